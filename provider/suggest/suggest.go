@@ -1,0 +1,42 @@
+// Package suggest finds the name that someone probably meant. It is no API.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// longestName keeps a pasted blob from costing a quadratic comparison.
+const longestName = 256
+
+// Nearest returns the known name closest to name, or "" if none is close.
+func Nearest(name string, known []string) string {
+	if name == "" || len(name) > longestName {
+		return ""
+	}
+	name = fold(name)
+	best, bestDistance := "", max(2, len(name)/3)+1
+	for _, candidate := range known {
+		folded := fold(candidate)
+		distance := levenshtein.ComputeDistance(name, folded)
+		if len(name) >= 3 && strings.Contains(folded, name) {
+			distance = min(distance, 2)
+		}
+		if distance < bestDistance && distance < max(len(name), len(folded)) {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best
+}
+
+// Hint returns `; did you mean "x"?` for the end of an error, or "".
+func Hint(name string, known []string) string {
+	if nearest := Nearest(name, known); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}
+
+func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
