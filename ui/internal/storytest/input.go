@@ -1,0 +1,160 @@
+package storytest
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Type sends text as if it were typed. Wait for the first frame before typing:
+// until then the terminal still edits lines itself.
+func (s *Screen) Type(text string) *Screen {
+	s.t.Helper()
+	if _, err := s.pty.WriteString(text); err != nil {
+		s.fail("typing %q: %v", text, err)
+	}
+	return s
+}
+
+// Say types a line and presses enter.
+func (s *Screen) Say(line string) *Screen {
+	s.t.Helper()
+	return s.Type(line).Press("enter")
+}
+
+// Paste sends text as one bracketed paste.
+func (s *Screen) Paste(text string) *Screen {
+	s.t.Helper()
+	return s.Type(ansi.BracketedPasteStart + text + ansi.BracketedPasteEnd)
+}
+
+// Press presses keys by Bubble Tea's names for them: "y", "enter", "esc",
+// "pgdown", "f1", "ctrl+c", "shift+tab", "alt+up".
+func (s *Screen) Press(keys ...string) *Screen {
+	s.t.Helper()
+	for _, key := range keys {
+		sequence, ok := encodeKey(key)
+		if !ok {
+			s.t.Fatalf("storytest: no key is named %q", key)
+		}
+		s.Type(sequence)
+	}
+	return s
+}
+
+// Answer answers a dialog that is deaf until the keyboard has been still: it
+// waits for question, then pauses and presses key until the question is gone.
+func (s *Screen) Answer(question, key string) *Screen {
+	s.t.Helper()
+	s.See(question)
+	for pause := 700 * time.Millisecond; pause < Patience; pause *= 3 {
+		time.Sleep(pause)
+		if !strings.Contains(s.Text(), question) {
+			return s
+		}
+		s.Press(key)
+		for range 100 {
+			if time.Sleep(10 * time.Millisecond); !strings.Contains(s.Text(), question) {
+				return s
+			}
+		}
+	}
+	s.fail("%q never answered %q", key, question)
+	return s
+}
+
+// Buttons in xterm's mouse reports.
+const (
+	leftButton = 0
+	leftDrag   = 32
+	wheelUp    = 64
+	wheelDown  = 65
+)
+
+// Click clicks a cell, counted from 0.
+func (s *Screen) Click(x, y int) *Screen {
+	s.t.Helper()
+	return s.Type(ansi.MouseSgr(leftButton, x, y, false) + ansi.MouseSgr(leftButton, x, y, true))
+}
+
+// ClickOn waits for text and clicks its first cell.
+func (s *Screen) ClickOn(text string) *Screen {
+	s.t.Helper()
+	return s.Click(s.Find(text))
+}
+
+// Drag moves the mouse from one cell to another with the button held.
+func (s *Screen) Drag(fromX, fromY, toX, toY int) *Screen {
+	s.t.Helper()
+	return s.Type(ansi.MouseSgr(leftButton, fromX, fromY, false) +
+		ansi.MouseSgr(leftDrag, toX, toY, false) + ansi.MouseSgr(leftButton, toX, toY, true))
+}
+
+// Wheel turns the wheel over a cell: down by notches, or up if they are negative.
+func (s *Screen) Wheel(x, y, notches int) *Screen {
+	s.t.Helper()
+	if notches < 0 {
+		return s.Type(strings.Repeat(ansi.MouseSgr(wheelUp, x, y, false), -notches))
+	}
+	return s.Type(strings.Repeat(ansi.MouseSgr(wheelDown, x, y, false), notches))
+}
+
+// Modifier bits in key sequences.
+const (
+	shift = 1 << iota
+	alt
+	ctrl
+)
+
+// encodeKey returns what a terminal sends for a key. Keys with no classic form
+// take the kitty protocol's, and so does esc, which alone could be read as the
+// start of the next key.
+func encodeKey(name string) (string, bool) {
+	modifiers := 0
+	for {
+		prefix, rest, _ := strings.Cut(name, "+")
+		bit := map[string]int{"shift": shift, "alt": alt, "ctrl": ctrl}[prefix]
+		if bit == 0 {
+			break
+		}
+		modifiers, name = modifiers|bit, rest
+	}
+
+	if final, ok := map[string]byte{
+		"up": 'A', "down": 'B', "right": 'C', "left": 'D', "end": 'F', "home": 'H',
+	}[name]; ok {
+		if modifiers == 0 {
+			return fmt.Sprintf("\x1b[%c", final), true
+		}
+		return fmt.Sprintf("\x1b[1;%d%c", modifiers+1, final), true
+	}
+	if number, ok := map[string]int{
+		"insert": 2, "delete": 3, "pgup": 5, "pgdown": 6, "f1": 11, "f2": 12, "f3": 13, "f4": 14,
+		"f5": 15, "f6": 17, "f7": 18, "f8": 19, "f9": 20, "f10": 21, "f11": 23, "f12": 24,
+	}[name]; ok {
+		if modifiers == 0 {
+			return fmt.Sprintf("\x1b[%d~", number), true
+		}
+		return fmt.Sprintf("\x1b[%d;%d~", number, modifiers+1), true
+	}
+
+	code, ok := map[string]rune{"enter": '\r', "tab": '\t', "esc": ansi.ESC, "space": ' ', "backspace": ansi.DEL}[name]
+	if !ok {
+		if utf8.RuneCountInString(name) != 1 {
+			return "", false
+		}
+		code, _ = utf8.DecodeRuneInString(name)
+	}
+	switch {
+	case modifiers == 0 && code != ansi.ESC:
+		return string(code), true
+	case modifiers == ctrl && 'a' <= code && code <= 'z':
+		return string(code - 'a' + 1), true
+	case modifiers == shift && code == '\t':
+		return "\x1b[Z", true
+	}
+	return fmt.Sprintf("\x1b[%d;%du", code, modifiers+1), true
+}
