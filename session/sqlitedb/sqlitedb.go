@@ -1,0 +1,252 @@
+// Package sqlitedb opens the SQLite files that triptych keeps, and holds the
+// one rule by which they are searched. It is no API: it may change at any time.
+package sqlitedb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// ErrNewer means that a later version of triptych wrote the file.
+var ErrNewer = errors.New("written by a newer triptych")
+
+// busyTimeout is how long a write waits for another process's to end.
+const busyTimeout = 20 * time.Second
+
+// Schema describes the format of one kind of file.
+type Schema struct {
+	// Migrations[n] is the SQL that takes a file from format n to format n+1,
+	// so the current format is their count. Append to them; never edit one.
+	Migrations []string
+
+	// OnDamage, if set, is told where a damaged file was moved.
+	OnDamage func(movedTo string)
+}
+
+// Open opens or creates the database at path, private to the user, and brings
+// it to the schema's format. Any number of processes may do so at once.
+//
+// A file of a later format is left as it is, with an error that wraps
+// [ErrNewer]. A damaged one is moved aside and a new one takes its place.
+//
+// Foreign keys are on. A transaction takes the write lock as it begins, unless
+// it is [sql.TxOptions.ReadOnly], so two writers queue and never deadlock.
+func Open(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	db, err := openCurrent(ctx, path, schema)
+	if db == nil && err == nil {
+		db, err = setUp(ctx, path, schema)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	return db, nil
+}
+
+// openCurrent is the usual case, which takes no lock. It returns nothing at all
+// if the file must first be created, migrated or replaced.
+func openCurrent(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+		return nil, nil //nolint:nilerr // setUp meets the same error and reports it.
+	}
+	db, version, err := connect(ctx, path, schema)
+	switch {
+	case errors.Is(err, ErrNewer):
+		return nil, err
+	case err != nil:
+		return nil, nil //nolint:nilerr // As above.
+	case version < len(schema.Migrations):
+		return nil, db.Close()
+	}
+	return db, nil
+}
+
+// setUp works under a lock of its own, because SQLite does not wait for other
+// processes while it switches to WAL, and cannot guard a file that is moved.
+func setUp(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	unlock, err := lock(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
+	db, err := migrate(ctx, path, schema)
+	if !IsDamaged(err) {
+		return db, err
+	}
+	movedTo, err := moveAside(path)
+	if err != nil {
+		return nil, err
+	}
+	if schema.OnDamage != nil {
+		schema.OnDamage(movedTo)
+	}
+	return migrate(ctx, path, schema)
+}
+
+func lock(ctx context.Context, path string) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, busyTimeout)
+	defer cancel()
+	file := flock.New(path+".lock", flock.SetPermissions(0o600))
+	if _, err := file.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, err
+	}
+	return func() { _ = file.Unlock() }, nil
+}
+
+func migrate(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
+	// SQLite gives its side files the mode of the main one. An existing file is
+	// not opened here: closing it would drop this process's locks on it.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	db, version, err := connect(ctx, path, schema)
+	if err != nil || version == len(schema.Migrations) {
+		return db, err
+	}
+	if err = switchToWAL(ctx, db); err == nil {
+		err = Write(ctx, db, func(tx *sql.Tx) error {
+			for n := version; n < len(schema.Migrations); n++ {
+				if _, err := tx.ExecContext(ctx, schema.Migrations[n]); err != nil {
+					return fmt.Errorf("migrate to format %d: %w", n+1, err)
+				}
+			}
+			_, err := tx.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d", len(schema.Migrations)))
+			return err
+		})
+	}
+	if err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// switchToWAL tries again while another process reads the file's format.
+func switchToWAL(ctx context.Context, db *sql.DB) error {
+	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(5 * time.Millisecond) {
+		_, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		if code(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// connect opens an existing file and reads its format, writing nothing.
+func connect(ctx context.Context, path string, schema Schema) (db *sql.DB, version int, err error) {
+	if db, err = sql.Open("sqlite", source(path)); err != nil {
+		return nil, 0, err
+	}
+	// Reading the list of tables as well finds a file that was cut short.
+	err = db.QueryRowContext(ctx,
+		"SELECT user_version FROM pragma_user_version, (SELECT count(*) FROM sqlite_schema)").Scan(&version)
+	if known := len(schema.Migrations); err == nil && (version > known || version < 0) {
+		err = fmt.Errorf("%w (format %d, and this one knows up to %d); it was left as it is: upgrade triptych to use it",
+			ErrNewer, version, known)
+	}
+	if err != nil {
+		_ = db.Close()
+		return nil, 0, err
+	}
+	return db, version, nil
+}
+
+func source(path string) string {
+	path = filepath.ToSlash(path)
+	if !strings.HasPrefix(path, "/") {
+		path = "/" + path // a Windows drive
+	}
+	options := url.Values{
+		"mode":    {"rw"},
+		"_txlock": {"immediate"},
+		"_pragma": {
+			fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
+			"foreign_keys(1)",
+			"synchronous(NORMAL)",
+			"journal_size_limit(8388608)",
+		},
+	}
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String()
+}
+
+// Write runs change in one transaction, which it commits unless change fails.
+func Write(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // It fails only after a commit.
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// IsDamaged reports whether err is SQLite finding that its file is corrupt.
+func IsDamaged(err error) bool {
+	c := code(err)
+	return c == sqlite3.SQLITE_CORRUPT || c == sqlite3.SQLITE_NOTADB
+}
+
+func code(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return sqlite3.SQLITE_OK
+}
+
+// SetAside moves a file whose damage showed only after it was opened, so that
+// the next [Open] starts a new one. The caller has closed it. opened is the
+// file as it was then: if another process has replaced it since, it stays and
+// movedTo is empty.
+func SetAside(ctx context.Context, path string, opened fs.FileInfo) (movedTo string, err error) {
+	unlock, err := lock(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if now, err := os.Stat(path); err != nil || !os.SameFile(now, opened) {
+		return "", nil //nolint:nilerr // It is gone already.
+	}
+	return moveAside(path)
+}
+
+func moveAside(path string) (string, error) {
+	stem := path + ".damaged-" + time.Now().Format("20060102-150405")
+	movedTo := stem
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(movedTo); err != nil {
+			break
+		}
+		movedTo = fmt.Sprintf("%s-%d", stem, n)
+	}
+	// The log goes first, so that a new file never meets the old one's.
+	for _, suffix := range []string{"-wal", "-shm", ""} {
+		if err := os.Rename(path+suffix, movedTo+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", fmt.Errorf("the file is damaged and cannot be set aside: %w", err)
+		}
+	}
+	return movedTo, nil
+}
