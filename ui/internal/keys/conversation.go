@@ -1,0 +1,33 @@
+package keys
+
+// Conversation is the pane that shows the chat.
+const Conversation Scope = "conversation"
+
+// The conversation's actions.
+const (
+	ConversationOpen           Action = "conversation.open"
+	ConversationCopy           Action = "conversation.copy"
+	ConversationCopyCode       Action = "conversation.copy_code"
+	ConversationEdit           Action = "conversation.edit"
+	ConversationRetry          Action = "conversation.retry"
+	ConversationPreviousBranch Action = "conversation.previous_branch"
+	ConversationNextBranch     Action = "conversation.next_branch"
+	ConversationFind           Action = "conversation.find"
+	ConversationNextMatch      Action = "conversation.next_match"
+	ConversationPreviousMatch  Action = "conversation.previous_match"
+)
+
+func conversationKeys() []Section {
+	return []Section{{Scope: Conversation, Title: "Conversation", Inherits: List, Bindings: []Binding{
+		bind(ConversationOpen, "Open the reasoning, or the call in the trace", "open", "enter"),
+		bind(ConversationCopy, "Copy the message's source text", "copy", "y"),
+		bind(ConversationCopyCode, "Copy a code block", "", "c"),
+		bind(ConversationEdit, "Edit the prompt and send it on a new branch", "edit", "e"),
+		bind(ConversationRetry, "Ask for the answer again on a new branch", "retry", "r"),
+		bind(ConversationPreviousBranch, "Show the previous branch", "", "["),
+		bind(ConversationNextBranch, "Show the next branch", "", "]"),
+		bind(ConversationFind, "Find text", "find", "/"),
+		bind(ConversationNextMatch, "Go to the next match", "", "n"),
+		bind(ConversationPreviousMatch, "Go to the previous match", "", "N"),
+	}}}
+}

@@ -1,0 +1,27 @@
+package keys
+
+// Input is the box in which prompts are written.
+const Input Scope = "input"
+
+// The input's actions.
+const (
+	InputSend     Action = "input.send"
+	InputNewline  Action = "input.newline"
+	InputComplete Action = "input.complete"
+	InputEarlier  Action = "input.earlier"
+	InputLater    Action = "input.later"
+	InputSearch   Action = "input.search"
+	InputEditor   Action = "input.editor"
+)
+
+func inputKeys() []Section {
+	return []Section{{Scope: Input, Title: "Input", Typing: true, Bindings: []Binding{
+		bind(InputSend, "Send the message, or queue it during a turn", "send", "enter"),
+		bind(InputNewline, "Break the line", "", "shift+enter", "alt+enter", "ctrl+j"),
+		bind(InputComplete, "Accept the open completion", "", "tab"),
+		bind(InputEarlier, "Recall an earlier prompt", "", "up"),
+		bind(InputLater, "Recall a later prompt", "", "down"),
+		bind(InputSearch, "Search earlier prompts", "", "ctrl+r"),
+		bind(InputEditor, "Write the prompt in $EDITOR", "", "ctrl+g"),
+	}}}
+}

@@ -1,0 +1,73 @@
+package keys
+
+// The scopes of the Servers pane and of what opens from it.
+const (
+	Servers Scope = "servers"
+	Tool    Scope = "tool"
+	Result  Scope = "result"
+	Wire    Scope = "wire"
+)
+
+// Their actions.
+const (
+	ServersOpen    Action = "servers.open"
+	ServersCall    Action = "servers.call"
+	ServersDetails Action = "servers.details"
+	ServersSwitch  Action = "servers.switch"
+	ServersFilter  Action = "servers.filter"
+	ServersAdd     Action = "servers.add"
+	ServersRestart Action = "servers.restart"
+	ServersRemove  Action = "servers.remove"
+	ServersLogin   Action = "servers.login"
+	ServersWire    Action = "servers.wire"
+	ServersWatch   Action = "servers.subscribe"
+	ServersCopy    Action = "servers.copy"
+
+	ToolCall Action = "tool.call"
+
+	ResultSend Action = "result.send"
+
+	WireOpen   Action = "wire.open"
+	WireFilter Action = "wire.filter"
+	WireServer Action = "wire.server"
+	WireQuiet  Action = "wire.quiet"
+	WireCopy   Action = "wire.copy"
+	WireSave   Action = "wire.save"
+	WireClear  Action = "wire.clear"
+	WireClose  Action = "wire.close"
+)
+
+func serversKeys() []Section {
+	return []Section{
+		{Scope: Servers, Title: "Servers", Inherits: List, Bindings: []Binding{
+			bind(ServersOpen, "Unfold a server, or open a tool, resource or prompt", "open", "enter"),
+			bind(ServersCall, "Call the tool from a form", "call", "c"),
+			bind(ServersDetails, "Show the server's details, instructions and stderr", "details", "i"),
+			bind(ServersSwitch, "Switch the tool or server on or off", "on/off", "space"),
+			bind(ServersFilter, "Search tools, resources and prompts", "search", "/"),
+			bind(ServersAdd, "Add a server", "add", "a"),
+			bind(ServersRestart, "Restart the server", "restart", "r"),
+			bind(ServersRemove, "Remove the server", "", "d"),
+			bind(ServersLogin, "Sign in to the server", "", "L"),
+			bind(ServersWire, "Show the wire: every frame in both directions", "wire", "w"),
+			bind(ServersWatch, "Subscribe to the resource, or stop", "", "u"),
+			bind(ServersCopy, "Copy the name or URI", "", "y"),
+		}},
+		{Scope: Tool, Title: "A tool's page", Inherits: Viewer, Dialog: true, Bindings: []Binding{
+			bind(ToolCall, "Call the tool from a form", "call", "enter", "c"),
+		}},
+		{Scope: Result, Title: "A result, resource or prompt", Inherits: Viewer, Dialog: true, Bindings: []Binding{
+			bind(ResultSend, "Attach it to the next message", "to chat", "a"),
+		}},
+		{Scope: Wire, Title: "Wire view", Inherits: List, Dialog: true, Bindings: []Binding{
+			bind(WireOpen, "Open the frame", "open", "enter"),
+			bind(WireFilter, "Filter by method, kind or text", "filter", "/"),
+			bind(WireServer, "Show one server after another, then all", "server", "tab"),
+			bind(WireQuiet, "Hide or show notifications, logs and stderr", "quiet", "n"),
+			bind(WireCopy, "Copy the frame", "copy", "y"),
+			bind(WireSave, "Save the listed frames as JSON Lines", "save", "s"),
+			bind(WireClear, "Clear the view", "clear", "c"),
+			bind(WireClose, "Close", "", "q"),
+		}},
+	}
+}
