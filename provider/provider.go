@@ -1,0 +1,101 @@
+// Package provider talks to language models.
+//
+// A [Provider] streams one reply to a list of messages. [New] returns one for
+// any endpoint that speaks OpenAI's Chat Completions, OpenAI's Responses or
+// Anthropic's Messages. Messages are kept in one form whatever the endpoint, so
+// a conversation can change models at any point.
+package provider
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// A Provider is a model, or anything else that answers a conversation.
+type Provider interface {
+	// Name returns the model's name, for display.
+	Name() string
+
+	// Chat streams one reply. It calls observe, which may be nil, on the
+	// caller's goroutine. After an error or a cancellation the Reply holds the
+	// text so far. It has tool calls only if it finished with FinishToolCalls.
+	Chat(ctx context.Context, req Request, observe func(Event)) (Reply, error)
+}
+
+// A Describer is a Provider that can ask its endpoint about the model.
+type Describer interface {
+	// Describe answers within two seconds and caches what it learns, failures
+	// too, so it is cheap to call often.
+	Describe(ctx context.Context) (ModelInfo, error)
+}
+
+// A Request asks for one reply.
+type Request struct {
+	Messages []Message
+	Tools    []Tool
+
+	// Effort is how hard the model should think: "none", "minimal", "low",
+	// "medium", "high", "xhigh" or "max". With "" or "off" nothing is sent.
+	Effort string
+
+	Temperature *float64 // sent only when set
+	MaxTokens   int      // sent only when above zero, or when the format demands one
+
+	// Params are further fields for the request's body. They replace ours, and
+	// null removes one of ours.
+	Params map[string]json.RawMessage
+
+	// ConversationID is the same for every request of one chat. Remote agents
+	// key their thread on it.
+	ConversationID string
+}
+
+// A Reply is the model's answer to a Request.
+type Reply struct {
+	Message Message
+	Finish  Finish // empty after an error
+	Usage   Usage  // zero if the endpoint reported none
+}
+
+// Finish is why a reply ended.
+type Finish string
+
+// The reasons for a reply to end.
+const (
+	FinishStop      Finish = "stop"
+	FinishToolCalls Finish = "tool_calls"
+	FinishLength    Finish = "length"         // it ran into a token limit
+	FinishFiltered  Finish = "content_filter" // the provider withheld the rest
+)
+
+// Usage counts the tokens of one or more requests.
+type Usage struct {
+	Input     int `json:"prompt_tokens"`              // includes Cached
+	Output    int `json:"completion_tokens"`          // includes Reasoning
+	Cached    int `json:"cached_tokens,omitempty"`    // read from the prompt cache
+	Reasoning int `json:"reasoning_tokens,omitempty"` // spent on thinking
+}
+
+// Add returns the sum of u and other.
+func (u Usage) Add(other Usage) Usage {
+	return Usage{u.Input + other.Input, u.Output + other.Output, u.Cached + other.Cached, u.Reasoning + other.Reasoning}
+}
+
+// ModelInfo is what an endpoint tells about a model. Zero means unknown.
+type ModelInfo struct {
+	ID       string
+	Window   int // the context window, in tokens
+	MaxTools int // the most tools that one request may offer
+	Vision   Support
+	Tools    Support
+}
+
+// Support says whether a model has an ability.
+type Support int
+
+// The answers that an endpoint may give about an ability.
+const (
+	SupportUnknown Support = iota
+	Supported
+	Unsupported
+)

@@ -1,0 +1,54 @@
+package provider
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/internal/schema"
+)
+
+// A Tool is a function that the model may call.
+type Tool struct {
+	Name        string
+	Description string
+
+	// Parameters is a JSON Schema for the arguments. Give it as its author
+	// wrote it: each request mends what the provider would refuse.
+	Parameters json.RawMessage
+}
+
+type chatTool struct {
+	Type     string       `json:"type"`
+	Function toolFunction `json:"function"`
+}
+
+type toolFunction struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// MarshalJSON writes t as OpenAI's chat format offers it, with its schema mended.
+func (t Tool) MarshalJSON() ([]byte, error) {
+	return jsonobj.Marshal(chatTool{"function", toolFunction{t.Name, t.Description, schema.Mend(t.Parameters, schema.Common)}})
+}
+
+// UnmarshalJSON reads a tool in OpenAI's chat format.
+func (t *Tool) UnmarshalJSON(data []byte) error {
+	var in chatTool
+	if err := json.Unmarshal(data, &in); err != nil {
+		return err
+	}
+	if in.Function.Name == "" {
+		return errors.New(`a tool must look like {"type":"function","function":{"name":…}}`)
+	}
+	*t = Tool(in.Function)
+	return nil
+}
+
+// SchemaWarnings lists what some provider would refuse in a tool's schema if it
+// were sent unmended.
+func SchemaWarnings(parameters json.RawMessage) []string {
+	return schema.Warnings(parameters)
+}
