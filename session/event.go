@@ -1,0 +1,62 @@
+package session
+
+import "time"
+
+// An Event is something that happened in a conversation. Events of one call
+// arrive in order and one at a time, though not always on the same goroutine.
+// Later versions may add kinds, so ignore those that you don't know.
+type Event interface{ event() }
+
+// Added reports a new entry at the end of the path.
+type Added struct{ Entry Entry }
+
+// Updated replaces the entry with the same ID, and any text streamed into it.
+type Updated struct{ Entry Entry }
+
+// Branched reports that the path was cut back for an edit, a retry or a what-if.
+type Branched struct{ Path []Entry }
+
+// TextDelta is more of a running reply's or summary's text.
+type TextDelta struct{ EntryID, Text string }
+
+// ReasoningDelta is more of a running reply's reasoning.
+type ReasoningDelta struct{ EntryID, Text string }
+
+// Retrying reports that a model call failed and is made again at Until. The
+// text and reasoning streamed into the entry so far are void.
+type Retrying struct {
+	EntryID string
+	Attempt int
+	Until   time.Time
+	Err     error
+}
+
+// Progress is a running tool's word on how far it is. Total is 0 if unknown.
+type Progress struct {
+	EntryID     string
+	Done, Total float64
+	Message     string
+}
+
+// Waiting names the servers that a turn is waiting for. One with no names ends the wait.
+type Waiting struct{ Servers []string }
+
+// Measured reports how full the model's window is. Window is 0 if unknown.
+type Measured struct {
+	Tokens, Window int
+	Estimated      bool
+}
+
+// Warning reports a failure that the conversation outlives, such as a full disk.
+type Warning struct{ Err error }
+
+func (Added) event()          {}
+func (Updated) event()        {}
+func (Branched) event()       {}
+func (TextDelta) event()      {}
+func (ReasoningDelta) event() {}
+func (Retrying) event()       {}
+func (Progress) event()       {}
+func (Waiting) event()        {}
+func (Measured) event()       {}
+func (Warning) event()        {}

@@ -1,0 +1,92 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+)
+
+// endpointVariables are those by which a .env could redirect a key or start a program.
+var endpointVariables = []string{
+	"ANTHROPIC_BASE_URL", "AZURE_API_BASE", "AZURE_OPENAI_ENDPOINT", "HF_ENDPOINT", "MCP_CONFIG", "OLLAMA_HOST",
+	"OPENAI_API_BASE", "OPENAI_BASE_URL", "TRIPTYCH_BASE_URL", "TRIPTYCH_MODEL", "TRIPTYCH_PROFILE",
+}
+
+// Env is the environment laid over the working folder's .env. That file never
+// changes the process's own environment, so children don't inherit it.
+type Env struct {
+	// File is the .env, or nil if there is none.
+	File   *ProjectFile
+	values map[string]string
+}
+
+// LoadEnv reads the working folder's .env.
+func LoadEnv(dirs Dirs) (*Env, error) {
+	file, err := dirs.ProjectFile(".env")
+	if err != nil || file == nil {
+		return &Env{}, err
+	}
+	values, err := godotenv.Unmarshal(file.Text)
+	if err != nil {
+		return nil, fmt.Errorf("%s:%d: not a line like NAME=value, or its quote is never closed", file.Path, firstBadLine(file.Text))
+	}
+	return &Env{File: file, values: values}, nil
+}
+
+// firstBadLine finds the line that the parser's own error leaves out: that
+// error quotes the rest of the file, keys and all.
+func firstBadLine(text string) int {
+	const longestValue = 200 // lines; a PEM key has about 50
+	lines := strings.SplitAfter(text, "\n")
+	start := 0
+	for end := 1; end <= len(lines) && end-start <= longestValue; end++ {
+		if _, err := godotenv.Unmarshal(strings.Join(lines[start:end], "")); err == nil {
+			start = end
+		}
+	}
+	return start + 1
+}
+
+// Lookup returns a variable. An untrusted .env gives keys and plain values, but no address or path.
+func (e *Env) Lookup(name string) (string, bool) {
+	value, set := os.LookupEnv(name)
+	if value != "" {
+		return value, true
+	}
+	if fromFile, found := e.values[name]; found && (e.File.Trusted || !isAddress(name, fromFile)) {
+		return fromFile, true
+	}
+	return value, set
+}
+
+// Get is Lookup with "" for a variable that is not set.
+func (e *Env) Get(name string) string {
+	value, _ := e.Lookup(name)
+	return value
+}
+
+// Endpoints lists the variables in .env that point the program itself elsewhere.
+func (e *Env) Endpoints() []string {
+	return slices.DeleteFunc(slices.Clone(endpointVariables), func(name string) bool { return e.values[name] == "" })
+}
+
+// Addresses returns the variables in .env that take effect only once it is trusted, as NAME=value.
+func (e *Env) Addresses() (lines []string) {
+	for _, name := range slices.Sorted(maps.Keys(e.values)) {
+		if value := e.values[name]; value != "" && isAddress(name, value) {
+			lines = append(lines, name+"="+value)
+		}
+	}
+	return lines
+}
+
+// isAddress errs on the wide side, since ${NAME} in a server list or pipeline can be any variable.
+func isAddress(name, value string) bool {
+	last := strings.ToUpper(name[strings.LastIndex(name, "_")+1:])
+	return slices.Contains(endpointVariables, name) || strings.Contains(value, "://") ||
+		slices.Contains([]string{"URL", "URI", "HOST", "ENDPOINT", "BASE", "PROXY", "PATH", "DIR", "BIN", "COMMAND", "EDITOR", "VISUAL", "BROWSER", "SHELL"}, last)
+}

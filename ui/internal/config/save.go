@@ -1,0 +1,58 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
+)
+
+// Save sets top-level text settings in config.toml, and removes those given as
+// "". It keeps the rest of the file, comments included, and refuses to touch
+// one that doesn't parse.
+func (d Dirs) Save(values map[string]string) error {
+	return withLock(d.SettingsFile(), func() error {
+		f, err := readFile(d.SettingsFile())
+		if err != nil {
+			return err
+		}
+		for _, key := range slices.Backward(slices.Sorted(maps.Keys(values))) {
+			text, err := f.with(key, values[key])
+			if err != nil {
+				return err
+			}
+			if f, err = parseFile(f.path, text); err != nil {
+				return fmt.Errorf("cannot save %s: %w", key, err)
+			}
+		}
+		return textfile.WritePrivate(f.path, []byte(f.text))
+	})
+}
+
+func (f *file) with(key, value string) (string, error) {
+	var line string
+	if value != "" {
+		encoded, err := toml.Marshal(map[string]string{key: value})
+		if err != nil {
+			return "", err
+		}
+		line = strings.TrimSpace(string(encoded))
+	}
+	for _, a := range f.assignments() {
+		if slices.Equal(a.key, []string{key}) {
+			return f.text[:a.start] + line + f.text[a.end:], nil
+		}
+	}
+	switch {
+	case line == "":
+		return f.text, nil
+	case strings.Contains(f.text, "\r\n"):
+		return line + "\r\n" + f.text, nil
+	default:
+		return line + "\n" + f.text, nil
+	}
+}

@@ -1,0 +1,64 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
+)
+
+// A ProjectFile is a file found in the working folder. Use its Text, never the
+// file again: that text is what the user trusts.
+type ProjectFile struct {
+	Path, Text string
+	Trusted    bool
+	// Changed says that the user trusted an earlier version.
+	Changed bool
+
+	digests State[map[string]string]
+}
+
+// ProjectFile reads a file in the working folder, or returns nil if there is none.
+func (d Dirs) ProjectFile(name string) (*ProjectFile, error) {
+	path := filepath.Join(d.Work, name)
+	// Python users often have a folder called .env, and a pipe would never end.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, nil //nolint:nilerr // a file that can't be found has no effect
+	}
+	if folder, err := filepath.EvalSymlinks(d.Work); err == nil {
+		path = filepath.Join(folder, name)
+	}
+	text, err := textfile.Read(path, maxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	file := &ProjectFile{Path: path, Text: text, digests: State[map[string]string]{d.DataFile("trust.json")}}
+	digests, err := file.digests.Read()
+	if err != nil {
+		return nil, err
+	}
+	file.Trusted = digests[path] == file.digest()
+	file.Changed = digests[path] != "" && !file.Trusted
+	return file, nil
+}
+
+// Trust lets this version of the file take effect from now on.
+func (f *ProjectFile) Trust() error {
+	f.Trusted, f.Changed = true, false
+	return f.digests.Update(func(digests *map[string]string) {
+		if *digests == nil {
+			*digests = map[string]string{}
+		}
+		(*digests)[f.Path] = f.digest()
+	})
+}
+
+// Revoke forgets that any version of the file was trusted.
+func (f *ProjectFile) Revoke() error {
+	f.Trusted, f.Changed = false, false
+	return f.digests.Update(func(digests *map[string]string) { delete(*digests, f.Path) })
+}
+
+func (f *ProjectFile) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(f.Text))) }
