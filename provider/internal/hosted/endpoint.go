@@ -1,0 +1,183 @@
+// Package hosted is what the connectors to hosted agents share: requests that
+// hide their key, errors with a kind, and a reply made of steps. It is no API.
+package hosted
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/provider/sse"
+)
+
+const (
+	maxReply  = 32 << 20
+	maxStream = 512 << 20
+
+	// busyRetries is how often a chat asks again when the server turned it away unheard.
+	busyRetries = 2
+	longestWait = time.Minute
+)
+
+// An Endpoint is one server, reached with one key.
+type Endpoint struct {
+	URL      *url.URL
+	NotFound string // what to try after a 404
+
+	key     string
+	client  *http.Client
+	secrets *redact.Secrets
+}
+
+// NewEndpoint checks address. The client and secrets may be nil.
+func NewEndpoint(address, key string, client *http.Client, secrets *redact.Secrets) (*Endpoint, error) {
+	if secrets == nil {
+		secrets = new(redact.Secrets)
+	}
+	key = strings.TrimSpace(key)
+	secrets.Add(key)
+	parsed, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return nil, fmt.Errorf("%q is not a URL that starts with http:// or https://", secrets.URL(address))
+	}
+	parsed.Path, parsed.RawPath = strings.TrimRight(parsed.Path, "/"), ""
+	secrets.Add(parsed.Query().Get("x-api-key"))
+	if client == nil {
+		if client, err = httpclient.New("", false); err != nil {
+			return nil, err
+		}
+	}
+	return &Endpoint{URL: parsed, key: key, client: client, secrets: secrets}, nil
+}
+
+// Origin names the server in what is stored with a chat.
+func (e *Endpoint) Origin() string { return e.URL.Scheme + "://" + e.URL.Host + e.URL.Path }
+
+// Post sends body as JSON and returns the JSON object that comes back.
+// observe may be nil.
+func (e *Endpoint) Post(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (json.RawMessage, error) {
+	response, err := e.send(ctx, to, body, observe)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Close()
+	reply, err := io.ReadAll(io.LimitReader(response, maxReply+1))
+	reply = bytes.TrimSpace(reply) // LangGraph keeps a long wait alive with newlines
+	switch {
+	case err != nil:
+		return nil, e.broken(ctx, provider.ErrCut, err)
+	case response.read > maxReply:
+		return nil, &provider.Error{Kind: provider.ErrRefused, Message: "the agent's reply is larger than the limit of 32 MiB"}
+	case len(reply) == 0:
+		return nil, &provider.Error{Kind: provider.ErrCut, Message: "the agent's reply is empty"}
+	case reply[0] != '{' || !json.Valid(reply):
+		return nil, e.Unexpected(reply)
+	}
+	return e.secrets.Bytes(reply), nil
+}
+
+// Stream sends body as JSON and hands each event of the reply to handle, until
+// the stream ends or handle returns an error. io.EOF from handle is a clean end.
+func (e *Endpoint) Stream(ctx context.Context, to *url.URL, body any, observe func(provider.Event), handle func(sse.Event) error) error {
+	response, err := e.sendPatiently(ctx, to, body, observe)
+	if err != nil {
+		return err
+	}
+	defer response.Close()
+	for events := sse.NewReader(response); response.read <= maxStream; {
+		event, err := events.Next()
+		if err == nil {
+			event.Data = e.secrets.Bytes(event.Data)
+			err = handle(event)
+		} else if !errors.Is(err, io.EOF) {
+			err = e.broken(ctx, provider.ErrCut, err)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return &provider.Error{Kind: provider.ErrRefused, Message: "the agent's stream is larger than the limit of 512 MiB"}
+}
+
+// sendPatiently retries only where the agent cannot have started: a run may
+// have effects, and its message stays in the remote conversation.
+func (e *Endpoint) sendPatiently(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*response, error) {
+	for attempt := 1; ; attempt++ {
+		response, err := e.send(ctx, to, body, observe)
+		failure, _ := errors.AsType[*provider.Error](err)
+		if failure == nil || attempt > busyRetries || failure.RetryAfter > longestWait ||
+			(failure.Status != http.StatusTooManyRequests && failure.Status != http.StatusServiceUnavailable) {
+			return response, err
+		}
+		wait := max(failure.RetryAfter, time.Duration(attempt)*500*time.Millisecond)
+		observe(provider.Retry{Attempt: attempt, Wait: wait, Err: err})
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (e *Endpoint) send(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*response, error) {
+	data, err := jsonobj.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if e.key != "" {
+		request.Header.Set("X-Api-Key", e.key)
+	}
+	if observe != nil {
+		observe(provider.Sent{
+			Method: request.Method, URL: e.secrets.URL(to.String()),
+			Header: e.secrets.Header(request.Header), Body: e.secrets.Bytes(data),
+		})
+	}
+	answer, err := e.client.Do(request) //nolint:bodyclose // response.Close does
+	if err != nil {
+		return nil, e.broken(ctx, provider.ErrUnreachable, err)
+	}
+	r := &response{Response: answer, observe: observe, secrets: e.secrets}
+	if answer.StatusCode/100 != 2 {
+		defer r.Close()
+		return nil, e.refusal(r)
+	}
+	return r, nil
+}
+
+// response is a reply's body that shows what is read from it.
+type response struct {
+	*http.Response
+	observe func(provider.Event)
+	secrets *redact.Secrets
+	read    int
+}
+
+func (r *response) Read(p []byte) (int, error) {
+	n, err := r.Body.Read(p)
+	r.read += n
+	if n > 0 && r.observe != nil {
+		r.observe(provider.Received{Status: r.StatusCode, Data: r.secrets.Bytes(p[:n])})
+	}
+	return n, err
+}
+
+func (r *response) Close() { _ = r.Body.Close() }

@@ -1,0 +1,120 @@
+package hosted
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/httpclient"
+)
+
+const (
+	maxErrorBody = 1 << 20
+	maxMessage   = 1000
+)
+
+// Failed is the error of a run that the agent itself gave up on.
+func Failed(cause string) error {
+	return &provider.Error{Kind: provider.ErrServer, Message: "the agent failed: " + brief(cause)}
+}
+
+// Unexpected is the error for a reply that is not what the framework sends.
+func (e *Endpoint) Unexpected(reply []byte) error {
+	message := "the reply is not this framework's"
+	if len(reply) > 0 {
+		message += ": " + brief(e.secrets.String(string(reply)))
+	}
+	return &provider.Error{Kind: provider.ErrRefused, Message: message, Hint: e.NotFound}
+}
+
+// broken describes a failure of the network, unless it comes of ctx ending.
+func (e *Endpoint) broken(ctx context.Context, kind provider.ErrorKind, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	failure := &provider.Error{Kind: kind, Message: e.secrets.String(err.Error())}
+	switch {
+	case errors.Is(err, httpclient.ErrRedirect):
+		failure.Kind = provider.ErrRefused
+	case kind == provider.ErrUnreachable:
+		failure.Message = "cannot reach " + e.URL.Host + ": " + failure.Message
+		failure.Hint = "check that the agent's server is running there"
+	default:
+		failure.Message = "the reply was cut off: " + failure.Message
+	}
+	return failure
+}
+
+func (e *Endpoint) refusal(r *response) error {
+	body, _ := io.ReadAll(io.LimitReader(r, maxErrorBody)) // the status is reason enough
+	failure := &provider.Error{
+		Kind: provider.ErrRefused, Status: r.StatusCode,
+		Message: brief(Cause(e.secrets.String(string(body)))), RetryAfter: retryAfter(r.Header.Get("Retry-After")),
+	}
+	switch status := r.StatusCode; {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		failure.Kind, failure.Hint = provider.ErrAuth, "check the agent's API key"
+		if e.key == "" {
+			failure.Hint = "give the agent's API key"
+		}
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
+		failure.Kind, failure.Hint = provider.ErrNotFound, e.NotFound
+	case status == http.StatusTooManyRequests:
+		failure.Kind = provider.ErrRateLimit
+	case status >= 500 || status == http.StatusRequestTimeout:
+		failure.Kind = provider.ErrServer
+	}
+	return failure
+}
+
+// Cause digs the message out of an error's body. Langflow wraps it in JSON up
+// to twice, the inner one after a status: `500: {"message":…}`.
+func Cause(body string) string {
+	for range 3 {
+		object := strings.TrimLeft(body, "0123456789: \r\n")
+		if !strings.HasPrefix(object, "{") || !gjson.Valid(object) {
+			break
+		}
+		var inner string
+		for _, path := range []string{"detail.0.msg", "detail", "message", "error", "text"} {
+			if found := gjson.Get(object, path); found.Type == gjson.String || found.IsObject() {
+				inner = found.String()
+				break
+			}
+		}
+		if inner == "" {
+			break
+		}
+		body = inner
+	}
+	return body
+}
+
+// brief puts text on one line of bounded length.
+func brief(text string) string {
+	if len(text) > maxMessage {
+		text = strings.ToValidUTF8(text[:maxMessage], "") + "…"
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 86400) * float64(time.Second))
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return 0
+}

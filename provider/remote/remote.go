@@ -1,0 +1,79 @@
+// Package remote is the table of agent frameworks, for the chat and for
+// pipelines alike. A framework joins it with one file here. It is no API.
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/provider/suggest"
+)
+
+// A Framework is a kind of server that hosts agents.
+type Framework struct {
+	Name    string
+	KeyVar  string   // where a chat looks for the key
+	URLForm string   // what its address looks like
+	Options []string // the connector_kwargs that it takes
+
+	// Connect checks config. It makes no request.
+	Connect func(Config) (Agent, error)
+
+	// Read picks apart a raw reply, which is a JSON object.
+	Read func(reply json.RawMessage) Fields
+}
+
+// Config says how to reach an agent.
+type Config struct {
+	URL, APIKey string
+	Model       string // what --model names, if the framework has a use for it
+	Options     map[string]json.RawMessage
+	HTTPClient  *http.Client
+	Secrets     *redact.Secrets
+}
+
+// An Agent is one hosted agent.
+type Agent struct {
+	provider.Provider
+
+	// Run makes one attempt, and returns the server's reply as it came.
+	Run func(ctx context.Context, sessionID string, messages []json.RawMessage) (json.RawMessage, error)
+}
+
+// Fields are the parts of a raw reply. Those that it lacks are nil.
+type Fields struct {
+	Text, SessionID *string
+	ToolTrace       json.RawMessage
+	Usage           provider.Usage
+}
+
+// frameworks is filled by each framework's file, and only read after that.
+var frameworks = map[string]func() Framework{}
+
+// Names lists the frameworks.
+func Names() []string { return slices.Sorted(maps.Keys(frameworks)) }
+
+// Find returns a framework by its name, in any case.
+func Find(name string) (Framework, error) {
+	describe, ok := frameworks[strings.ToLower(name)]
+	if !ok {
+		return Framework{}, fmt.Errorf("%q is no known framework (they are %s)%s", name, strings.Join(Names(), ", "), suggest.Hint(name, Names()))
+	}
+	framework := describe()
+	framework.Name = strings.ToLower(name)
+	return framework, nil
+}
+
+func present(text string, ok bool) *string {
+	if !ok {
+		return nil
+	}
+	return &text
+}
