@@ -11,15 +11,17 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strconv"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
 
 // MaxEvent is the size of the largest event, in bytes.
-const MaxEvent = 32 << 20
+const MaxEvent = 64 << 20
 
 // ErrTooLarge reports an event above MaxEvent.
-var ErrTooLarge = errors.New("an event in the stream is larger than 32 MiB")
+var ErrTooLarge = errors.New("an event in the stream is larger than 64 MiB")
 
 // An Event is one message of a stream.
 type Event struct {
@@ -36,6 +38,7 @@ type Reader struct {
 	scanned int    // bytes of the unfinished line known to hold no line end
 	held    []byte // a line that ended one event and starts the next
 	id      string
+	retry   time.Duration
 	data    []byte
 }
 
@@ -46,6 +49,12 @@ func NewReader(r io.Reader) *Reader {
 	reader.lines.Split(reader.splitLine)
 	return reader
 }
+
+// LastID returns the last "id" field seen, even in an event with no data.
+func (r *Reader) LastID() string { return r.id }
+
+// Retry returns the last wait that the server asked for before reconnecting, or 0.
+func (r *Reader) Retry() time.Duration { return r.retry }
 
 // Next returns the next event that has data, or io.EOF after the last one.
 func (r *Reader) Next() (Event, error) {
@@ -83,6 +92,10 @@ func (r *Reader) Next() (Event, error) {
 			name = string(value)
 		case "id":
 			r.id = string(value)
+		case "retry":
+			if ms, err := strconv.ParseUint(string(value), 10, 31); err == nil {
+				r.retry = time.Duration(ms) * time.Millisecond
+			}
 		case "data":
 			if len(r.data)+len(value) > MaxEvent {
 				return Event{}, ErrTooLarge

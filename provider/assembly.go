@@ -1,0 +1,101 @@
+package provider
+
+import (
+	"cmp"
+	"crypto/rand"
+	"strings"
+
+	"github.com/triptych/triptych/provider/internal/think"
+)
+
+const maxCalls = 1024 // in one reply
+
+// An assembly is a reply being put together, in any wire format.
+type assembly struct {
+	observe    func(Event)
+	recognised bool // at least one event was of the expected format
+	finish     Finish
+	usage      Usage
+
+	tags      think.Splitter
+	text      strings.Builder
+	reasoning strings.Builder
+	calls     []*callDraft
+}
+
+type callDraft struct {
+	id, name  string
+	arguments strings.Builder
+	extra     string // Gemini's extra_content, as JSON
+}
+
+// addContent takes answer text, which may open with reasoning in tags.
+func (a *assembly) addContent(content string) {
+	a.add(a.tags.Write(content))
+}
+
+func (a *assembly) addReasoning(reasoning string) { a.add(reasoning, "") }
+
+func (a *assembly) add(reasoning, text string) {
+	if reasoning != "" {
+		a.reasoning.WriteString(reasoning)
+		a.observe(ReasoningDelta{reasoning})
+	}
+	if text != "" {
+		a.text.WriteString(text)
+		a.observe(TextDelta{text})
+	}
+}
+
+func (a *assembly) openCall() (*callDraft, error) {
+	if len(a.calls) >= maxCalls {
+		return nil, &Error{Kind: ErrCut, Message: "the reply has more than 1024 tool calls"}
+	}
+	a.calls = append(a.calls, &callDraft{})
+	return a.calls[len(a.calls)-1], nil
+}
+
+// partial returns the text so far.
+func (a *assembly) partial() Reply {
+	a.add(a.tags.Flush())
+	message := Message{Role: RoleAssistant, Content: a.text.String(), Reasoning: a.reasoning.String()}
+	if message.Reasoning == "" {
+		message.Reasoning, message.Content = think.SplitUnopened(message.Content)
+	}
+	return Reply{Message: message, Usage: a.usage}
+}
+
+// complete returns the whole reply. Its calls get ids that history does not
+// use, and their tools' own names.
+func (a *assembly) complete(history []Message, ownNames map[string]string) Reply {
+	reply := a.partial()
+	if reply.Finish = a.finish; a.finish == FinishLength || a.finish == FinishFiltered {
+		return reply // a call may have been cut short
+	}
+	reply.Finish = FinishStop
+	if len(a.calls) == 0 {
+		return reply
+	}
+	used := map[string]bool{"": true}
+	for _, m := range history {
+		for _, call := range m.ToolCalls {
+			used[call.ID] = true
+		}
+	}
+	for _, call := range a.calls {
+		arguments := call.arguments.String()
+		if call.name == "" && arguments == "" {
+			continue
+		}
+		if blank := strings.TrimSpace(arguments); blank == "" || blank == "null" {
+			arguments = "{}"
+		}
+		for used[call.id] {
+			call.id = rand.Text()[:9] // the one form that every provider takes
+		}
+		used[call.id] = true
+		reply.Finish = FinishToolCalls
+		reply.Message.ToolCalls = append(reply.Message.ToolCalls, ToolCall{call.id, cmp.Or(ownNames[call.name], call.name), arguments})
+	}
+	return reply
+}

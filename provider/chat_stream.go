@@ -1,0 +1,328 @@
+package provider
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider/internal/jsonobj"
+)
+
+// A chatDecoder reads Chat Completions chunks, or one whole completion.
+//
+// Servers disagree on the type of nearly every field, and this runs for each
+// token, so it walks the JSON once rather than decoding into structs.
+type chatDecoder struct {
+	*assembly
+	byIndex map[int64]*callDraft
+	field   string // the name that reasoning arrives under
+	extra   string
+	details fragments // OpenRouter's reasoning_details
+	blocks  fragments // LiteLLM's thinking_blocks
+}
+
+func newChatDecoder(out *assembly) decoder {
+	return &chatDecoder{assembly: out, byIndex: map[int64]*callDraft{}}
+}
+
+// parseEvent checks what all formats share: that an event is whole, and no error.
+func parseEvent(name, data string) (gjson.Result, error) {
+	event := gjson.Parse(data)
+	switch valid := gjson.Valid(data); {
+	case name == "error" && !valid:
+		return event, streamError(gjson.Parse(jsonobj.Quote(data)))
+	case name == "error", event.IsArray() && event.Get("0.error").Exists():
+		return event, streamError(event)
+	case valid:
+		return event, nil
+	case event.IsObject():
+		// Skipping it could drop part of an answer or of a call's arguments unnoticed.
+		return event, &Error{Kind: ErrCut, Message: "the stream broke off inside an event", transient: true}
+	default:
+		return gjson.Result{}, nil // a keep-alive such as "ping"
+	}
+}
+
+func (d *chatDecoder) event(name, data string) (done bool, err error) {
+	if strings.TrimSpace(data) == "[DONE]" {
+		return true, nil
+	}
+	chunk, err := parseEvent(name, data)
+	if err != nil {
+		return false, err
+	}
+	var choice gjson.Result
+	failed := false
+	chunk.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "choices":
+			d.recognised = true
+			value.ForEach(func(_, first gjson.Result) bool { choice = first; return false })
+		case "usage":
+			d.readUsage(value)
+		case "x_groq":
+			d.readUsage(value.Get("usage"))
+		case "error":
+			failed = failed || value.Str != "" || len(value.Map()) > 0
+		case "object":
+			failed = failed || value.Str == "error"
+		}
+		return true
+	})
+	if err = d.readChoice(choice); failed {
+		return false, streamError(chunk)
+	}
+	return false, err
+}
+
+func (d *chatDecoder) readChoice(choice gjson.Result) error {
+	var delta, message gjson.Result
+	reason, other := "", false
+	choice.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "index":
+			other = value.Num > 0 // a second answer, asked for with n
+		case "delta":
+			delta = value
+		case "message":
+			message = value
+		case "finish_reason":
+			reason = value.Str
+		}
+		return true
+	})
+	if other {
+		return nil
+	}
+	if !delta.Exists() && message.IsObject() {
+		delta, reason = message, cmp.Or(reason, "stop")
+	}
+	if err := d.readDelta(delta); err != nil {
+		return err
+	}
+	switch strings.ToLower(reason) {
+	case "":
+	case "error":
+		if choice.Get("error").Exists() {
+			return streamError(choice)
+		}
+		return &Error{Kind: ErrServer, Message: "the endpoint ended the reply with an error, and gave no reason"}
+	case "length", "max_tokens", "model_length":
+		d.finish = FinishLength
+	case "content_filter":
+		d.finish = FinishFiltered
+	default:
+		d.finish = cmp.Or(d.finish, FinishStop)
+	}
+	return nil
+}
+
+func (d *chatDecoder) readDelta(delta gjson.Result) error {
+	var content, calls gjson.Result
+	var reasoning, mirrored, refusal string
+	isThought := false
+	delta.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "content":
+			content = value
+		case "refusal":
+			refusal = value.Str
+		case "reasoning_content", "reasoning":
+			if value.Str != "" && reasoning == "" { // some servers send both
+				reasoning, d.field = value.Str, cmp.Or(d.field, key.Str)
+			}
+		case "reasoning_details":
+			mirrored += d.details.add(value)
+		case "thinking_blocks":
+			mirrored += d.blocks.add(value)
+		case "tool_calls":
+			calls = value
+		case "extra_content":
+			if isThought = value.Get("google.thought").Bool(); !isThought && value.IsObject() {
+				d.extra = value.Raw
+			}
+		}
+		return true
+	})
+	d.addReasoning(cmp.Or(reasoning, mirrored))
+	switch {
+	case isThought:
+		d.addReasoning(strings.TrimSuffix(strings.TrimPrefix(content.Str, "<thought>"), "</thought>"))
+	case content.IsArray():
+		for _, part := range content.Array() {
+			d.addReasoning(thinkingText(part))
+			d.addContent(cmp.Or(part.Str, part.Get("text").Str))
+		}
+	default:
+		d.addContent(content.Str + refusal)
+	}
+	for _, call := range calls.Array() {
+		if err := d.readCall(call); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readCall adds a fragment to the call that it continues, or opens a new call.
+func (d *chatDecoder) readCall(fragment gjson.Result) (err error) {
+	id, index := fragment.Get("id").String(), fragment.Get("index")
+	name, arguments := fragment.Get("function.name").Str, fragment.Get("function.arguments").String()
+	extra := fragment.Get("extra_content")
+
+	var call *callDraft
+	if index.Type == gjson.Number {
+		call = d.byIndex[index.Int()]
+	}
+	if call == nil && len(d.calls) > 0 && (index.Type != gjson.Number || id == "" && name == "") {
+		call = d.calls[len(d.calls)-1]
+	}
+	if call != nil && id != "" && call.id != "" && id != call.id {
+		if i := slices.IndexFunc(d.calls, func(c *callDraft) bool { return c.id == id }); i >= 0 {
+			call = d.calls[i]
+		} else if name != "" || call.name == "" || call.isWhole() {
+			call = nil
+		} // otherwise the server makes up an id for each fragment
+	}
+	// With no id or index to tell calls apart, a whole call is followed by a new one.
+	if call != nil && name != "" && call.name != "" && (id == "" || name != call.name) &&
+		(name != call.name || strings.HasPrefix(arguments, "{")) && call.isWhole() {
+		call = nil
+	}
+	if call == nil {
+		if id == "" && name == "" && arguments == "" && !extra.IsObject() {
+			return nil
+		}
+		if call, err = d.openCall(); err != nil {
+			return err
+		}
+	}
+	if index.Type == gjson.Number && (id != "" || name != "") {
+		d.byIndex[index.Int()] = call
+	}
+	call.id = cmp.Or(call.id, id)
+	if strings.HasPrefix(name, call.name) {
+		call.name = name // repeated, or grown
+	} else {
+		call.name += name
+	}
+	if soFar := call.arguments.String(); soFar == "{}" && strings.HasPrefix(arguments, "{") || arguments == soFar && call.isWhole() {
+		call.arguments.Reset() // a placeholder, or the whole call once more
+	}
+	call.arguments.WriteString(arguments)
+	if extra.IsObject() {
+		call.extra = extra.Raw
+	}
+	return nil
+}
+
+// isWhole reports whether the call's arguments are a finished JSON object.
+func (c *callDraft) isWhole() bool {
+	arguments := strings.TrimSpace(c.arguments.String())
+	return strings.HasSuffix(arguments, "}") && gjson.Valid(arguments)
+}
+
+// readUsage keeps the last report, since some servers send a running total.
+func (d *chatDecoder) readUsage(usage gjson.Result) {
+	if !usage.IsObject() {
+		return
+	}
+	if report := (Usage{
+		Input:     count(usage, "prompt_tokens"),
+		Output:    count(usage, "completion_tokens"),
+		Cached:    cmp.Or(count(usage, "prompt_tokens_details.cached_tokens"), count(usage, "prompt_cache_hit_tokens")),
+		Reasoning: count(usage, "completion_tokens_details.reasoning_tokens"),
+	}); report != (Usage{}) {
+		d.usage = report
+	}
+}
+
+func count(object gjson.Result, path string) int { return int(max(object.Get(path).Int(), 0)) }
+
+func (d *chatDecoder) replay() []byte {
+	replay := chatReplay{Field: d.field, Details: d.details.json(), ThinkingBlocks: d.blocks.json(), Extra: json.RawMessage(d.extra)}
+	if slices.ContainsFunc(d.calls, func(c *callDraft) bool { return c.extra != "" }) {
+		for _, call := range d.calls {
+			replay.CallExtras = append(replay.CallExtras, json.RawMessage(cmp.Or(call.extra, "null")))
+		}
+	}
+	data, err := jsonobj.Marshal(replay)
+	if err != nil || string(data) == "{}" {
+		return nil
+	}
+	return data
+}
+
+// fragments joins the streamed pieces of reasoning blocks into whole blocks.
+type fragments []*block
+
+// A block is a JSON object with one member whose text arrives in pieces.
+type block struct {
+	members   jsonobj.Object
+	textField string
+	text      strings.Builder
+}
+
+func (b *block) String() string {
+	if b.textField != "" {
+		b.members.SetString(b.textField, b.text.String())
+	}
+	return b.members.String()
+}
+
+// add takes a list of pieces and returns the readable text in them.
+func (f *fragments) add(pieces gjson.Result) (text string) {
+	for _, piece := range pieces.Array() {
+		if !piece.IsObject() {
+			continue
+		}
+		into := f.continuedBy(piece)
+		if into == nil {
+			into = &block{}
+			*f = append(*f, into)
+		}
+		for _, member := range jsonobj.Parse(piece.Raw) {
+			switch value := gjson.Parse(member.Raw); {
+			case value.Type == gjson.String && (member.Name == "text" || member.Name == "summary" || member.Name == "thinking"):
+				into.textField = member.Name
+				into.text.WriteString(value.Str)
+				into.members.SetRaw(member.Name, `""`)
+				text += value.Str
+			case value.String() != "" || !into.members.Has(member.Name):
+				into.members.SetRaw(member.Name, member.Raw)
+			}
+		}
+	}
+	return text
+}
+
+// continuedBy returns the block of the same type and index as piece. Encrypted
+// blocks come whole, and without an index a signature closes a block.
+func (f fragments) continuedBy(piece gjson.Result) *block {
+	kind, index := piece.Get("type").Str, piece.Get("index")
+	for _, b := range slices.Backward(f[max(len(f)-8, 0):]) {
+		same := b.members.Get("type").Str == kind && b.members.Get("index").Raw == index.Raw
+		closed := b.members.Get("data").Str != "" || !index.Exists() && b.members.Get("signature").Str != ""
+		if same && !closed {
+			return b
+		}
+		if same || !index.Exists() {
+			break
+		}
+	}
+	return nil
+}
+
+func (f fragments) json() json.RawMessage {
+	if len(f) == 0 {
+		return nil
+	}
+	blocks := make([]string, len(f))
+	for i, b := range f {
+		blocks[i] = b.String()
+	}
+	return json.RawMessage("[" + strings.Join(blocks, ",") + "]")
+}

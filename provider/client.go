@@ -1,0 +1,245 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/provider/sse"
+)
+
+const (
+	defaultRetries = 4
+	defaultIdle    = 5 * time.Minute
+	firstBackoff   = 500 * time.Millisecond
+	maxBackoff     = 30 * time.Second
+	maxRetryAfter  = 2 * time.Minute // a longer wait is for the user to decide on
+)
+
+// A Client is a [Provider] and a [Describer] for one model at one endpoint. It
+// is safe for concurrent use.
+type Client struct {
+	target
+	api     API // as configured; a lesson may change it
+	chosen  bool
+	headers map[string]string
+	http    *http.Client
+	secrets *redact.Secrets
+	retries int
+	idle    time.Duration
+	memory  Memory
+
+	mu      sync.Mutex
+	lessons lessons // nil until recalled; replaced, never changed in place
+
+	description description
+}
+
+// New returns a client for the model that config names. It makes no request.
+func New(config Config) (*Client, error) {
+	target, err := config.resolve()
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		target:  target,
+		api:     cmp.Or(config.API, target.profile.API),
+		chosen:  config.API != "",
+		headers: config.Headers,
+		http:    config.HTTPClient,
+		secrets: cmp.Or(config.Secrets, new(redact.Secrets)),
+		retries: cmp.Or(config.MaxRetries, defaultRetries),
+		idle:    cmp.Or(config.IdleTimeout, defaultIdle),
+		memory:  config.Memory,
+	}
+	if c.http == nil {
+		if c.http, err = httpclient.New("", false); err != nil {
+			return nil, err
+		}
+	}
+	password, _ := c.base.User.Password()
+	c.secrets.Add(c.key, password)
+	for name, value := range c.headers {
+		if redact.Sensitive(name) {
+			c.secrets.Add(value)
+		}
+	}
+	for name, values := range c.base.Query() {
+		if redact.Sensitive(name) {
+			c.secrets.Add(values...)
+		}
+	}
+	return c, nil
+}
+
+// Name returns the model's name as the endpoint knows it.
+func (c *Client) Name() string { return c.model }
+
+// Endpoint returns where the client's requests go.
+func (c *Client) Endpoint() Endpoint {
+	return Endpoint{
+		Provider: c.profile.Name,
+		URL:      c.secrets.URL(c.base.String()),
+		API:      c.plan(c.recall()).api,
+		KeyVar:   c.keyVar,
+		HasKey:   c.key != "",
+	}
+}
+
+// Chat implements [Provider]. It retries failures that waiting may cure, as
+// long as no part of the answer has arrived. When the endpoint refuses an
+// optional part of the request, Chat says so in a [Notice], asks again without
+// it and remembers. Failures are of type [*Error], except for ctx's own.
+func (c *Client) Chat(ctx context.Context, req Request, observe func(Event)) (Reply, error) {
+	if observe == nil {
+		observe = func(Event) {}
+	}
+	if c.model == "" {
+		return Reply{Message: Message{Role: RoleAssistant}}, &Error{Kind: ErrNotFound, Message: "no model is named", Hint: "give --model"}
+	}
+	known := c.recall()
+	if hasImages(req.Messages) && !known.has(lessonNoImages) {
+		if info, _ := c.Describe(ctx); info.Vision == Unsupported { // if it fails, try the images
+			observe(Notice{c.model + " cannot see images, so it gets a description of each"})
+			known = known.with(lessonNoImages)
+			c.remember(known)
+		}
+	}
+	for retries := 0; ; {
+		plan := c.plan(known)
+		reply, err := c.attempt(ctx, plan, req, observe)
+		var failure *Error
+		switch {
+		case err == nil:
+			c.remember(known) // only now is it sure that the lessons were the cure
+			c.noticeCutPrompt(ctx, req, reply, observe)
+			return reply, nil
+		case ctx.Err() != nil:
+			return reply, ctx.Err()
+		case !errors.As(err, &failure):
+			return reply, err
+		}
+		c.explain(failure)
+		if reply.Message.Content != "" {
+			return reply, failure
+		}
+		if lesson, notice := plan.learn(failure, req); lesson != "" && !known.has(lesson) && reply.Message.Reasoning == "" {
+			known = known.with(lesson)
+			observe(Notice{notice})
+			continue
+		}
+		if !failure.transient || retries >= c.retries {
+			return reply, failure
+		}
+		retries++
+		if err := wait(ctx, retries, failure, observe); err != nil {
+			return Reply{Message: Message{Role: RoleAssistant}}, err
+		}
+	}
+}
+
+// wait announces a retry and sleeps until it is due.
+func wait(ctx context.Context, retry int, failure *Error, observe func(Event)) error {
+	delay := failure.RetryAfter
+	if delay == 0 {
+		delay = min(firstBackoff<<min(retry-1, 10), maxBackoff)
+		delay += rand.N(delay / 4) //nolint:gosec // jitter keeps parallel rows from retrying in step
+	}
+	cause := *failure
+	cause.Hint = "" // advice is for when the retries are over
+	observe(Retry{Attempt: retry, Wait: delay, Err: &cause})
+	timer := time.NewTimer(delay)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// A format is one wire format's way to ask, and to read the answer.
+type format struct {
+	route   string
+	encode  func(*plan, Request) ([]byte, error)
+	decoder func(*assembly) decoder
+}
+
+// A decoder feeds the events of one response to an assembly.
+type decoder interface {
+	// event reports whether the response is over.
+	event(name, data string) (done bool, err error)
+	// replay returns what the endpoint needs back with this reply, or nil.
+	replay() []byte
+}
+
+func formatOf(api API) format {
+	switch api {
+	case APIResponses:
+		return format{"responses", encodeResponses, newResponsesDecoder}
+	case APIMessages:
+		return format{"messages", encodeMessages, newMessagesDecoder}
+	default:
+		return format{"chat/completions", encodeChat, newChatDecoder}
+	}
+}
+
+// attempt makes one request and reads its reply.
+func (c *Client) attempt(ctx context.Context, plan *plan, req Request, observe func(Event)) (Reply, error) {
+	format, out := formatOf(plan.api), &assembly{observe: observe}
+	body, err := format.encode(plan, plan.prepare(req))
+	if err != nil {
+		return out.partial(), fmt.Errorf("building the request: %w", err)
+	}
+	response, err := c.open(ctx, plan.api, format.route, body, observe)
+	if err != nil {
+		return out.partial(), err
+	}
+	defer response.close()
+
+	decoder := format.decoder(out)
+	if err := readEvents(response, decoder, out); err != nil {
+		return out.partial(), err
+	}
+	response.drain()
+	reply := out.complete(req.Messages, plan.ownNames)
+	if reply.Finish == FinishStop || reply.Finish == FinishToolCalls {
+		if data := decoder.replay(); data != nil {
+			reply.Message.Replay = &Replay{Origin: plan.origin, Data: data}
+		}
+	}
+	return reply, nil
+}
+
+func readEvents(response *stream, decoder decoder, out *assembly) error {
+	events := sse.NewReader(response)
+	for {
+		event, err := events.Next()
+		switch {
+		case err != nil && out.finish != "":
+			return nil // all that could be missing is the usage
+		case errors.Is(err, io.EOF) && !out.recognised:
+			return response.unrecognised()
+		case errors.Is(err, io.EOF):
+			return &Error{Kind: ErrCut, Message: "the stream ended before the reply was complete", transient: true}
+		case errors.Is(err, sse.ErrTooLarge):
+			return &Error{Kind: ErrCut, Message: err.Error()}
+		case err != nil:
+			return err
+		}
+		if done, err := decoder.event(event.Name, string(event.Data)); done || err != nil {
+			return err
+		}
+		if out.finish != "" {
+			response.expectEnd()
+		}
+	}
+}

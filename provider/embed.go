@@ -1,0 +1,90 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider/internal/jsonobj"
+)
+
+const embedBatch = 64 // texts in one request; every known provider takes that many
+
+// Embed returns a vector for each text, in order, from the client's model,
+// which must be an embedding model. It retries as [Client.Chat] does.
+func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	vectors := make([][]float32, 0, len(texts))
+	for batch := range slices.Chunk(texts, embedBatch) {
+		more, err := c.embedWithRetries(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		vectors = append(vectors, more...)
+	}
+	return vectors, nil
+}
+
+func (c *Client) embedWithRetries(ctx context.Context, texts []string) ([][]float32, error) {
+	for retries := 0; ; retries++ {
+		vectors, err := c.embed(ctx, texts)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		failure, ok := errors.AsType[*Error](c.explained(err))
+		if !ok || !failure.transient || retries >= c.retries {
+			return vectors, err
+		}
+		if err := wait(ctx, retries+1, failure, func(Event) {}); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *Client) embed(ctx context.Context, texts []string) ([][]float32, error) {
+	input := slices.Clone(texts)
+	for i, text := range input {
+		if text == "" {
+			input[i] = " " // an empty text fails the whole batch
+		}
+	}
+	body, err := jsonobj.Marshal(struct {
+		Model string   `json:"model"`
+		Input []string `json:"input"`
+	}{c.model, input})
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.idle)
+	defer cancel()
+	document, err := c.fetch(ctx, c.route("embeddings"), c.header(APIChat), body)
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		Data []struct {
+			Index     int       `json:"index"`
+			Embedding []float32 `json:"embedding"`
+		} `json:"data"`
+	}
+	if err := json.Unmarshal([]byte(document), &answer); err != nil || len(answer.Data) != len(texts) {
+		if gjson.Get(document, "error").String() != "" {
+			return nil, streamError(gjson.Parse(document))
+		}
+		return nil, &Error{Kind: ErrServer, Message: fmt.Sprintf("the endpoint did not answer %d texts with as many embeddings", len(texts)), Hint: "check that " + c.model + " is an embedding model"}
+	}
+	vectors := make([][]float32, len(texts))
+	for i, item := range answer.Data {
+		if item.Index >= 0 && item.Index < len(vectors) && vectors[item.Index] == nil {
+			i = item.Index // Gemini leaves the index out; others may reorder
+		}
+		vectors[i] = item.Embedding
+	}
+	if slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) == 0 || len(v) != len(vectors[0]) }) {
+		return nil, &Error{Kind: ErrServer, Message: "the endpoint's embeddings are empty or differ in length"}
+	}
+	return vectors, nil
+}

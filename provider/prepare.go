@@ -1,0 +1,247 @@
+package provider
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/internal/schema"
+)
+
+const (
+	maxNameLength    = 64
+	maxImage         = 20 << 20
+	maxMessagesImage = 5 << 20 / 4 * 3 // Anthropic's 5 MiB counts the base64 text
+
+	noText   = "(empty)"
+	noResult = `{"success":false,"error":"the call was interrupted"}`
+)
+
+// prepare returns req in a form that the endpoint accepts, whatever its history
+// has been through. It changes a message the same way each time, so that one
+// request stays a prefix of the next.
+func (p *plan) prepare(req Request) Request {
+	if p.lessons.has(lessonNoTools) {
+		req.Tools = nil
+	}
+	if p.lessons.has(lessonNoTemperature) {
+		req.Temperature = nil
+	}
+	if req.Effort == "off" || p.lessons.has(lessonEffort+req.Effort) {
+		req.Effort = ""
+	}
+	for _, field := range [...]string{"reasoning", "reasoning_effort", "thinking", "extra_body"} {
+		if _, given := req.Params[field]; given {
+			req.Effort = "" // the user has spelled it their own way
+		}
+	}
+	req.Tools = slices.Clone(req.Tools)
+	for i, tool := range req.Tools {
+		req.Tools[i] = Tool{p.toolName(tool.Name), tool.Description, schema.Mend(tool.Parameters, p.schemas)}
+	}
+	req.Messages = p.prepareMessages(req.Messages)
+	return req
+}
+
+func (p *plan) prepareMessages(messages []Message) []Message {
+	var (
+		out     = make([]Message, 0, len(messages))
+		used    = map[string]bool{}
+		waiting []pendingCall
+	)
+	settle := func() {
+		for _, call := range waiting {
+			out = append(out, Message{Role: RoleTool, ToolCallID: call.sent, Content: noResult})
+		}
+		waiting = nil
+	}
+	var strays []Message // results that answer no call wait until the real ones are through
+	for _, m := range messages {
+		m = p.prepareImages(m)
+		blank := strings.TrimSpace(m.Content) == "" && len(m.Images) == 0
+		if blank && (m.Role == RoleTool || m.Role == RoleUser) {
+			m.Content = noText
+		}
+		if m.Role == RoleTool {
+			if i := slices.IndexFunc(waiting, func(c pendingCall) bool { return c.own == m.ToolCallID }); i >= 0 {
+				m.ToolCallID = waiting[i].sent
+				out, waiting = append(out, m), slices.Delete(waiting, i, i+1)
+			} else {
+				strays = append(strays, Message{Role: RoleUser, Content: "A tool returned:\n" + m.Content, Images: m.Images})
+			}
+			continue
+		}
+		settle()
+		out, strays = append(out, strays...), nil
+		if m.Role == RoleAssistant {
+			m, waiting = p.prepareAssistant(m, used)
+		}
+		if !blank || m.Role == RoleUser || len(waiting) > 0 {
+			out = append(out, m)
+		}
+	}
+	settle()
+	return append(out, strays...)
+}
+
+// A pendingCall is a call's id in the history and on the wire.
+type pendingCall struct{ own, sent string }
+
+func (p *plan) prepareAssistant(m Message, used map[string]bool) (Message, []pendingCall) {
+	if m.Replay != nil && (m.Replay.Origin != p.origin || p.lessons.has(lessonNoReplay)) {
+		m.Replay, m.Reasoning = nil, ""
+	}
+	var waiting []pendingCall
+	m.ToolCalls = slices.Clone(m.ToolCalls)
+	for i, call := range m.ToolCalls {
+		id := call.ID
+		for used[id] || !p.acceptsID(id) {
+			id = shortHash(id, 9)
+		}
+		used[id] = true
+		waiting = append(waiting, pendingCall{call.ID, id})
+		if arguments := strings.TrimSpace(call.Arguments); !strings.HasPrefix(arguments, "{") || !json.Valid([]byte(call.Arguments)) {
+			call.Arguments = "{}"
+		}
+		m.ToolCalls[i] = ToolCall{id, p.toolName(call.Name), call.Arguments}
+	}
+	return m, waiting
+}
+
+// acceptsID reports whether a call's id can go out as it is. Where no rule is
+// known it must, since gateways hide signatures in ids.
+func (p *plan) acceptsID(id string) bool {
+	switch {
+	case id == "":
+		return false
+	case p.strictTurns:
+		return len(id) == 9 && isName(id) && !strings.ContainsAny(id, "-_")
+	case p.api == APIChat:
+		return p.maxCallID == 0 || len(id) <= p.maxCallID
+	default:
+		return len(id) <= maxNameLength && isName(id)
+	}
+}
+
+// toolName returns a name that the endpoint accepts, and notes the way back.
+func (p *plan) toolName(name string) string {
+	startsWell := name != "" && (p.schemas != schema.Gemini || name[0] > '9')
+	if startsWell && len(name) <= maxNameLength && isName(name) {
+		return name
+	}
+	sent := strings.Map(func(r rune) rune {
+		if isNameRune(r) {
+			return r
+		}
+		return '_'
+	}, name)
+	if !startsWell {
+		sent = "t" + sent
+	}
+	sent = sent[:min(len(sent), maxNameLength-7)] + "_" + shortHash(name, 6)
+	if p.ownNames == nil {
+		p.ownNames = map[string]string{}
+	}
+	p.ownNames[sent] = name
+	return sent
+}
+
+func isName(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) })
+}
+
+func isNameRune(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '_' || r == '-'
+}
+
+// shortHash returns n letters and digits that stand for text.
+func shortHash(text string, n int) string {
+	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	sum := sha256.Sum256([]byte(text))
+	for i := range n {
+		sum[i] = alphabet[int(sum[i])%len(alphabet)]
+	}
+	return string(sum[:n])
+}
+
+func hasImages(messages []Message) bool {
+	return slices.ContainsFunc(messages, func(m Message) bool { return len(m.Images) > 0 })
+}
+
+// prepareImages puts a description in place of each image that the model cannot take.
+func (p *plan) prepareImages(m Message) Message {
+	limit := maxImage
+	if p.api == APIMessages {
+		limit = maxMessagesImage
+	}
+	images := m.Images
+	m.Images = nil
+	for _, image := range images {
+		var why string
+		switch {
+		case p.lessons.has(lessonNoImages), m.Role != RoleUser && m.Role != RoleTool:
+			why = "you cannot see images"
+		case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIME):
+			why = "its format is not supported"
+		case len(image.Data) == 0 || len(image.Data) > limit:
+			why = "its size is not supported"
+		default:
+			m.Images = append(m.Images, image)
+			continue
+		}
+		m.Content = strings.TrimPrefix(m.Content+fmt.Sprintf("\n[%s, %d bytes, not shown: %s]", cmp.Or(image.MIME, "image"), len(image.Data), why), "\n")
+	}
+	return m
+}
+
+// finishBody adds the user's own fields, then the tools and the history. Those
+// come last, so that each request begins with the one before it.
+func finishBody[Tool, Item any](body jsonobj.Object, req Request, tools []Tool, historyField string, history []Item) ([]byte, error) {
+	if req.Temperature != nil {
+		temperature, err := json.Marshal(*req.Temperature)
+		if err != nil {
+			return nil, fmt.Errorf("temperature: %w", err)
+		}
+		body.SetRaw("temperature", string(temperature))
+	}
+	var tail jsonobj.Object
+	if len(tools) > 0 {
+		raw, err := jsonobj.Marshal(tools)
+		if err != nil {
+			return nil, err
+		}
+		tail.SetRaw("tools", string(raw))
+	}
+	raw, err := jsonobj.Marshal(history)
+	if err != nil {
+		return nil, err
+	}
+	tail.SetRaw(historyField, string(raw))
+
+	for _, name := range slices.Sorted(maps.Keys(req.Params)) {
+		value, err := jsonobj.Marshal(req.Params[name])
+		switch part := &body; {
+		case err != nil:
+			return nil, fmt.Errorf("the parameter %s is not JSON: %w", name, err)
+		case string(value) == "null" && (body.Has(name) || tail.Has(name)):
+			body.Delete(name)
+			tail.Delete(name)
+		case len(tools) == 0 && (name == "tool_choice" || name == "parallel_tool_calls"):
+			// Endpoints refuse these without tools, as in a request for a summary.
+		default:
+			if tail.Has(name) {
+				part = &tail
+			}
+			part.SetRaw(name, string(value))
+		}
+	}
+	if !body.Get("stream").Bool() {
+		body.Delete("stream_options")
+	}
+	return append(body, tail...).Bytes(), nil
+}
