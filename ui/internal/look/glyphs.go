@@ -1,0 +1,87 @@
+package look
+
+import (
+	"strings"
+	"sync"
+	"time"
+)
+
+// Glyphs are the symbols of the interface. Each is one cell wide, but for
+// Ellipsis and Sep.
+type Glyphs struct {
+	Done, Failed, Refused, Stopped, Waiting, Unknown string // how a call stands
+	Warning, Info, Edited, Branch                    string
+	Open, Closed                                     string // a fold
+	Dot, Off                                         string // on and off
+	Ellipsis                                         string
+	Sep                                              string // between facts on a line, with its spaces
+	Pointer, Quote, Bullet, Bar                      string
+	Up, Down, Left, Right                            string
+	H, V, TL, TR, BL, BR, Cross                      string // a box
+	Full                                             string // a whole cell of a timeline's bar
+	Eighths                                          [8]string
+	GaugeOn, GaugeOff                                string
+	Thumb                                            string // of a scroll bar
+	Spinner                                          []string
+}
+
+func unicodeGlyphs() Glyphs {
+	return Glyphs{
+		Done: "✓", Failed: "✗", Refused: "⊘", Stopped: "■", Waiting: "◌", Unknown: "?",
+		Warning: "!", Info: "•", Edited: "✎", Branch: "⇄",
+		Open: "▾", Closed: "▸", Dot: "●", Off: "○", Ellipsis: "…", Sep: " · ",
+		Pointer: "›", Quote: "┆", Bullet: "•", Bar: "▌",
+		Up: "↑", Down: "↓", Left: "←", Right: "→",
+		H: "─", V: "│", TL: "╭", TR: "╮", BL: "╰", BR: "╯", Cross: "┼",
+		Full: "█", Eighths: [8]string{"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
+		GaugeOn: "▰", GaugeOff: "▱", Thumb: "┃",
+		Spinner: []string{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"},
+	}
+}
+
+func asciiGlyphs() Glyphs {
+	return Glyphs{
+		Done: "+", Failed: "x", Refused: "-", Stopped: "#", Waiting: ".", Unknown: "?",
+		Warning: "!", Info: "*", Edited: "~", Branch: "=",
+		Open: "v", Closed: ">", Dot: "*", Off: "o", Ellipsis: "...", Sep: " - ",
+		Pointer: ">", Quote: ":", Bullet: "*", Bar: "|",
+		Up: "^", Down: "v", Left: "<", Right: ">",
+		H: "-", V: "|", TL: "+", TR: "+", BL: "+", BR: "+", Cross: "+",
+		Full: "#", Eighths: [8]string{"|", "|", "|", "=", "=", "=", "#", "#"},
+		GaugeOn: "#", GaugeOff: "-", Thumb: "#",
+		Spinner: []string{"|", "/", "-", `\`},
+	}
+}
+
+// SpinnerStep is how long each frame of the spinner shows.
+const SpinnerStep = 100 * time.Millisecond
+
+// Spinner returns the spinner's frame for a moment, unpainted.
+func (l *Look) Spinner(now time.Time) string {
+	step := uint64(now.UnixMilli() / SpinnerStep.Milliseconds())
+	return l.Glyph.Spinner[step%uint64(len(l.Glyph.Spinner))]
+}
+
+// Gauge draws a fraction from 0 to 1 in so many cells, unpainted.
+func (l *Look) Gauge(fraction float64, cells int) string {
+	cells = max(cells, 0)
+	on := 0
+	if fraction > 0 {
+		on = min(max(int(min(fraction, 1)*float64(cells)+0.5), 1), cells)
+	}
+	return strings.Repeat(l.Glyph.GaugeOn, on) + strings.Repeat(l.Glyph.GaugeOff, cells-on)
+}
+
+// Frame is the last step of drawing. In ASCII mode it replaces typographic
+// punctuation, cell for cell, so that messages need not be written twice.
+func (l *Look) Frame(frame string) string {
+	if !l.options.ASCII {
+		return frame
+	}
+	return plainPunctuation().Replace(frame)
+}
+
+var plainPunctuation = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("·", "-", "…", "~", "–", "-", "—", "-", "•", "*", "×", "x", "≈", "~",
+		"↑", "^", "↓", "v", "←", "<", "→", ">", "‹", "<", "›", ">", "‘", "'", "’", "'", "“", `"`, "”", `"`, "\u00a0", " ")
+})
