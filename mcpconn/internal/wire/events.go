@@ -1,0 +1,174 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/sse"
+)
+
+// eventBody is an event stream whose messages have passed the tap before the
+// transport reads them.
+type eventBody struct {
+	io.Closer
+	link   *Link
+	events *sse.Reader
+	held   bytes.Buffer
+	err    error
+}
+
+func newEventBody(l *Link, body io.ReadCloser) *eventBody {
+	return &eventBody{Closer: body, link: l, events: sse.NewReader(body)}
+}
+
+func (b *eventBody) Read(p []byte) (int, error) {
+	for b.held.Len() == 0 {
+		if b.err != nil {
+			return 0, b.err
+		}
+		event, err := b.events.Next()
+		if err != nil {
+			b.end(err)
+			continue
+		}
+		b.link.receive(event.Data, func(message []byte) {
+			b.held.WriteString("data: ")
+			b.held.Write(oneLine(message))
+			b.held.WriteString("\n\n")
+		})
+	}
+	return b.held.Read(p)
+}
+
+func (b *eventBody) end(err error) {
+	b.err = err
+}
+
+// SSE speaks the HTTP+SSE transport of 2024. It runs on the line transport, since
+// mcp-go's own cannot answer a server's requests.
+func SSE(ctx context.Context, remote Remote, peer Peer) (*Link, error) {
+	l := newLink(peer)
+	defer context.AfterFunc(ctx, func() { l.Fail(context.Cause(ctx)) })()
+	b := &bridge{exchanger: exchanger{l, remote}}
+	if err := b.connect(); err != nil {
+		l.Fail(err)
+		return nil, l.Err()
+	}
+	return l, l.startPipe(b.next, b)
+}
+
+// bridge joins the event stream and the POSTs of HTTP+SSE into a pipe.
+type bridge struct {
+	exchanger
+	stream   io.Closer
+	events   *sse.Reader
+	endpoint string
+}
+
+func (b *bridge) connect() error {
+	req, err := http.NewRequestWithContext(b.link.ctx, http.MethodGet, b.remote.URL, nil)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Accept", "text/event-stream")
+	resp, err := b.do(req, nil, envelope{}) //nolint:bodyclose // Close does
+	if err != nil {
+		return err
+	}
+	b.stream, b.events = resp.Body, sse.NewReader(resp.Body)
+	if err := b.awaitEndpoint(resp); err != nil {
+		_ = resp.Body.Close()
+		return err
+	}
+	return nil
+}
+
+func (b *bridge) awaitEndpoint(resp *http.Response) error {
+	if kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); kind != "text/event-stream" {
+		return notMCP(resp, "")
+	}
+	for {
+		event, err := b.events.Next()
+		if err != nil {
+			return fmt.Errorf("the event stream named no endpoint: %w", err)
+		}
+		if event.Name != "endpoint" {
+			continue
+		}
+		endpoint, err := resp.Request.URL.Parse(string(bytes.TrimSpace(event.Data)))
+		if err != nil {
+			return fmt.Errorf("the event stream named a bad endpoint: %w", err)
+		}
+		if !httpclient.SameOrigin(endpoint, resp.Request.URL) {
+			return fmt.Errorf("the event stream named an endpoint on another origin, %s://%s, which is not followed", endpoint.Scheme, endpoint.Host)
+		}
+		b.endpoint = endpoint.String()
+		return nil
+	}
+}
+
+func (b *bridge) next() ([]byte, error) {
+	for {
+		event, err := b.events.Next()
+		if errors.Is(err, io.EOF) {
+			return nil, errors.New("the server ended its event stream")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the event stream broke: %w", err)
+		}
+		if event.Name == "" || event.Name == "message" {
+			return event.Data, nil
+		}
+	}
+}
+
+// Write posts a message. A request is posted in the background, since some
+// servers hold the POST until they have answered, and its failure goes to its
+// sender alone. Anything else is posted in order.
+func (b *bridge) Write(message []byte) (int, error) {
+	about := b.link.sent(message)
+	if sender, ok := b.link.senders.Load(about.id); ok && about.method != "" {
+		body := bytes.Clone(message)
+		go func() {
+			if err := b.post(b.link.ctx, body, about); err != nil {
+				b.refuse(sender.(context.CancelCauseFunc), err)
+			}
+		}()
+		return len(message), nil
+	}
+	ctx, cancel := context.WithTimeout(b.link.ctx, 5*time.Second)
+	defer cancel()
+	return len(message), b.post(ctx, message, about)
+}
+
+func (b *bridge) refuse(sender context.CancelCauseFunc, err error) {
+	if b.link.hello.Load() != nil && (Unreachable(err) || forgotSession(err)) {
+		sender(&exchangeError{NotRun(err)})
+		b.link.Fail(err)
+		return
+	}
+	sender(&exchangeError{err})
+}
+
+func (b *bridge) post(ctx context.Context, message []byte, about envelope) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.endpoint, nil)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := b.do(req, message, about)
+	if err != nil {
+		return err
+	}
+	_, _ = io.Copy(io.Discard, io.LimitReader(resp.Body, 4<<10)) // frees the connection for the next
+	return resp.Body.Close()
+}
+
+func (b *bridge) Close() error { return b.stream.Close() }

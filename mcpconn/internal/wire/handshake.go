@@ -1,0 +1,174 @@
+package wire
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+)
+
+// Offer is what we tell a server about ourselves.
+type Offer struct {
+	Client       mcp.Implementation
+	Capabilities mcp.ClientCapabilities
+	// Protocol pins a revision. Without it the newest is probed for.
+	Protocol string
+	// Probe is how long a server may be silent on the probe.
+	Probe time.Duration
+}
+
+// Hello is what a server told about itself.
+type Hello struct {
+	Protocol, Name, Version, Instructions string
+	Capabilities                          json.RawMessage
+
+	meta Params // goes with every modern request
+}
+
+// Modern reports whether the stateless revision is spoken.
+func (h *Hello) Modern() bool { return mcp.IsModernProtocol(h.Protocol) }
+
+// Can reports whether the server declared a capability, such as "resources.subscribe".
+func (h *Hello) Can(path string) bool {
+	found := gjson.GetBytes(h.Capabilities, path)
+	return found.IsObject() || found.Bool()
+}
+
+// Handshake agrees on a revision. It comes before any Do.
+func (l *Link) Handshake(ctx context.Context, offer Offer) (*Hello, error) {
+	n := &negotiation{Interface: l.transport, link: l}
+	protocol, err := n.run(ctx, offer)
+	if err != nil && offer.Protocol == "" && l.Err() == nil && ctx.Err() == nil {
+		switch _, refused := errors.AsType[*RPCError](n.failure); {
+		case !n.triedLegacy: // it knows the probe, but only older revisions
+			offer.Protocol = mcp.LATEST_LEGACY_PROTOCOL_VERSION
+			protocol, err = n.run(ctx, offer)
+		case n.probeTimedOut && refused: // it is modern only, and was slow to start
+			offer.Probe = -1
+			protocol, err = n.run(ctx, offer)
+		}
+	}
+	if err != nil {
+		return nil, n.explain(ctx, err)
+	}
+
+	result := gjson.ParseBytes(n.result)
+	info := result.Get("serverInfo")
+	if !info.Exists() {
+		info = result.Get("_meta." + gjson.Escape(mcp.MetaKeyServerInfo))
+	}
+	hello := &Hello{
+		Protocol: protocol, Name: info.Get("name").String(), Version: info.Get("version").String(),
+		Instructions: result.Get("instructions").Str, Capabilities: json.RawMessage(result.Get("capabilities").Raw),
+	}
+	if hello.Modern() {
+		hello.meta = Params{
+			mcp.MetaKeyProtocolVersion:    JSON(protocol),
+			mcp.MetaKeyClientInfo:         JSON(offer.Client),
+			mcp.MetaKeyClientCapabilities: JSON(offer.Capabilities),
+		}
+		if hello.Can("logging") {
+			hello.meta[mcp.MetaKeyLogLevel] = JSON(mcp.LoggingLevelDebug)
+		}
+	}
+	l.hello.Store(hello)
+	return hello, nil
+}
+
+// negotiation is the transport as mcp-go's client sees it while it negotiates. It
+// keeps the raw result and the real failure, which the client would lose, and
+// hides the transport's abilities that would force an old revision.
+type negotiation struct {
+	transport.Interface
+	link *Link
+
+	result        json.RawMessage
+	failure       error
+	triedLegacy   bool
+	probeTimedOut bool
+}
+
+func (n *negotiation) run(ctx context.Context, offer Offer) (protocol string, err error) {
+	c := client.NewClient(n, client.WithProtocolVersion(offer.Protocol), client.WithDiscoverTimeout(offer.Probe))
+	var request mcp.InitializeRequest
+	request.Params.ClientInfo, request.Params.Capabilities = offer.Client, offer.Capabilities
+	if _, err := c.Initialize(ctx, request); err != nil {
+		return "", err
+	}
+	return c.ProtocolVersion(), nil
+}
+
+func (n *negotiation) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if n.failure != nil {
+		return n.failure
+	}
+	if unsupported, ok := errors.AsType[mcp.UnsupportedProtocolVersionError](err); ok {
+		return fmt.Errorf("it speaks protocol revision %q, which is none that we know", unsupported.Version)
+	}
+	if failure, ok := errors.AsType[*exchangeError](err); ok {
+		return failure.err
+	}
+	return err
+}
+
+func (n *negotiation) SetProtocolVersion(version string) {
+	if connection, ok := n.Interface.(transport.HTTPConnection); ok {
+		connection.SetProtocolVersion(version)
+	}
+}
+
+func (n *negotiation) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	isProbe := request.Method == string(mcp.MethodServerDiscover)
+	n.triedLegacy = n.triedLegacy || !isProbe
+	if status := StatusOf(n.failure); status == http.StatusUnauthorized && !isProbe {
+		return nil, n.failure // asking again would only hide the challenge
+	}
+	request.ID = mcp.NewRequestId(n.link.lastID.Add(1))
+	if extra := n.link.peer.Extra; len(extra) > 0 {
+		params := maps.Clone(extra)
+		if err := json.Unmarshal(JSON(request.Params), &params); err != nil {
+			return nil, err
+		}
+		request.Params = params
+	}
+
+	response, err := n.link.send(ctx, request)
+	if err == nil && response.Error != nil {
+		err = rpcError(response.Error)
+	}
+	if StatusOf(n.failure) != http.StatusForbidden || err == nil {
+		n.failure = err
+	}
+	n.probeTimedOut = n.probeTimedOut || isProbe && ctx.Err() != nil
+	if refusal, ok := errors.AsType[*RPCError](err); ok {
+		var data any
+		_ = json.Unmarshal(refusal.Data, &data) // most errors have none
+		return transport.NewJSONRPCErrorResponse(request.ID, refusal.Code, refusal.Message, data), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The client needs the versions alone, and would choke on an odd capability.
+	n.result = response.Result
+	versions := gjson.GetBytes(n.result, `{protocolVersion,supportedVersions,"capabilities":!{}}`)
+	return transport.NewJSONRPCResultResponse(request.ID, json.RawMessage(versions.Raw)), nil
+}
+
+// StatusOf returns the HTTP status that err is about, or 0.
+func StatusOf(err error) int {
+	if failure, ok := errors.AsType[*HTTPError](err); ok {
+		return failure.Status
+	}
+	return 0
+}

@@ -1,0 +1,121 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/client/transport"
+)
+
+// startPipe runs mcp-go's line transport on a source and a sink of messages.
+// The source's error ends the link.
+func (l *Link) startPipe(next func() ([]byte, error), out io.WriteCloser) error {
+	t := transport.NewIO(&inbox{link: l, next: next}, out, nil)
+	transport.WithCommandLogger(quietLogger())(t)
+	return l.start(t)
+}
+
+// inbox turns a source of messages into the lines that the transport reads,
+// tapping them on the way.
+type inbox struct {
+	link *Link
+	next func() ([]byte, error)
+	held bytes.Buffer
+}
+
+func (in *inbox) Read(p []byte) (int, error) {
+	for in.held.Len() == 0 {
+		if in.held.Cap() > 1<<20 {
+			in.held = bytes.Buffer{}
+		}
+		data, err := in.next()
+		if err != nil {
+			in.link.Fail(err)
+			return 0, io.EOF
+		}
+		in.link.receive(data, in.hold)
+	}
+	return in.held.Read(p)
+}
+
+func (in *inbox) hold(message []byte) {
+	in.held.Write(oneLine(message))
+	in.held.WriteByte('\n')
+}
+
+// oneLine joins the lines of valid JSON, where a break can only be white space.
+func oneLine(message []byte) []byte {
+	if bytes.IndexByte(message, '\n') < 0 && bytes.IndexByte(message, '\r') < 0 {
+		return message
+	}
+	return bytes.ReplaceAll(bytes.ReplaceAll(message, []byte("\r"), nil), []byte("\n"), nil)
+}
+
+// maxBacklog bounds what is kept for a server that has stopped reading.
+const maxBacklog = 2 * MaxMessage
+
+var errBacklog = errors.New("it has stopped reading its input")
+
+// outbox writes to a process without ever blocking the sender, so that a server
+// that stops reading cannot hold a call past its time limit.
+type outbox struct {
+	link *Link
+	to   io.WriteCloser
+
+	mu      sync.Mutex
+	queue   [][]byte
+	backlog int
+	writing bool
+	closed  bool
+}
+
+func (o *outbox) Write(message []byte) (int, error) {
+	o.link.sent(message)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.closed {
+		return 0, io.ErrClosedPipe
+	}
+	if o.backlog > maxBacklog {
+		o.link.Fail(errBacklog)
+		return 0, errBacklog
+	}
+	o.queue = append(o.queue, bytes.Clone(message))
+	o.backlog += len(message)
+	if !o.writing {
+		o.writing = true
+		go o.drain()
+	}
+	return len(message), nil
+}
+
+func (o *outbox) drain() {
+	for {
+		o.mu.Lock()
+		batch, closed := o.queue, o.closed
+		o.queue, o.backlog, o.writing = nil, 0, len(batch) > 0
+		o.mu.Unlock()
+		if len(batch) == 0 {
+			if closed {
+				_ = o.to.Close()
+			}
+			return
+		}
+		for _, message := range batch {
+			_, _ = o.to.Write(message) // a broken pipe means an exit, which is reported with its cause
+		}
+	}
+}
+
+// Close closes the process's input once what is queued has gone out.
+func (o *outbox) Close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.closed = true
+	if o.writing {
+		return nil
+	}
+	return o.to.Close()
+}

@@ -1,0 +1,243 @@
+package mcpconn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/mcpconn/internal/wire"
+	"github.com/triptych/triptych/provider/httpclient"
+)
+
+const (
+	// startLimit allows for a launcher that first downloads the server.
+	startLimit = 2 * time.Minute
+	maxProbe   = 3 * time.Second
+)
+
+// session is one link to the server, and the work that lives as long as it.
+type session struct {
+	conn      *Conn
+	link      *wire.Link
+	hello     *wire.Hello
+	transport Transport
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	work   sync.WaitGroup
+
+	staleTools, staleResources, stalePrompts, staleFilter flag
+	checking                                              atomic.Bool
+}
+
+// flag is raised any number of times and taken down once.
+type flag chan struct{}
+
+func (f flag) raise() {
+	select {
+	case f <- struct{}{}:
+	default:
+	}
+}
+
+func (s *session) close() {
+	s.link.Close()
+	s.cancel()
+	s.work.Wait()
+}
+
+// open makes one attempt to get a ready session.
+func (c *Conn) open(ctx context.Context) (*session, error) {
+	if c.server.Problem != nil {
+		return nil, c.server.Problem
+	}
+	limit := max(startLimit, c.options.Timeout)
+	starting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer to the handshake in %s", limit))
+	defer cancel()
+
+	c.mu.Lock()
+	protocol, first := c.protocol, c.status.Transport
+	c.mu.Unlock()
+	s, err := c.dial(ctx, starting, first, protocol)
+	if exit, ok := errors.AsType[*wire.ExitError](err); ok && protocol == "" {
+		c.note(exit.State + " on the discovery probe; starting it again without one")
+		s, err = c.dial(ctx, starting, first, mcp.LATEST_LEGACY_PROTOCOL_VERSION)
+	} else if other := otherTransport(first, err); other != "" {
+		var otherErr error
+		if s, otherErr = c.dial(ctx, starting, other, ""); otherErr == nil || needsLogin(otherErr) {
+			err = otherErr
+		}
+	}
+	if err == nil {
+		if err = s.begin(starting); err != nil {
+			s.close()
+		}
+	}
+	if err != nil {
+		c.mu.Lock()
+		c.protocol = ""
+		c.mu.Unlock()
+		return nil, err
+	}
+	return s, nil
+}
+
+// otherTransport returns the HTTP transport worth trying after this one failed so.
+func otherTransport(tried Transport, err error) Transport {
+	refusals := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusNotImplemented}
+	switch {
+	case !slices.Contains(refusals, wire.StatusOf(err)) && !errors.Is(err, wire.ErrNotMCP):
+		return ""
+	case tried == TransportSSE:
+		return TransportHTTP
+	}
+	return TransportSSE
+}
+
+// dial returns a session that has shaken hands, within starting, and lives within ctx.
+func (c *Conn) dial(ctx, starting context.Context, transport Transport, protocol string) (*session, error) {
+	s := &session{
+		conn: c, transport: transport,
+		staleTools: make(flag, 1), staleResources: make(flag, 1), stalePrompts: make(flag, 1), staleFilter: make(flag, 1),
+	}
+	peer := wire.Peer{Observe: c.observe, Notify: s.notified, Answer: c.answer, Extra: c.server.ExtraParams}
+	var err error
+	if s.link, err = c.link(starting, transport, peer); err != nil {
+		return nil, err
+	}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	s.hello, err = s.link.Handshake(starting, wire.Offer{
+		Client:       mcp.Implementation{Name: "triptych", Version: c.options.Version},
+		Capabilities: c.options.capabilities(),
+		Protocol:     protocol,
+		Probe:        min(maxProbe, c.options.Timeout/2),
+	})
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (c *Conn) link(ctx context.Context, transport Transport, peer wire.Peer) (*wire.Link, error) {
+	switch transport {
+	case TransportInProcess:
+		return wire.InProcess(c.server.InProcess, peer)
+	case TransportStdio:
+		return wire.Stdio(c.command(), peer)
+	}
+	if err := checkURL(c.server.URL); err != nil {
+		return nil, err
+	}
+	remote := wire.Remote{URL: c.server.URL, Client: c.httpClient(), Headers: c.server.Headers, Token: c.token, Secrets: c.options.Secrets}
+	if transport == TransportSSE {
+		return wire.SSE(ctx, remote, peer)
+	}
+	return wire.Streamable(remote, peer)
+}
+
+func (c *Conn) command() *exec.Cmd {
+	name := c.server.Command
+	// A PATH in the entry is there to find the command by.
+	if filepath.Base(name) == name {
+		for _, dir := range filepath.SplitList(c.server.Env["PATH"]) {
+			if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(found) {
+				name = found
+				break
+			}
+		}
+	}
+	cmd := exec.Command(name, c.server.Args...) //nolint:noctx // the link ends it, with its children
+	cmd.Dir = c.server.Dir
+	cmd.Env = append([]string{}, c.options.Environ...)
+	if c.options.Environ == nil {
+		cmd.Env = os.Environ()
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.server.Env)) {
+		cmd.Env = append(cmd.Env, name+"="+c.server.Env[name])
+	}
+	return cmd
+}
+
+// httpClient returns the caller's client, kept from carrying headers elsewhere.
+func (c *Conn) httpClient() *http.Client {
+	var client http.Client
+	if c.options.HTTPClient != nil {
+		client = *c.options.HTTPClient
+	}
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		if len(via) >= 10 {
+			return errors.New("redirected ten times")
+		}
+		if !httpclient.SameOrigin(next.URL, via[0].URL) {
+			return fmt.Errorf("redirected to another origin, which is not followed; if you trust it, use %s", c.options.Secrets.URL(next.URL.String()))
+		}
+		return nil
+	}
+	return &client
+}
+
+func (c *Conn) observe(e wire.Event) {
+	c.record(Frame{Kind: FrameKind(e.Kind), Method: e.Method, ID: e.ID, Status: e.Status}, e.Data)
+}
+
+// notified runs on the link's reading goroutine.
+func (s *session) notified(method string, params []byte) {
+	switch method {
+	case "notifications/progress":
+		s.conn.requests.progress(params)
+	case "notifications/message":
+		log := gjson.ParseBytes(params)
+		text := log.Get("level").Str
+		if logger := log.Get("logger").Str; logger != "" {
+			text += " " + logger
+		}
+		s.conn.record(Frame{Kind: FrameLog, Method: method}, []byte(text+": "+log.Get("data").String()))
+	case "notifications/tools/list_changed":
+		s.staleTools.raise()
+	case "notifications/resources/list_changed":
+		s.staleResources.raise()
+	case "notifications/prompts/list_changed":
+		s.stalePrompts.raise()
+	case "notifications/resources/updated":
+		s.conn.resourceUpdated(gjson.GetBytes(params, "uri").Str)
+	}
+}
+
+// do makes a request of our own, under the usual time limit.
+func (s *session) do(ctx context.Context, method string, params wire.Params) ([]byte, error) {
+	limit := s.conn.options.Timeout
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, &timeoutError{limit})
+	defer cancel()
+	return s.link.Do(ctx, wire.Request{Method: method, Params: params})
+}
+
+// checkAlive follows a request that timed out in silence. A process that is
+// silent on a ping as well has hung, and is given up so that it is started again.
+func (s *session) checkAlive() {
+	if s.transport != TransportStdio || !s.checking.CompareAndSwap(false, true) {
+		return
+	}
+	go func() {
+		defer s.checking.Store(false)
+		method, before := "ping", s.link.Received()
+		if s.hello.Modern() {
+			method = string(mcp.MethodServerDiscover)
+		}
+		if _, err := s.do(s.ctx, method, nil); errors.Is(err, ErrTimeout) && s.link.Received() == before {
+			s.link.Fail(errors.New("it stopped answering, even to a ping"))
+		}
+	}()
+}
