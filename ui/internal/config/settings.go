@@ -41,6 +41,8 @@ type Settings struct {
 	MaxTokens       int      `toml:"max_tokens" group:"Model" arg:"N" help:"the most tokens in one reply; sent only when given"`
 	Params          []string `toml:"param" list:"adds whole" group:"Model" arg:"KEY=JSON" help:"any other request field (repeatable)"`
 	ContextWindow   int      `toml:"context_window" group:"Model" arg:"N" help:"the window in tokens, where the endpoint doesn't tell"`
+	IdleTimeout     float64  `toml:"idle_timeout" group:"Model" arg:"SECONDS" help:"how long a reply may stay silent"`
+	MaxRetries      int      `toml:"max_retries" group:"Model" arg:"N" help:"further tries after a failure that waiting can cure"`
 	LocalPorts      []int    `toml:"local_ports"` // nil: each local provider's usual port
 
 	SystemPrompt  string `toml:"system_prompt" group:"Chat" arg:"TEXT" help:"replace the short default prompt"`
@@ -96,6 +98,8 @@ func defaults() Settings {
 	return Settings{
 		ReasoningEffort: "medium",
 		SystemPrompt:    defaultSystemPrompt,
+		IdleTimeout:     300,
+		MaxRetries:      4,
 		MaxIterations:   10,
 		Compaction:      "summary",
 		Timeout:         30,
@@ -158,6 +162,10 @@ func (s *Settings) check() (key string, err error) {
 		return "readfile_bytes", errors.New("must be at least 1")
 	case !(s.Timeout > 0 && s.Timeout <= longestTimeout):
 		return "timeout", errors.New("must be above 0 seconds and at most a year")
+	case !(s.IdleTimeout > 0 && s.IdleTimeout <= longestTimeout):
+		return "idle_timeout", errors.New("must be above 0 seconds and at most a year")
+	case s.MaxRetries < 0:
+		return "max_retries", errors.New("must not be negative")
 	case s.Temperature != nil && !(*s.Temperature >= 0 && !math.IsInf(*s.Temperature, 0)):
 		return "temperature", errors.New("must be a number from 0 up")
 	case strings.TrimSpace(s.User) == "":

@@ -19,6 +19,19 @@ const (
 	FoldReasoning Action = "global.fold_reasoning"
 	StepMode      Action = "global.step_mode"
 	Suspend       Action = "global.suspend"
+	Widen         Action = "global.widen"
+	Narrow        Action = "global.narrow"
+	Redraw        Action = "global.redraw"
+)
+
+// Tools is the /tools dialog.
+const Tools Scope = "tools"
+
+// The actions of /tools.
+const (
+	ToolsToggle Action = "tools.toggle"
+	ToolsAll    Action = "tools.all"
+	ToolsSpan   Action = "tools.span"
 )
 
 func globalKeys() []Section {
@@ -37,5 +50,12 @@ func globalKeys() []Section {
 		bind(FoldReasoning, "Open or fold the model's reasoning", "", "ctrl+t"),
 		bind(StepMode, "Turn step mode on or off", "", "f8"),
 		bind(Suspend, "Suspend to the shell", "", "ctrl+z"),
+		bind(Widen, "Widen the conversation", "", "alt+."),
+		bind(Narrow, "Narrow the conversation", "", "alt+,"),
+		bind(Redraw, "Draw the screen again", "", "ctrl+l"),
+	}}, {Scope: Tools, Title: "Choosing tools", Inherits: Picker, Typing: true, Dialog: true, Bindings: []Binding{
+		bind(ToolsToggle, "Switch the tool on or off", "on/off", "tab"),
+		bind(ToolsAll, "Switch all tools off, or all on", "all", "ctrl+x"),
+		bind(ToolsSpan, "Choose for the next message only, or for the chat", "next message", "ctrl+t"),
 	}}}
 }

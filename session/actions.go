@@ -1,0 +1,234 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/triptych/triptych/provider"
+)
+
+// A Prompt is a user's message.
+type Prompt struct {
+	Text   string
+	Images []provider.Image
+	// Tools, unless nil, replaces [Agent.Tools] for this turn.
+	Tools []string
+}
+
+func (p Prompt) entry() Entry {
+	return Entry{Kind: KindPrompt, Status: StatusDone, Message: provider.Message{Role: provider.RoleUser, Content: p.Text, Images: p.Images}}
+}
+
+// Result is how a turn ended. After an error it holds what the turn did until then.
+type Result struct {
+	// Text is the final answer; it is empty if the turn ended on tool calls.
+	Text string
+	// Messages is the whole conversation, as [Conversation.Messages] gives it.
+	Messages             Messages
+	Iterations           int
+	MaxIterationsReached bool
+	Usage                provider.Usage
+}
+
+// Send runs one turn: model calls and the tool calls that they ask for, until
+// the model answers or the limit is reached. Observe may be nil. Cancelling ctx
+// stops the turn at once and leaves a history that can go on.
+func (c *Conversation) Send(ctx context.Context, prompt Prompt, observe func(Event)) (Result, error) {
+	return c.runTurn(ctx, observe, func(t *turn) error {
+		t.ask(prompt, false)
+		return nil
+	})
+}
+
+// Chat is Send for callers who want only the answer. It reports the limit as [ErrMaxIterations].
+func (c *Conversation) Chat(ctx context.Context, text string) (string, error) {
+	result, err := c.Send(ctx, Prompt{Text: text}, nil)
+	return result.Text, result.orLimit(err)
+}
+
+func (r Result) orLimit(err error) error {
+	if err == nil && r.MaxIterationsReached {
+		return ErrMaxIterations
+	}
+	return err
+}
+
+// Events is Send as a sequence. An error, the limit included, is its last item;
+// leaving the loop early stops the turn.
+func (c *Conversation) Events(ctx context.Context, prompt Prompt) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		events := make(chan Event)
+		var err error
+		go func() {
+			defer close(events)
+			result, failure := c.Send(ctx, prompt, func(e Event) { events <- e })
+			err = result.orLimit(failure)
+		}()
+		defer func() {
+			cancel()
+			for range events { // the turn ends only once its last events are taken
+			}
+		}()
+		for event := range events {
+			if !yield(event, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// Continue takes up a turn that ended early: by a failure, a stop or the limit.
+// A reply that was cut short stays on a branch of its own and is made anew.
+func (c *Conversation) Continue(ctx context.Context, observe func(Event)) (Result, error) {
+	return c.runTurn(ctx, observe, func(t *turn) error {
+		last, found := lastSpoken(c.Path())
+		switch {
+		case !found || last.Kind == KindReply && last.Status == StatusDone && len(last.Message.ToolCalls) == 0:
+			return ErrNothingToDo
+		case last.Kind == KindReply && last.Status != StatusDone:
+			t.branchAt(last.Parent)
+		}
+		return nil
+	})
+}
+
+func lastSpoken(path []Entry) (Entry, bool) {
+	for _, e := range slices.Backward(path) {
+		if e.Kind == KindPrompt || e.Kind == KindReply || e.Kind == KindResult {
+			return e, true
+		}
+	}
+	return Entry{}, false
+}
+
+// Edit runs a turn on a new branch, with prompt in place of the prompt id.
+func (c *Conversation) Edit(ctx context.Context, id string, prompt Prompt, observe func(Event)) (Result, error) {
+	return c.runTurn(ctx, observe, func(t *turn) error {
+		old, err := c.needKind(id, KindPrompt)
+		if err != nil {
+			return err
+		}
+		t.branchAt(old.Parent)
+		t.ask(prompt, true)
+		return nil
+	})
+}
+
+// Retry makes a reply again on a new branch. Given a prompt, it answers that anew.
+func (c *Conversation) Retry(ctx context.Context, id string, observe func(Event)) (Result, error) {
+	return c.runTurn(ctx, observe, func(t *turn) error {
+		e, err := c.need(id)
+		for err == nil && e.Kind != KindPrompt && e.Kind != KindReply {
+			e, err = c.need(e.Parent)
+		}
+		switch {
+		case err != nil:
+			return err
+		case e.Kind == KindPrompt:
+			t.branchAt(e.ID)
+		default:
+			t.branchAt(e.Parent)
+		}
+		return nil
+	})
+}
+
+// WhatIf lets the model go on, on a new branch, as if the tool call id had returned result.
+func (c *Conversation) WhatIf(ctx context.Context, id, result string, observe func(Event)) (Result, error) {
+	return c.runTurn(ctx, observe, func(t *turn) error {
+		old, err := c.needKind(id, KindResult)
+		if err != nil {
+			return err
+		}
+		others := resultsAfter(c.Path(), id)
+		t.branchAt(old.Parent)
+		t.add(Entry{
+			Kind: KindResult, Status: StatusDone, Edited: true,
+			Message: provider.Message{Role: provider.RoleTool, ToolCallID: old.Message.ToolCallID, Content: result},
+			Tool:    &ToolCall{Server: old.Tool.Server, Name: old.Tool.Name, Called: old.Tool.Called, Arguments: old.Tool.Arguments, Found: old.Tool.Found},
+		})
+		for _, other := range others {
+			t.add(other)
+		}
+		return nil
+	})
+}
+
+// resultsAfter returns the later results of the same reply as the result id.
+func resultsAfter(path []Entry, id string) (results []Entry) {
+	at := slices.IndexFunc(path, func(e Entry) bool { return e.ID == id })
+	if at < 0 {
+		return nil
+	}
+	for _, e := range path[at+1:] {
+		if e.Kind == KindReply || e.Kind == KindPrompt {
+			break
+		}
+		if e.Kind == KindResult {
+			results = append(results, e)
+		}
+	}
+	return results
+}
+
+func (c *Conversation) needKind(id string, kind Kind) (Entry, error) {
+	e, err := c.need(id)
+	if err == nil && e.Kind != kind {
+		err = fmt.Errorf("%w: %q is a %s, not a %s", ErrNoEntry, id, e.Kind, kind)
+	}
+	return e, err
+}
+
+// Compact has the model summarise the conversation so far, and goes on from that summary.
+func (c *Conversation) Compact(ctx context.Context, observe func(Event)) error {
+	t, err := c.beginTurn(observe)
+	if err != nil {
+		return err
+	}
+	defer t.end()
+	view := viewOf(c.Path())
+	if len(view.entries) == 0 {
+		return ErrNothingToDo
+	}
+	err = t.summarise(ctx, view, len(view.entries))
+	t.measure(ctx)
+	return err
+}
+
+// Call runs a tool by hand, even during a turn: with no model and no approval,
+// and unseen by the model. Tool is a name as [mcpconn.Hub.Resolve] takes it. The
+// entry is returned with the error too, unless there is no such tool.
+func (c *Conversation) Call(ctx context.Context, tool string, arguments json.RawMessage, observe func(Event)) (Entry, error) {
+	t := c.newTurn(observe)
+	defer t.save()
+	found, err := t.resolveByHand(ctx, tool)
+	if err != nil {
+		return Entry{}, err
+	}
+	if len(arguments) == 0 {
+		arguments = json.RawMessage("{}")
+	}
+	call := &pendingCall{tool: found, entry: Entry{Kind: KindManual, Status: StatusWaiting, Tool: traceOf(found, string(arguments))}}
+	call.entry.Tool.ApprovedBy = "by hand"
+	call.entry = t.add(call.entry)
+	err = t.execute(ctx, call, 1)
+	if err == nil && call.entry.Status != StatusDone {
+		err = &ToolError{Message: call.entry.Error}
+	}
+	return call.entry, err
+}
+
+// A ToolError is a tool's own report that it failed.
+type ToolError struct{ Message string }
+
+func (e *ToolError) Error() string { return e.Message }
+
+var errNoTools = errors.New("the agent has no tools")

@@ -1,0 +1,199 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
+)
+
+// No tokenizer suits every model, so we count bytes and let reported usage correct us.
+const (
+	messageOverhead = 4
+	toolOverhead    = 12
+	imageTokens     = 1000
+	// smallRequest fits any window, so it is sent without first asking the endpoint for that.
+	smallRequest = 500
+)
+
+func bytesToTokens(bytes int) int { return (bytes*2 + 6) / 7 }
+
+func textTokens(text string) int { return bytesToTokens(len(text)) }
+
+// ToolTokens estimates what offering a tool adds to each request.
+func ToolTokens(tool mcpconn.Tool) int {
+	return toolOverhead + bytesToTokens(len(tool.Alias)+len(tool.Description)+len(tool.InputSchema))
+}
+
+func messageTokens(m provider.Message) int {
+	tokens := messageOverhead + textTokens(m.Content) + len(m.Images)*imageTokens
+	for _, call := range m.ToolCalls {
+		tokens += toolOverhead + bytesToTokens(len(call.Name)+len(call.Arguments))
+	}
+	if len(m.ToolCalls) > 0 { // the reasoning behind calls is sent back
+		tokens += textTokens(m.Reasoning)
+	}
+	return tokens
+}
+
+func requestTokens(request provider.Request) (tokens int) {
+	for _, m := range request.Messages {
+		tokens += messageTokens(m)
+	}
+	for _, tool := range request.Tools {
+		tokens += toolOverhead + bytesToTokens(len(tool.Name)+len(tool.Description)+len(tool.Parameters))
+	}
+	return tokens
+}
+
+// corrected scales our count by how the last request's count compared with its reported usage.
+func corrected(counted int, path []Entry, model string) int {
+	for _, e := range slices.Backward(path) {
+		call := e.Model
+		if e.Kind != KindReply || call.Name != model || call.Estimated || call.Counted == 0 || call.Usage.Input == 0 {
+			continue
+		}
+		// An endpoint that silently cuts prompts reports too little.
+		reported := max(call.Usage.Input, call.Counted/2)
+		ratio := float64(reported) / float64(call.Counted)
+		if counted <= call.Counted {
+			return int(float64(counted) * ratio)
+		}
+		return reported + int(float64(counted-call.Counted)*min(max(ratio, 0.75), 1.5))
+	}
+	return counted
+}
+
+// limits asks the endpoint about the model, and adds what the agent and past overflows say.
+func (t *turn) limits(ctx context.Context) provider.ModelInfo {
+	var info provider.ModelInfo
+	if describer, ok := t.agent.Model.(provider.Describer); ok {
+		info, _ = describer.Describe(ctx) // an endpoint that won't say leaves it unknown
+	}
+	info.Window = smallestKnown(info.Window, t.knownWindow())
+	return info
+}
+
+func (t *turn) knownWindow() int {
+	t.conv.mu.Lock()
+	defer t.conv.mu.Unlock()
+	return smallestKnown(t.agent.ContextWindow, t.conv.overflowed[t.modelName()])
+}
+
+func (t *turn) modelName() string {
+	if t.agent.Model == nil {
+		return ""
+	}
+	return t.agent.Model.Name()
+}
+
+func smallestKnown(a, b int) int {
+	if a <= 0 || b > 0 && b < a {
+		return max(b, 0)
+	}
+	return a
+}
+
+// learnWindow takes the window from an overflow. If the error names none, it is below what we counted.
+func (t *turn) learnWindow(overflow error, sent plan) {
+	window := sent.tokens * 9 / 10
+	if e, ok := errors.AsType[*provider.Error](overflow); ok && e.Window > 0 {
+		window = e.Window
+	} else if sent.tokens < smallRequest {
+		return
+	}
+	t.conv.mu.Lock()
+	defer t.conv.mu.Unlock()
+	if t.conv.overflowed == nil {
+		t.conv.overflowed = map[string]int{}
+	}
+	t.conv.overflowed[t.modelName()] = window
+}
+
+// A plan is the next request, and how it was arrived at.
+type plan struct {
+	request   provider.Request
+	view      view
+	tools     []mcpconn.Tool
+	available int // tools that could be offered
+	tokens    int
+	window    int
+}
+
+func (t *turn) plan(ctx context.Context) plan {
+	path := t.conv.Path()
+	p := t.planFor(path, provider.ModelInfo{Window: t.knownWindow()})
+	if p.tokens > smallRequest {
+		if info := t.limits(ctx); info.Window != p.window || info.MaxTools != 0 && p.available > min(info.MaxTools, usualMaxTools) {
+			p = t.planFor(path, info)
+		}
+	}
+	return p
+}
+
+func (t *turn) planFor(path []Entry, limits provider.ModelInfo) plan {
+	agent := t.agent
+	p := plan{view: viewOf(path), window: limits.Window}
+	messages, clipped := p.view.forModel(resultLimit(p.window, 1))
+	available := t.available()
+	p.available, p.tools = len(available), fitTools(available, path, limits, clipped)
+	p.request = provider.Request{
+		Messages: withSystem(agent, path, messages), Tools: ToolsFor(p.tools), ConversationID: t.conv.id,
+		Effort: agent.Effort, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
+	}
+	p.tokens = corrected(requestTokens(p.request), path, t.modelName())
+	return p
+}
+
+func (t *turn) available() []mcpconn.Tool {
+	return slices.DeleteFunc(slices.Clone(t.agent.catalog()), func(tool mcpconn.Tool) bool { return !t.agent.Offers(tool) })
+}
+
+func (p plan) byAlias() map[string]mcpconn.Tool {
+	tools := make(map[string]mcpconn.Tool, len(p.tools))
+	for _, tool := range p.tools {
+		tools[tool.Alias] = tool
+	}
+	return tools
+}
+
+func (p plan) measured() Measured {
+	return Measured{Tokens: p.tokens, Window: p.window, Estimated: true}
+}
+
+func (t *turn) measure(ctx context.Context) { t.emit(t.plan(ctx).measured()) }
+
+// A Budget is an estimate of what the next request holds, in tokens.
+type Budget struct {
+	Window int // 0 if unknown
+	// Total is corrected by the usage last reported, so the parts may not add up to it.
+	Total                    int
+	System, Summary, History int
+	// Tools are those offered; [ToolTokens] gives the cost of each.
+	Tools []mcpconn.Tool
+	// Searchable counts the further tools that the model reaches through tool_search.
+	Searchable int
+}
+
+// Budget breaks down the next request. It may ask the endpoint for the window.
+func (c *Conversation) Budget(ctx context.Context) Budget {
+	t := c.newTurn(nil)
+	p := t.planFor(c.Path(), t.limits(ctx))
+	b := Budget{Window: p.window, Total: p.tokens, Summary: textTokens(p.view.summary), Tools: p.tools, Searchable: p.available}
+	for _, m := range p.request.Messages {
+		if m.Role == provider.RoleSystem {
+			b.System += messageTokens(m)
+		} else {
+			b.History += messageTokens(m)
+		}
+	}
+	b.History -= b.Summary
+	for _, tool := range p.tools {
+		if !isOwnTool(tool) {
+			b.Searchable--
+		}
+	}
+	return b
+}

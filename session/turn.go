@@ -1,0 +1,193 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
+)
+
+// A turn is one run of the loop, with the settings that held when it began.
+type turn struct {
+	conv    *Conversation
+	agent   Agent
+	result  Result
+	repeats map[repeatedCall]int
+	// offered holds the last request's tools by alias, since a server that connects later can change aliases.
+	offered map[string]mcpconn.Tool
+
+	observing sync.Mutex
+	observe   func(Event)
+}
+
+func (c *Conversation) newTurn(observe func(Event)) *turn {
+	return &turn{conv: c, agent: c.Agent(), observe: observe, repeats: map[repeatedCall]int{}}
+}
+
+func (c *Conversation) beginTurn(observe func(Event)) (*turn, error) {
+	t := c.newTurn(observe)
+	if t.agent.Model == nil {
+		return nil, ErrNoModel
+	}
+	return t, c.claim()
+}
+
+func (t *turn) end() {
+	t.save()
+	t.conv.release()
+}
+
+// runTurn lets prepare shape the end of the path, then runs the loop from there.
+func (c *Conversation) runTurn(ctx context.Context, observe func(Event), prepare func(*turn) error) (Result, error) {
+	t, err := c.beginTurn(observe)
+	if err != nil {
+		return Result{}, err
+	}
+	defer t.end()
+	if err := prepare(t); err != nil {
+		return Result{}, err
+	}
+	t.save()
+	err = t.loop(ctx)
+	t.result.Messages = transcript(t.agent, c.Path())
+	return t.result, err
+}
+
+func (t *turn) loop(ctx context.Context) error {
+	if err := t.awaitServers(ctx); err != nil {
+		return err
+	}
+	for t.result.Iterations < cmp.Or(max(t.agent.MaxIterations, 0), defaultMaxIterations) {
+		reply, err := t.nextReply(ctx)
+		if err != nil {
+			return err
+		}
+		t.result.Iterations++
+		if len(reply.ToolCalls) == 0 {
+			t.result.Text = reply.Content
+			return nil
+		}
+		if err := t.runCalls(ctx, reply.ToolCalls); err != nil {
+			return err
+		}
+	}
+	t.result.MaxIterationsReached = true
+	return nil
+}
+
+// nextReply makes one model call, first making room for it and again after an overflow.
+func (t *turn) nextReply(ctx context.Context) (provider.Message, error) {
+	const maxOverflows = 3
+	for overflows := 0; ; overflows++ {
+		p, err := t.fit(ctx, overflows > 0)
+		if err != nil {
+			return provider.Message{}, err
+		}
+		t.offered = p.byAlias()
+		t.emit(p.measured())
+		entry, err := t.callModel(ctx, Entry{Kind: KindReply}, p.request)
+		if err == nil {
+			if problem := diagnose(entry, p.request.Tools); problem != "" {
+				t.note(problem)
+			}
+			t.emit(Measured{Tokens: entry.Model.Usage.Input + entry.Model.Usage.Output, Window: p.window, Estimated: entry.Model.Estimated})
+			return entry.Message, nil
+		}
+		if !errors.Is(err, provider.ErrOverflow) || overflows == maxOverflows {
+			return provider.Message{}, err
+		}
+		t.learnWindow(err, p)
+		if !t.canShrink(ctx, p) {
+			return provider.Message{}, err
+		}
+	}
+}
+
+// awaitServers holds the turn until the servers are ready or their time is up.
+func (t *turn) awaitServers(ctx context.Context) error {
+	offersNone := t.agent.Tools != nil && len(t.agent.Tools) == 0
+	if t.agent.Hub == nil || offersNone {
+		return nil
+	}
+	const unnoticed = 200 * time.Millisecond
+	limit := cmp.Or(t.agent.ServerWait, defaultServerWait)
+	late := waitFor(ctx, t.agent.Hub, min(unnoticed, limit))
+	if !slices.ContainsFunc(late, func(name string) bool { return !slices.Contains(t.conv.late, name) }) {
+		return ctx.Err()
+	}
+	t.emit(Waiting{Servers: late})
+	late = waitFor(ctx, t.agent.Hub, limit-unnoticed)
+	t.emit(Waiting{})
+	if ctx.Err() == nil && len(late) > 0 {
+		t.conv.late = late
+		t.note(fmt.Sprintf("Going on without %s: not ready after %s.", strings.Join(late, ", "), limit))
+	}
+	return ctx.Err()
+}
+
+func waitFor(ctx context.Context, hub *mcpconn.Hub, limit time.Duration) (late []string) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return hub.Wait(ctx)
+}
+
+func (t *turn) ask(prompt Prompt, edited bool) {
+	if prompt.Tools != nil {
+		t.agent.Tools = prompt.Tools
+	}
+	e := prompt.entry()
+	e.Edited = edited
+	t.add(e)
+}
+
+func (t *turn) branchAt(id string) {
+	t.conv.moveLeaf(id)
+	t.emit(Branched{Path: t.conv.Path()})
+}
+
+func (t *turn) note(text string) {
+	t.add(Entry{Kind: KindNote, Status: StatusDone, Message: provider.Message{Role: provider.RoleSystem, Content: text}})
+}
+
+// add and update change the history and tell the observer; save makes that last.
+func (t *turn) add(e Entry) Entry {
+	e = t.conv.grow(e)
+	t.emit(Added{Entry: e.detached()})
+	return e
+}
+
+func (t *turn) update(e Entry) {
+	t.conv.replace(e)
+	t.emit(Updated{Entry: e.detached()})
+}
+
+func (t *turn) save() {
+	if err := t.conv.save(); err != nil {
+		t.emit(Warning{Err: fmt.Errorf("this chat is not being saved, but goes on in memory: %w", err)})
+	}
+}
+
+func (t *turn) emit(event Event) {
+	if t.observe == nil {
+		return
+	}
+	t.observing.Lock()
+	defer t.observing.Unlock()
+	t.observe(event)
+}
+
+func (t *turn) pause(ctx context.Context, e Entry) error {
+	if t.agent.Pause != nil && ctx.Err() == nil {
+		if err := t.agent.Pause(ctx, e.detached()); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
