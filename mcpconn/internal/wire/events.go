@@ -47,8 +47,17 @@ func (b *eventBody) Read(p []byte) (int, error) {
 	return b.held.Read(p)
 }
 
+// end tells the transport where to resume from. A stream that can be resumed
+// ends cleanly even if it broke, since the transport resumes no other.
 func (b *eventBody) end(err error) {
 	b.err = err
+	if retry := b.events.Retry(); retry > 0 {
+		fmt.Fprintf(&b.held, "retry: %d\n\n", retry.Milliseconds())
+	}
+	if id := b.events.LastID(); id != "" && !errors.Is(err, sse.ErrTooLarge) {
+		fmt.Fprintf(&b.held, "id: %s\n\n", id)
+		b.err = io.EOF
+	}
 }
 
 // SSE speaks the HTTP+SSE transport of 2024. It runs on the line transport, since
