@@ -1,0 +1,113 @@
+// Package tool holds what the built-in MCP servers share. It is no API.
+package tool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+)
+
+// A Spec describes a tool to a model.
+type Spec struct {
+	Name, Description string
+	Schema            string
+	Writes, OpenWorld bool
+}
+
+// New makes a tool of run. A string is the result's text, any other value is
+// sent as JSON, and an error is the tool's own failure.
+func New[Out any](spec Spec, run func(context.Context, *Arguments) (Out, error)) server.ServerTool {
+	definition := mcp.NewToolWithRawSchema(spec.Name, spec.Description, json.RawMessage(spec.Schema))
+	definition.Annotations = mcp.ToolAnnotation{
+		ReadOnlyHint:    new(!spec.Writes),
+		DestructiveHint: new(spec.Writes && spec.OpenWorld),
+		OpenWorldHint:   new(spec.OpenWorld),
+	}
+	return server.ServerTool{Tool: definition, Handler: func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		out, err := run(ctx, &Arguments{values: request.GetArguments()})
+		if err != nil {
+			return mcp.NewToolResultError(err.Error()), nil //nolint:nilerr // The model is to read it.
+		}
+		if text, ok := any(out).(string); ok {
+			return mcp.NewToolResultText(text), nil
+		}
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(out); err != nil {
+			return nil, err
+		}
+		return mcp.NewToolResultText(strings.TrimSuffix(text.String(), "\n")), nil
+	}}
+}
+
+// Server returns an MCP server that offers tools.
+func Server(name string, tools []server.ServerTool, options ...server.ServerOption) *server.MCPServer {
+	s := server.NewMCPServer(name, "1", append(options, server.WithToolCapabilities(false), server.WithRecovery())...)
+	s.AddTools(tools...)
+	return s
+}
+
+// Arguments reads a call's arguments, forgiving the slips that small models
+// make, such as "3" for 3. Check Err after reading them all.
+type Arguments struct {
+	values map[string]any
+	Err    error
+}
+
+func (a *Arguments) fail(format string, args ...any) {
+	if a.Err == nil {
+		a.Err = fmt.Errorf(format, args...)
+	}
+}
+
+// String returns a required argument.
+func (a *Arguments) String(name string) string {
+	switch value := a.values[name].(type) {
+	case string:
+		return value
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case nil:
+		a.fail("the argument %q is required", name)
+	default:
+		a.fail("the argument %q must be a string", name)
+	}
+	return ""
+}
+
+// Int returns an optional whole number, or 0.
+func (a *Arguments) Int(name string) int {
+	if a.values[name] == nil {
+		return 0
+	}
+	n, err := strconv.Atoi(fmt.Sprint(a.values[name]))
+	if err != nil {
+		a.fail("the argument %q must be a small whole number", name)
+	}
+	return n
+}
+
+// Strings returns an optional list, which may also be one string with commas.
+func (a *Arguments) Strings(name string) (list []string) {
+	switch value := a.values[name].(type) {
+	case nil:
+	case string:
+		if json.Unmarshal([]byte(value), &list) != nil {
+			list = strings.Split(value, ",")
+		}
+	case []any:
+		for _, item := range value {
+			list = append(list, fmt.Sprint(item))
+		}
+	default:
+		a.fail("the argument %q must be a list of strings", name)
+	}
+	return list
+}
