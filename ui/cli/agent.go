@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/session"
+)
+
+// agent is the settings as an agent, with nobody yet to approve its calls.
+func (a *app) agent(model provider.Provider, hub *mcpconn.Hub) session.Agent {
+	cfg := a.cfg
+	params, _ := cfg.RequestParams() // checked when the settings were loaded
+	// Only our own keys are kept from the model. A server's password may be an ordinary word in its results.
+	keys := new(redact.Secrets)
+	keys.Add(a.keys()...)
+	return session.Agent{
+		Model: model, Hub: hub, Secrets: keys,
+		SystemPrompt: cfg.SystemPrompt, Date: cfg.Date,
+		Effort: cfg.ReasoningEffort, Temperature: cfg.Temperature, MaxTokens: cfg.MaxTokens, Params: params,
+		MaxIterations: cfg.MaxIterations, Sequential: cfg.SequentialTools, ServerWait: cfg.ToolTimeout(),
+		Tools: cfg.ToolGlobs(), ContextWindow: cfg.ContextWindow, Compaction: session.Compaction(cfg.Compaction),
+		Rules: session.Rules{Allow: cfg.Allow, Deny: cfg.Deny, AllowAll: cfg.Yes},
+	}
+}

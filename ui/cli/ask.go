@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/config"
+)
+
+const maxPipedBytes = 16 << 20
+
+func askCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "ask [PROMPT]",
+		Short: "Run one turn with no screen",
+		Long: "Runs one turn and prints the answer. Piped input is appended to the prompt, and @path\n" +
+			"attaches a file. Reasoning and tool calls go to stderr.",
+		Example: `  triptych ask "What is in @go.mod?"
+  git diff | triptych ask "Write a commit message"
+  triptych ask --mcp ./server.py --allow 'server/*' --json "Why is pump 2 alarming?"`,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.runAsk(cmd.Context(), args, asJSON) },
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the messages, iterations, session id and usage as one object")
+	return showFlags(cmd, config.GroupModel, config.GroupTurn, config.GroupServers, config.GroupTools, config.GroupToolsets)
+}
+
+// askOutput is what `ask --json` prints.
+type askOutput struct {
+	Messages             session.Messages `json:"messages"`
+	Iterations           int              `json:"iterations"`
+	MaxIterationsReached bool             `json:"max_iterations_reached"`
+	SessionID            string           `json:"session_id"`
+	Usage                askUsage         `json:"usage"`
+	Error                string           `json:"error,omitempty"`
+}
+
+type askUsage struct {
+	provider.Usage
+	Total int `json:"total_tokens"`
+}
+
+func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
+	prompt, err := readPrompt(ctx, args)
+	if err != nil {
+		return badUsage(err)
+	}
+	chat, err := a.openPlainChat(ctx)
+	if err != nil {
+		return err
+	}
+	printer := newTurnPrinter(a, chat.Agent().Hub, asJSON)
+	result, err := chat.Send(ctx, prompt, printer.observe)
+	if asJSON {
+		output := askOutput{
+			Messages: result.Messages, Iterations: result.Iterations, MaxIterationsReached: result.MaxIterationsReached,
+			SessionID: chat.ID(), Usage: askUsage{result.Usage, result.Usage.Input + result.Usage.Output},
+		}
+		if err != nil {
+			output.Error = a.secrets.String(err.Error())
+		}
+		printer.failure = printJSON(a, output)
+	}
+	switch {
+	case err != nil:
+		return err
+	case result.MaxIterationsReached:
+		return &exitError{exitIterations, fmt.Errorf(
+			"the limit of %d model calls was reached before an answer; raise --max-iterations, or go on with --continue", result.Iterations)}
+	}
+	return printer.failure
+}
+
+func (a *app) openPlainChat(ctx context.Context) (*session.Conversation, error) {
+	model, err := a.model(ctx)
+	if err != nil {
+		return nil, badUsage(err)
+	}
+	if model == nil {
+		return nil, badUsagef("%w: pass --model (with --api-base for your own endpoint), set OPENAI_API_KEY, "+
+			"or run `triptych` to pick one", session.ErrNoModel)
+	}
+	hub, err := a.hub(ctx, a.terminalHooks(model))
+	if err != nil {
+		return nil, err
+	}
+	agent := a.agent(model, hub)
+	agent.Approve = a.approver(a.approveOnTerminal)
+	return a.firstChat(ctx, agent, nil)
+}
+
+func readPrompt(ctx context.Context, args []string) (session.Prompt, error) {
+	text := strings.Join(args, " ")
+	prompt, err := withMentions(text)
+	if err != nil {
+		return session.Prompt{}, err
+	}
+	if !isTerminal(os.Stdin) {
+		piped, err := readStdin(ctx, maxPipedBytes)
+		if err != nil {
+			return session.Prompt{}, err
+		}
+		if strings.ContainsRune(piped, 0) {
+			return session.Prompt{}, errors.New("the piped input is not text; attach an image with @path")
+		}
+		if prompt.Text == "" {
+			prompt.Text = piped
+		} else if strings.TrimSpace(piped) != "" {
+			prompt.Text += "\n\n" + piped
+		}
+	}
+	if strings.TrimSpace(prompt.Text) == "" {
+		return session.Prompt{}, errors.New(`there is no prompt; give one, as in triptych ask "Hello", or pipe it in`)
+	}
+	return prompt, nil
+}
+
+func withMentions(text string) (session.Prompt, error) { return session.Prompt{Text: text}, nil }
