@@ -39,7 +39,8 @@ type Schema struct {
 // it to the schema's format. Any number of processes may do so at once.
 //
 // A file of a later format is left as it is, with an error that wraps
-// [ErrNewer]. A damaged one is moved aside and a new one takes its place.
+// [ErrNewer]. A damaged one is moved aside and a new one takes its place. One
+// in a read-only folder opens, and only its writes fail.
 //
 // Foreign keys are on. A transaction takes the write lock as it begins, unless
 // it is [sql.TxOptions.ReadOnly], so two writers queue and never deadlock.
@@ -51,6 +52,11 @@ func Open(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
 	db, err := openCurrent(ctx, path, schema)
 	if db == nil && err == nil {
 		db, err = setUp(ctx, path, schema)
+	}
+	if err != nil && !errors.Is(err, ErrNewer) {
+		if db := openReadOnly(ctx, path, schema); db != nil {
+			return db, nil
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
@@ -64,7 +70,7 @@ func openCurrent(ctx context.Context, path string, schema Schema) (*sql.DB, erro
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
 		return nil, nil //nolint:nilerr // setUp meets the same error and reports it.
 	}
-	db, version, err := connect(ctx, path, schema)
+	db, version, err := connect(ctx, source(path), schema)
 	switch {
 	case errors.Is(err, ErrNewer):
 		return nil, err
@@ -74,6 +80,23 @@ func openCurrent(ctx context.Context, path string, schema Schema) (*sql.DB, erro
 		return nil, db.Close()
 	}
 	return db, nil
+}
+
+// openReadOnly opens a file in a folder where SQLite cannot make its side files,
+// which it needs even to read. With no log there, nobody else has it open.
+func openReadOnly(ctx context.Context, path string, schema Schema) *sql.DB {
+	if _, err := os.Stat(path + "-wal"); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	db, version, err := connect(ctx, source(path)+"&immutable=1", schema)
+	if err != nil {
+		return nil
+	}
+	if version < len(schema.Migrations) {
+		_ = db.Close()
+		return nil
+	}
+	return db
 }
 
 // setUp works under a lock of its own, because SQLite does not wait for other
@@ -122,7 +145,7 @@ func migrate(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	db, version, err := connect(ctx, path, schema)
+	db, version, err := connect(ctx, source(path), schema)
 	if err != nil || version == len(schema.Migrations) {
 		return db, err
 	}
@@ -155,8 +178,8 @@ func switchToWAL(ctx context.Context, db *sql.DB) error {
 }
 
 // connect opens an existing file and reads its format, writing nothing.
-func connect(ctx context.Context, path string, schema Schema) (db *sql.DB, version int, err error) {
-	if db, err = sql.Open("sqlite", source(path)); err != nil {
+func connect(ctx context.Context, source string, schema Schema) (db *sql.DB, version int, err error) {
+	if db, err = sql.Open("sqlite", source); err != nil {
 		return nil, 0, err
 	}
 	// Reading the list of tables as well finds a file that was cut short.
@@ -185,6 +208,7 @@ func source(path string) string {
 			fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
 			"foreign_keys(1)",
 			"synchronous(NORMAL)",
+			"secure_delete(1)",
 			"journal_size_limit(8388608)",
 		},
 	}
@@ -208,6 +232,21 @@ func Write(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
 func IsDamaged(err error) bool {
 	c := code(err)
 	return c == sqlite3.SQLITE_CORRUPT || c == sqlite3.SQLITE_NOTADB
+}
+
+// Explain puts a failed write to path in a user's words, where SQLite's are not.
+func Explain(path string, err error) error {
+	switch code(err) {
+	case sqlite3.SQLITE_FULL:
+		return fmt.Errorf("write %s: the disk is full: %w", path, err)
+	case sqlite3.SQLITE_IOERR:
+		return fmt.Errorf("write %s: the disk is full or failing: %w", path, err)
+	case sqlite3.SQLITE_READONLY:
+		return fmt.Errorf("write %s: the file or its folder is read-only: %w", path, err)
+	case sqlite3.SQLITE_BUSY:
+		return fmt.Errorf("write %s: another program has kept it locked for %s: %w", path, busyTimeout, err)
+	}
+	return err
 }
 
 func code(err error) int {

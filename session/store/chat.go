@@ -1,0 +1,125 @@
+package store
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/triptych/triptych/session"
+)
+
+// Info is what a listing shows of a chat.
+type Info struct {
+	ID      string    `json:"id"`
+	Title   string    `json:"title"`
+	User    string    `json:"user,omitempty"`
+	Model   string    `json:"model,omitempty"` // the one that answered last
+	Turns   int       `json:"turns"`           // prompts, on all branches
+	Created time.Time `json:"created,omitzero"`
+	Updated time.Time `json:"updated,omitzero"`
+}
+
+// A Chat is a whole history tree.
+type Chat struct {
+	Info
+	// Leaf is the last entry of the current branch.
+	Leaf string `json:"leaf"`
+	// Entries are in the order in which they were added, so parents come first.
+	Entries []session.Entry `json:"entries"`
+}
+
+// NewChat returns an empty chat with a new ID. A store holds nothing of it
+// until its first entry is recorded.
+func NewChat(user string) Chat {
+	return Chat{Info: Info{ID: newID(), User: user}}
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// Snapshot returns a conversation as it is in memory, saved or not.
+func Snapshot(conversation *session.Conversation) Chat {
+	var chat Chat
+	if path := conversation.Path(); len(path) > 0 {
+		chat.Leaf = path[len(path)-1].ID
+	}
+	chat.ID, chat.Entries = conversation.ID(), conversation.Entries()
+	chat.describe()
+	return chat
+}
+
+// describe fills in what the entries tell of the chat, but for a title that it has.
+func (c *Chat) describe() {
+	c.Turns = 0
+	for _, entry := range c.Entries {
+		c.note(entry, true)
+		if c.Created.IsZero() {
+			c.Created = entry.Created
+		}
+		if entry.Created.After(c.Updated) {
+			c.Updated = entry.Created
+		}
+	}
+}
+
+// note takes account of one entry.
+func (i *Info) note(entry session.Entry, added bool) {
+	if entry.Kind == session.KindReply && entry.Model != nil {
+		i.Model = entry.Model.Name
+	}
+	if !added {
+		return
+	}
+	switch {
+	case entry.Kind == session.KindPrompt:
+		// A title from a call by hand stands only until there is a prompt.
+		if i.Title == "" || i.Turns == 0 && strings.HasPrefix(i.Title, callTitle) {
+			i.Title = titleFrom(entry.Message.Content)
+		}
+		i.Turns++
+	case entry.Kind == session.KindManual && entry.Tool != nil && i.Title == "":
+		i.Title = titleFrom(callTitle + entry.Tool.Name)
+	}
+}
+
+const (
+	callTitle      = "/call "
+	titleLength    = 72  // characters of a title that is taken from a prompt
+	maxTitleLength = 200 // characters of any title
+)
+
+// titleFrom makes a title of a prompt's first words.
+func titleFrom(prompt string) string {
+	prompt = strings.TrimSpace(prompt)
+	title := []rune(oneLine(prompt[:min(len(prompt), 8*titleLength)]))
+	if len(title) <= titleLength {
+		return string(title)
+	}
+	cut := string(title[:titleLength-1])
+	if space := strings.LastIndexByte(cut, ' '); space > len(cut)/2 {
+		cut = cut[:space]
+	}
+	return cut + "…"
+}
+
+func oneLine(text string) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, ""), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	})
+	return strings.Join(words, " ")
+}
+
+// Path returns the current branch, from its first entry to the leaf.
+func (c Chat) Path() []session.Entry {
+	var path []session.Entry
+	wanted := c.Leaf
+	for _, entry := range slices.Backward(c.Entries) {
+		if entry.ID == wanted {
+			path = append(path, entry)
+			wanted = entry.Parent
+		}
+	}
+	slices.Reverse(path)
+	return path
+}

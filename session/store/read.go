@@ -1,0 +1,147 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/triptych/triptych/session"
+)
+
+// chatRow is a row of the table of chats.
+type chatRow struct {
+	Info
+	key  int64
+	leaf string
+}
+
+const chatColumns = "c.key, c.id, c.user, c.title, c.model, c.turns, c.leaf, c.created, c.updated"
+
+// scanChat reads chatColumns, and the columns after them into more.
+func scanChat(scan func(...any) error, more ...any) (chatRow, error) {
+	var (
+		c                chatRow
+		created, updated int64
+	)
+	err := scan(append([]any{&c.key, &c.ID, &c.User, &c.Title, &c.Model, &c.Turns, &c.leaf, &created, &updated}, more...)...)
+	c.Created, c.Updated = time.UnixMicro(created), time.UnixMicro(updated)
+	return c, err
+}
+
+// errEnough ends eachRow early.
+var errEnough = errors.New("enough rows")
+
+func eachRow(ctx context.Context, tx *sql.Tx, visit func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := tx.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); errors.Is(err, errEnough) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// find returns the user's chat that has this ID, or alone has one that starts so.
+func find(ctx context.Context, tx *sql.Tx, user, id string) (chatRow, error) {
+	var found []chatRow
+	err := eachRow(ctx, tx, func(rows *sql.Rows) error {
+		row, err := scanChat(rows.Scan)
+		found = append(found, row)
+		return err
+	}, "SELECT "+chatColumns+" FROM chats c WHERE id >= ?1 AND id < ?1 || char(0x10ffff) AND +user = ?2 ORDER BY id LIMIT 2", id, user)
+	switch {
+	case err != nil:
+		return chatRow{}, err
+	case len(found) == 0 || len(id) < minPrefix && found[0].ID != id:
+		return chatRow{}, fmt.Errorf("%w: %q", ErrNotFound, id)
+	case len(found) > 1 && found[0].ID != id:
+		return chatRow{}, fmt.Errorf("%w: %q is the start of both %s and %s", ErrNotFound, id, found[0].ID, found[1].ID)
+	}
+	return found[0], nil
+}
+
+// minPrefix keeps a slip of the hand from naming a chat.
+const minPrefix = 4
+
+// List returns the user's chats, the last used first. A limit of 0 is none.
+func (s *Store) List(ctx context.Context, user string, limit int) ([]Info, error) {
+	if limit <= 0 {
+		limit = -1
+	}
+	chats := []Info{}
+	err := s.read(ctx, func(tx *sql.Tx) error {
+		return eachRow(ctx, tx, func(rows *sql.Rows) error {
+			row, err := scanChat(rows.Scan)
+			chats = append(chats, row.Info)
+			return err
+		}, "SELECT "+chatColumns+" FROM chats c WHERE user = ? ORDER BY updated DESC, key DESC LIMIT ?", user, limit)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return chats, nil
+}
+
+// Load returns a whole chat. Here and wherever a method takes an ID, its first
+// four or more characters will do if no other chat's starts with them.
+func (s *Store) Load(ctx context.Context, user, id string) (Chat, error) {
+	return s.load(ctx, user, id, func(row chatRow) (string, []any) {
+		return "SELECT body FROM entries WHERE chat = ? ORDER BY key", []any{row.key}
+	})
+}
+
+// Tail returns a chat with only the last n entries of its current branch, at a
+// cost that does not depend on the chat's length. It is for showing, not for
+// going on with.
+func (s *Store) Tail(ctx context.Context, user, id string, n int) (Chat, error) {
+	return s.load(ctx, user, id, func(row chatRow) (string, []any) {
+		return `WITH RECURSIVE path (key, parent) AS (
+				SELECT key, parent FROM entries WHERE chat = ?1 AND id = ?2
+				UNION ALL
+				SELECT e.key, e.parent FROM path JOIN entries e ON e.chat = ?1 AND e.id = path.parent
+				LIMIT ?3)
+			SELECT body FROM entries WHERE key IN (SELECT key FROM path) ORDER BY key`, []any{row.key, row.leaf, max(n, 0)}
+	})
+}
+
+func (s *Store) load(ctx context.Context, user, id string, bodies func(chatRow) (query string, args []any)) (Chat, error) {
+	var chat Chat
+	err := s.read(ctx, func(tx *sql.Tx) error {
+		row, err := find(ctx, tx, user, id)
+		if err != nil {
+			return err
+		}
+		chat = Chat{Info: row.Info, Leaf: row.leaf}
+		query, args := bodies(row)
+		return eachRow(ctx, tx, func(rows *sql.Rows) error {
+			var (
+				body  sql.RawBytes
+				entry session.Entry
+			)
+			if err := rows.Scan(&body); err != nil {
+				return err
+			}
+			if err := json.Unmarshal(body, &entry); err != nil {
+				return fmt.Errorf("entry %d of chat %s in %s cannot be read: %w", len(chat.Entries)+1, chat.ID, s.path, err)
+			}
+			chat.Entries = append(chat.Entries, entry)
+			return nil
+		}, query, args...)
+	})
+	if err != nil {
+		return Chat{}, err
+	}
+	if chat.ID == "" {
+		return Chat{}, fmt.Errorf("%w: %q", ErrNotFound, id)
+	}
+	return chat, nil
+}

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/session"
+)
+
+// Redacted returns a copy of the chat with the secrets blanked out, as a store
+// would save it. Use it before exporting a [Snapshot].
+func (c Chat) Redacted(secrets *redact.Secrets) Chat {
+	c.Entries = slices.Clone(c.Entries)
+	for i, entry := range c.Entries {
+		// A title that was cut in the middle of a secret is made again.
+		if entry.Kind == session.KindPrompt && c.Title == titleFrom(entry.Message.Content) {
+			c.Title = titleFrom(secrets.String(entry.Message.Content))
+		}
+		c.Entries[i] = redacted(entry, secrets)
+	}
+	c.Title = secrets.String(c.Title)
+	return c
+}
+
+// redacted covers what a user, a model or a tool may have said. The HTTP
+// exchange was redacted before it was packed.
+func redacted(entry session.Entry, secrets *redact.Secrets) session.Entry {
+	if secrets == nil {
+		return entry
+	}
+	blank := func(texts ...*string) {
+		for _, text := range texts {
+			*text = secrets.String(*text)
+		}
+	}
+	message := &entry.Message
+	blank(&message.Content, &message.Reasoning, &entry.Error)
+	message.ToolCalls = slices.Clone(message.ToolCalls)
+	for i := range message.ToolCalls {
+		blank(&message.ToolCalls[i].Arguments)
+	}
+	if entry.Model != nil && entry.Model.Replay != nil {
+		// Signed data that was altered would be refused, so it goes whole.
+		if data := string(entry.Model.Replay.Data); secrets.String(data) != data {
+			entry.Model = new(*entry.Model)
+			entry.Model.Replay = nil
+		}
+	}
+	if entry.Tool == nil {
+		return entry
+	}
+	tool := new(*entry.Tool)
+	entry.Tool = tool
+	tool.Frames, tool.Warnings = slices.Clone(tool.Frames), slices.Clone(tool.Warnings)
+	blank(&tool.Arguments, &tool.Location)
+	for i := range tool.Frames {
+		blank(&tool.Frames[i].Data)
+	}
+	for i := range tool.Warnings {
+		blank(&tool.Warnings[i])
+	}
+	if len(tool.Result) > 0 {
+		tool.Result = secrets.Bytes(tool.Result)
+		if !json.Valid(tool.Result) { // the secret was a number
+			tool.Result, _ = json.Marshal(string(tool.Result))
+		}
+	}
+	return entry
+}

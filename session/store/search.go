@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strings"
+
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/sqlitedb"
+)
+
+const (
+	maxIndexed  = 1 << 20 // bytes of each part of an entry that a search sees
+	excerptSize = 160
+)
+
+// A Query asks for whatever matches any of its words, in any of their forms and
+// with or without accents. Punctuation in it is just text.
+type Query struct {
+	User string
+	Text string
+	// Limit is the most hits to return; 0 is no limit.
+	Limit int
+	// OnePerChat keeps only the best hit in each chat.
+	OnePerChat bool
+	// Unfinished lets the last word match the words that start with it.
+	Unfinished bool
+}
+
+// A Hit is an entry or a title that matches a query.
+type Hit struct {
+	Chat    Info         `json:"chat"`
+	EntryID string       `json:"entry_id,omitempty"` // empty for a title
+	Kind    session.Kind `json:"kind,omitempty"`
+	Excerpt string       `json:"excerpt"`
+}
+
+// Search looks through titles, messages, reasoning, and tools' names, arguments
+// and results, on every branch. The best hit comes first.
+func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
+	hits := []Hit{}
+	match := sqlitedb.Match(query.Text)
+	if query.Unfinished {
+		match = sqlitedb.MatchPrefix(query.Text)
+	}
+	if match == "" {
+		return hits, nil
+	}
+	err := s.read(ctx, func(tx *sql.Tx) error {
+		seen := map[int64]bool{}
+		return eachRow(ctx, tx, func(rows *sql.Rows) error {
+			var key int64
+			row, err := scanChat(rows.Scan, &key)
+			if err != nil || query.OnePerChat && seen[row.key] {
+				return err
+			}
+			hit, err := describeHit(ctx, tx, row.Info, key, query.Text)
+			if err != nil || hit.Excerpt == "" {
+				return err
+			}
+			seen[row.key] = true
+			if hits = append(hits, hit); len(hits) == query.Limit {
+				return errEnough
+			}
+			return nil
+		}, `SELECT `+chatColumns+`, search.rowid FROM search
+			LEFT JOIN entries e ON e.key = search.rowid
+			CROSS JOIN chats c ON c.key = coalesce(e.chat, -search.rowid)
+			WHERE search MATCH ? AND c.user = ? ORDER BY rank`, match, query.User)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return hits, nil
+}
+
+// describeHit leaves the excerpt empty for a title that only repeats the first prompt.
+func describeHit(ctx context.Context, tx *sql.Tx, chat Info, key int64, query string) (Hit, error) {
+	var (
+		body  []byte
+		entry session.Entry
+	)
+	row := tx.QueryRowContext(ctx, "SELECT body FROM entries WHERE key = ?", key)
+	if key < 0 {
+		row = tx.QueryRowContext(ctx, "SELECT body FROM entries WHERE chat = ? ORDER BY key LIMIT 1", -key)
+	}
+	if err := row.Scan(&body); err != nil {
+		return Hit{}, err
+	}
+	if err := json.Unmarshal(body, &entry); err != nil {
+		return Hit{}, err
+	}
+	switch {
+	case key > 0:
+		return Hit{chat, entry.ID, entry.Kind, sqlitedb.Excerpt(searchable(entry), query, excerptSize)}, nil
+	case chat.Title == titleFrom(entry.Message.Content):
+		return Hit{}, nil
+	}
+	return Hit{Chat: chat, Excerpt: chat.Title}, nil
+}
+
+// searchable returns the text of an entry that a search looks through.
+func searchable(entry session.Entry) string {
+	parts := []string{entry.Message.Content, entry.Message.Reasoning}
+	if entry.Tool != nil {
+		parts = []string{entry.Tool.Name, entry.Tool.Arguments, entry.Message.Content}
+	}
+	var text strings.Builder
+	for _, part := range parts {
+		if part != "" && text.Len() > 0 {
+			text.WriteByte('\n')
+		}
+		text.WriteString(part[:min(len(part), maxIndexed)])
+	}
+	return text.String()
+}
+
+func index(ctx context.Context, tx *sql.Tx, rowid int64, text string) error {
+	_, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO search (rowid, text) VALUES (?, ?)", rowid, sqlitedb.IndexText(text))
+	return err
+}

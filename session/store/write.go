@@ -1,0 +1,131 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"github.com/triptych/triptych/session"
+)
+
+// Add stores a whole chat for its user, such as one from [Parse], or nothing
+// if it is not a valid tree. It gets a new ID if its own is empty or taken.
+func (s *Store) Add(ctx context.Context, chat Chat) (Info, error) {
+	if err := chat.check(); err != nil {
+		return Info{}, err
+	}
+	chat.describe()
+	chat = chat.Redacted(s.options.Secrets)
+	var row chatRow
+	err := s.write(ctx, func(tx *sql.Tx) error {
+		var taken bool
+		err := tx.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM chats WHERE id = ?)", chat.ID).Scan(&taken)
+		if err != nil {
+			return err
+		}
+		if taken || chat.ID == "" {
+			chat.ID = newID()
+		}
+		if row, err = insertChat(ctx, tx, chat.Info); err != nil {
+			return err
+		}
+		for _, entry := range chat.Entries {
+			if _, err := putEntry(ctx, tx, row.key, entry); err != nil {
+				return err
+			}
+		}
+		row.Turns, row.leaf = chat.Turns, chat.Leaf
+		return updateChat(ctx, tx, &row)
+	})
+	return row.Info, err
+}
+
+// Rename gives a chat a title of up to 200 characters.
+func (s *Store) Rename(ctx context.Context, user, id, title string) error {
+	title = oneLine(s.options.Secrets.String(title))
+	if n := utf8.RuneCountInString(title); n == 0 || n > maxTitleLength {
+		return fmt.Errorf("a title has 1 to %d characters, and this one has %d", maxTitleLength, n)
+	}
+	return s.write(ctx, func(tx *sql.Tx) error {
+		row, err := find(ctx, tx, user, id)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, "UPDATE chats SET title = ? WHERE key = ?", title, row.key); err != nil {
+			return err
+		}
+		return index(ctx, tx, -row.key, title)
+	})
+}
+
+// Delete removes a chat with all its branches. One that a conversation is
+// still recording comes back, whole, with that conversation's next entry.
+func (s *Store) Delete(ctx context.Context, user, id string) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		row, err := find(ctx, tx, user, id)
+		if err != nil {
+			return err
+		}
+		for _, statement := range []string{
+			"DELETE FROM search WHERE rowid IN (SELECT key FROM entries WHERE chat = ?1 UNION ALL SELECT -?1)",
+			"DELETE FROM chats WHERE key = ?1",
+		} {
+			if _, err := tx.ExecContext(ctx, statement, row.key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// insertChat adds the row of a chat that has no entries yet.
+func insertChat(ctx context.Context, tx *sql.Tx, info Info) (chatRow, error) {
+	row := chatRow{Info: info}
+	row.Turns = 0
+	if row.Created.IsZero() {
+		row.Created = time.Now()
+	}
+	err := tx.QueryRowContext(ctx, "INSERT INTO chats (id, user, title, created, updated) VALUES (?1, ?2, ?3, ?4, ?4) RETURNING key",
+		row.ID, row.User, row.Title, row.Created.UnixMicro()).Scan(&row.key)
+	if err != nil || row.Title == "" {
+		return row, err
+	}
+	return row, index(ctx, tx, -row.key, row.Title)
+}
+
+func updateChat(ctx context.Context, tx *sql.Tx, row *chatRow) error {
+	row.Updated = time.Now()
+	_, err := tx.ExecContext(ctx, "UPDATE chats SET title = ?, model = ?, turns = ?, leaf = ?, updated = ? WHERE key = ?",
+		row.Title, row.Model, row.Turns, row.leaf, row.Updated.UnixMicro(), row.key)
+	return err
+}
+
+// putEntry adds an entry, or replaces the one with its ID.
+func putEntry(ctx context.Context, tx *sql.Tx, chat int64, entry session.Entry) (added bool, err error) {
+	var body bytes.Buffer
+	if err := newEncoder(&body).Encode(entry); err != nil {
+		return false, err
+	}
+	var key int64
+	err = tx.QueryRowContext(ctx, "UPDATE entries SET body = ? WHERE chat = ? AND id = ? RETURNING key", body.String(), chat, entry.ID).Scan(&key)
+	if added = errors.Is(err, sql.ErrNoRows); added {
+		err = tx.QueryRowContext(ctx, "INSERT INTO entries (chat, id, parent, body) VALUES (?, ?, ?, ?) RETURNING key",
+			chat, entry.ID, entry.Parent, body.String()).Scan(&key)
+	}
+	if text := searchable(entry); err == nil && (text != "" || !added) {
+		err = index(ctx, tx, key, text)
+	}
+	return added, err
+}
+
+// newEncoder leaves <, > and & alone, so that a raw result keeps its spelling.
+func newEncoder(buffer *bytes.Buffer) *json.Encoder {
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
