@@ -16,6 +16,7 @@ type Type string
 
 // The types of column.
 const (
+	Empty   Type = "empty" // no cell has a value
 	Text    Type = "text"
 	Integer Type = "integer"
 	Real    Type = "real"
@@ -67,7 +68,7 @@ func (c Column) Value(cell Cell) any {
 		if v, err := strconv.ParseFloat(n.point, 64); err == nil {
 			return v
 		}
-	case Text:
+	case Text, Empty:
 	}
 	return norm.NFC.String(strings.ReplaceAll(text, "\x00", ""))
 }
@@ -98,7 +99,11 @@ func Infer(ctx context.Context, r *Reader) (columns []Column, notes []string, er
 			return nil, nil, err
 		}
 		for _, cell := range row.Cells {
-			of(cell.Column).add(row.Line, cell)
+			t := of(cell.Column)
+			if r.opts.Literal && len(cell.JSON) > len(`""`) && cell.JSON[0] == '"' {
+				t.asText = true
+			}
+			t.add(row.Line, cell)
 		}
 	}
 	for _, name := range r.opts.Text {
@@ -129,8 +134,10 @@ func Infer(ctx context.Context, r *Reader) (columns []Column, notes []string, er
 func (r *Reader) settle(name string, t *tally, marks, orders readings) (c Column, err error) {
 	c = Column{Name: name, Type: Text}
 	switch {
-	case t.values == 0 || t.asText:
+	case t.asText || t.values == 0 && t.missing.line > 0:
 		return c, nil
+	case t.values == 0:
+		c.Type = Empty
 	case t.booleans == t.values:
 		c.Type = Boolean
 	case t.isDates():

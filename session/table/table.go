@@ -41,6 +41,7 @@ type Options struct {
 	Decimal   string   // "point" or "comma"
 	DateOrder string   // "dmy" or "mdy"
 	Text      []string // columns to keep as text
+	Literal   bool     // a program wrote the JSON, so its strings are text and nothing else
 }
 
 // A Cell is one value of a row.
