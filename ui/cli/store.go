@@ -2,19 +2,92 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"sync"
 
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/store"
 )
 
-type chatStore struct{}
+// previewEntries is more than the tallest screen shows of a chat's end.
+const previewEntries = 100
+
+type chatStore struct {
+	once  sync.Once
+	store *store.Store
+}
+
+// store returns the stored chats. Their file is not touched until they are used.
+func (a *app) store() *store.Store {
+	a.chats.once.Do(func() {
+		a.chats.store = store.New(a.cfg.Dirs.DataFile("chats.db"), store.Options{
+			Secrets: a.secrets,
+			OnDamage: func(movedTo string) {
+				a.notify("the file of chats is damaged, so it was set aside as %s and a new one takes its place", movedTo)
+			},
+		})
+		a.onExit(func() { _ = a.chats.store.Close() }) // every write was committed as it was made
+	})
+	return a.chats.store
+}
 
 // firstChat opens the chat that --continue or --session names, else a new one.
 func (a *app) firstChat(ctx context.Context, agent session.Agent, preview func(tail []session.Entry)) (*session.Conversation, error) {
-	return a.openChat(ctx, agent, "", preview)
+	id := a.cfg.Session
+	if a.cfg.Continue {
+		last, err := a.store().List(ctx, a.cfg.User, 1)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("cannot continue the last chat: %w", err)
+		case len(last) == 0:
+			a.notify("there is no earlier chat to continue, so this is a new one")
+		default:
+			id = last[0].ID
+		}
+	}
+	conversation, err := a.openChat(ctx, agent, id, preview)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, badUsage(err)
+	}
+	return conversation, err
 }
 
 // openChat opens a stored chat, or a new one for "". The screen calls it in the
 // background; preview, which may be nil, gets the end of a long chat before the rest is read.
-func (a *app) openChat(_ context.Context, agent session.Agent, _ string, _ func(tail []session.Entry)) (*session.Conversation, error) {
-	return agent.Open(session.ConversationOptions{})
+func (a *app) openChat(ctx context.Context, agent session.Agent, id string, preview func(tail []session.Entry)) (*session.Conversation, error) {
+	chat := store.NewChat(a.cfg.User)
+	if id != "" {
+		if preview != nil {
+			a.previewChat(ctx, id, preview)
+		}
+		var err error
+		if chat, err = a.loadChat(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	options := session.ConversationOptions{ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf}
+	if !a.cfg.NoSave {
+		options.Recorder = a.store().Recorder(chat)
+	}
+	return agent.Open(options)
+}
+
+// previewChat leaves any failure for the full load to report.
+func (a *app) previewChat(ctx context.Context, id string, preview func(tail []session.Entry)) {
+	if tail, err := a.store().Tail(ctx, a.cfg.User, id, previewEntries); err == nil && len(tail.Entries) == previewEntries {
+		preview(tail.Entries)
+	}
+}
+
+func (a *app) loadChat(ctx context.Context, id string) (store.Chat, error) {
+	chat, err := a.store().Load(ctx, a.cfg.User, id)
+	return chat, a.explainMissing(err)
+}
+
+func (a *app) explainMissing(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("%w; `triptych sessions list` shows those of user %q", err, a.cfg.User)
+	}
+	return err
 }
