@@ -1,0 +1,116 @@
+// Package dialog has the general dialogs (Picker, Viewer, Confirm, Input,
+// Editor) and the parts that they are made of, for other views to place
+// (Field, Area, Pager, Cursor). It is no API.
+//
+// Each Open function puts its dialog on the shell's stack. A dialog closes
+// itself before it calls back, and calls Cancel if it is closed in any other
+// way. Callbacks that are not needed may be nil. All text is cleaned here.
+package dialog
+
+import (
+	"strings"
+
+	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/shell"
+)
+
+// Frame cuts or pads lines to exactly width by height, in place.
+func Frame(lines []string, width, height int) []string {
+	width, height = max(width, 0), max(height, 0)
+	lines = lines[:min(len(lines), height)]
+	for i, line := range lines {
+		lines[i] = look.Fit(line, width)
+	}
+	for blank := strings.Repeat(" ", width); len(lines) < height; {
+		lines = append(lines, blank)
+	}
+	return lines
+}
+
+// Spread returns a line of width cells with left and right at its ends. Left gives way first.
+func Spread(left, right string, width int) string {
+	room := width - look.Width(right) - 1
+	if right == "" || room < 1 {
+		return look.Fit(left, width)
+	}
+	return look.Fit(left, room) + " " + right
+}
+
+// Shorten cuts plain text to width cells, ending in an ellipsis if anything is lost.
+func Shorten(l *look.Look, plain string, width int) string {
+	if offsetAt(plain, width) == len(plain) {
+		return plain
+	}
+	room := width - look.Width(l.Glyph.Ellipsis)
+	if room < 1 {
+		return plain[:offsetAt(plain, width)]
+	}
+	return plain[:offsetAt(plain, room)] + l.Glyph.Ellipsis
+}
+
+// Paragraph cleans, wraps and paints text, which should be short. For "" it returns no lines.
+func Paragraph(style look.Style, text string, width int) []string {
+	if text == "" || width <= 0 {
+		return nil
+	}
+	lines := look.Wrap(strings.TrimRight(look.Clean(text), "\n"), width)
+	for i, line := range lines {
+		lines[i] = style.Paint(line)
+	}
+	return lines
+}
+
+// Rule returns a horizontal line.
+func Rule(l *look.Look, width int) string {
+	return l.Border.Paint(strings.Repeat(l.Glyph.H, max(width, 0)))
+}
+
+// HintLine returns as many of hints as fit in width cells.
+func HintLine(l *look.Look, hints []shell.Hint, width int) string {
+	line := ""
+	for _, hint := range hints {
+		if hint.Key == "" {
+			continue
+		}
+		longer := l.Key.Paint(hint.Key) + " " + l.Dim.Paint(hint.Text)
+		if line != "" {
+			longer = line + "  " + longer
+		}
+		if look.Width(longer) > width {
+			break
+		}
+		line = longer
+	}
+	return line
+}
+
+// Selected paints plain text as the selected row of a list.
+func Selected(l *look.Look, plain string, width int) string {
+	return l.Selected.Paint(look.Fit(plain, width))
+}
+
+// Pointer returns the two cells that start a list's row, so that the selection shows without colour.
+func Pointer(l *look.Look, selected bool) string {
+	if selected {
+		return look.Fit(l.Glyph.Pointer, 2)
+	}
+	return "  "
+}
+
+// outcome sees to it that a dialog ends in one callback.
+type outcome struct {
+	cancel   func()
+	answered bool
+}
+
+// Closed implements shell.Closer.
+func (o *outcome) Closed() {
+	if !o.answered && o.cancel != nil {
+		o.cancel()
+	}
+}
+
+func (o *outcome) answer(s *shell.Shell, d shell.Dialog) {
+	o.answered = true
+	s.Close(d)
+}
