@@ -36,6 +36,7 @@ type Client struct {
 	retries int
 	idle    time.Duration
 	memory  Memory
+	window  int
 
 	mu      sync.Mutex
 	lessons lessons // nil until recalled; replaced, never changed in place
@@ -59,6 +60,7 @@ func New(config Config) (*Client, error) {
 		retries: cmp.Or(config.MaxRetries, defaultRetries),
 		idle:    cmp.Or(config.IdleTimeout, defaultIdle),
 		memory:  config.Memory,
+		window:  config.Window,
 	}
 	if c.http == nil {
 		if c.http, err = httpclient.New("", false); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -36,9 +37,12 @@ type Config struct {
 	Headers map[string]string // sent with every request; they win over ours
 
 	// Getenv, if set, supplies what the fields above leave out: the provider's
-	// key, OPENAI_BASE_URL and AZURE_OPENAI_ENDPOINT. Pass os.Getenv to read the
-	// process's environment.
+	// key, and an address such as OPENAI_BASE_URL or OLLAMA_HOST. Pass os.Getenv
+	// to read the process's environment.
 	Getenv func(string) string
+	KeyVar string // the variable that holds the key, in place of the provider's own
+
+	Window int // the context window in tokens, for an endpoint that does not tell
 
 	HTTPClient *http.Client    // nil means one that follows no redirect to another origin
 	Secrets    *redact.Secrets // learns the key, and hides it and others in events and errors
@@ -75,10 +79,11 @@ func (c Config) env(name string) string {
 	return strings.TrimSpace(c.Getenv(name))
 }
 
-func (c Config) envKey(vars []string) (key, name string) {
+// firstSet returns the first of the variables that has a value.
+func (c Config) firstSet(vars []string) (value, name string) {
 	for _, name := range vars {
-		if key := c.env(name); key != "" {
-			return key, name
+		if value := c.env(name); value != "" {
+			return value, name
 		}
 	}
 	return "", ""
@@ -101,8 +106,13 @@ func (c Config) resolve() (target, error) {
 	if err := c.resolveAddress(&t); err != nil {
 		return t, err
 	}
+	if c.KeyVar != "" {
+		t.profile.KeyVars = []string{c.KeyVar}
+	} else if c.Getenv == nil {
+		t.profile.KeyVars = nil
+	}
 	if t.key = strings.TrimSpace(c.APIKey); t.key == "" {
-		t.key, t.keyVar = c.envKey(t.profile.KeyVars)
+		t.key, t.keyVar = c.firstSet(t.profile.KeyVars)
 	}
 	return t, c.validate(t)
 }
@@ -117,7 +127,7 @@ func (c Config) splitModel(model string) (providerName, name string) {
 	}
 	if gateway, err := parseBaseURL(c.env("OPENAI_BASE_URL")); err == nil {
 		owner, owned := profileAt(gateway)
-		key, _ := c.envKey(profile.KeyVars)
+		key, _ := c.firstSet(profile.KeyVars)
 		switch {
 		case owner.Name == "openai" || owner.Name == profile.Name:
 		case owned && !profile.Local, profile.Name == "openai", key == "" && !profile.Local:
@@ -129,13 +139,17 @@ func (c Config) splitModel(model string) (providerName, name string) {
 
 func (c Config) resolveAddress(t *target) (err error) {
 	address := c.BaseURL
-	switch t.profile.Name {
-	case "openai":
-		address = cmp.Or(address, c.env("OPENAI_BASE_URL"))
-	case "azure":
-		if address = cmp.Or(address, c.env("AZURE_OPENAI_ENDPOINT"), c.env("AZURE_API_BASE")); address == "" {
-			return errors.New("azure needs the address of your resource: give --azure-endpoint https://NAME.openai.azure.com or set AZURE_OPENAI_ENDPOINT")
+	if address == "" {
+		var from string
+		if address, from = c.firstSet(t.profile.addressVars); from == "OLLAMA_HOST" && !strings.Contains(address, "://") {
+			if _, _, err := net.SplitHostPort(address); err != nil {
+				address += ":11434"
+			}
+			address = "http://" + address // as Ollama itself reads it
 		}
+	}
+	if address == "" && t.profile.BaseURL == "" {
+		return errors.New("azure needs the address of your resource: give --azure-endpoint https://NAME.openai.azure.com or set AZURE_OPENAI_ENDPOINT")
 	}
 	if t.base, err = parseBaseURL(cmp.Or(address, t.profile.BaseURL)); err != nil {
 		return err
@@ -198,11 +212,18 @@ func (c Config) validate(t target) error {
 	}
 	own, _ := url.Parse(t.profile.BaseURL)
 	if t.key == "" && len(c.Headers) == 0 && !t.profile.Local && httpclient.SameOrigin(own, t.base) {
-		hint := "set " + t.profile.KeyVars[0] + " or give --api-key"
+		hint := t.keyAdvice()
 		if t.profile.Name == "openai" {
 			hint += "; for another provider write --model PROVIDER/NAME or give --api-base"
 		}
 		return &Error{Kind: ErrAuth, Message: t.profile.Title + " needs a key", Hint: hint}
 	}
 	return nil
+}
+
+func (t target) keyAdvice() string {
+	if len(t.profile.KeyVars) == 0 {
+		return "give --api-key"
+	}
+	return "set " + t.profile.KeyVars[0] + " or give --api-key"
 }

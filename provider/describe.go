@@ -19,6 +19,7 @@ import (
 const (
 	describeTimeout = 2 * time.Second
 	maxModelPages   = 20
+	maxTools        = 128 // OpenAI's and Groq's limit, and so that of many gateways
 )
 
 // A describeStyle is where an endpoint tells about a model.
@@ -79,8 +80,10 @@ func (c *Client) Describe(ctx context.Context) (ModelInfo, error) {
 		d.info, d.style, d.err, d.asked = info, style, c.explained(err), ctx.Err() == nil
 	}
 	info := d.info
-	info.ID, info.Window = c.model, cmp.Or(d.window, info.Window)
-	info.MaxTools = cmp.Or(c.profile.dialect.maxTools, defaultMaxTools)
+	info.ID, info.Window = c.model, cmp.Or(d.window, info.Window, c.window)
+	if c.profile.Name != "anthropic" {
+		info.MaxTools = maxTools
+	}
 	return info, d.err
 }
 
@@ -192,6 +195,23 @@ func (c *Client) Models(ctx context.Context) ([]ModelInfo, error) {
 				info.ID = strings.TrimPrefix(info.ID, "models/")
 			}
 			models = append(models, info)
+		}
+	}
+	return models, nil
+}
+
+// Verify checks the address and the key, without asking anything of a model.
+// It returns what [Client.Models] does.
+func (c *Client) Verify(ctx context.Context) ([]ModelInfo, error) {
+	models, err := c.Models(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// These list their models to anyone, so only another route tests the key.
+	guarded := map[string]string{"openrouter": "key", "llama.cpp": "../props"}[c.profile.Name]
+	if guarded != "" {
+		if _, err := c.fetch(ctx, c.base.JoinPath(guarded), c.header(APIChat), nil); errors.Is(err, ErrAuth) {
+			return nil, c.explained(err)
 		}
 	}
 	return models, nil

@@ -236,7 +236,7 @@ func (c *Client) hint(e *Error) string {
 	case e.RetryAfter > maxRetryAfter:
 		return fmt.Sprintf("the endpoint asks for a wait of %s", e.RetryAfter.Round(time.Second))
 	case e.Kind == ErrAuth && c.key == "":
-		return "no key was sent: give --api-key or set " + c.profile.KeyVars[0]
+		return "no key was sent: " + c.keyAdvice()
 	case e.Kind == ErrAuth && c.keyVar != "":
 		return "check the key in " + c.keyVar + ", or give --api-key"
 	case e.Kind == ErrAuth:

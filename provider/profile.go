@@ -27,8 +27,9 @@ type Profile struct {
 	API     API
 	Local   bool // it runs on the user's machine and needs no key
 
-	aliases []string // other spellings of Name, LiteLLM's among them
-	dialect dialect
+	aliases     []string // other spellings of Name, LiteLLM's among them
+	addressVars []string // environment variables that may move it
+	dialect     dialect
 }
 
 // A dialect is how an endpoint departs from the plain form of its wire format.
@@ -38,7 +39,6 @@ type dialect struct {
 	echo     echoStyle
 	schemas  schema.Dialect
 	describe describeStyle
-	maxTools int // 0 means defaultMaxTools
 
 	completionTokens bool // the token limit is max_completion_tokens
 	noStreamOptions  bool
@@ -66,22 +66,20 @@ const (
 	echoAlways // "reasoning_content" on every assistant message, if need be empty
 )
 
-const defaultMaxTools = 128
-
 // Known returns the providers that can be picked by name.
 func Known() []Profile {
 	openAI := dialect{effort: effortField, echo: echoNever, describe: describeNothing, completionTokens: true, maxCallID: 40}
 	return []Profile{{
 		Name: "openai", Title: "OpenAI", BaseURL: "https://api.openai.com/v1", API: APIResponses,
-		KeyVars: []string{"OPENAI_API_KEY"},
+		KeyVars: []string{"OPENAI_API_KEY"}, addressVars: []string{"OPENAI_BASE_URL"},
 		dialect: openAI,
 	}, {
 		Name: "azure", Title: "Azure OpenAI", API: APIResponses, aliases: []string{"azure_openai"},
-		KeyVars: []string{"AZURE_OPENAI_API_KEY", "AZURE_API_KEY"},
+		KeyVars: []string{"AZURE_OPENAI_API_KEY", "AZURE_API_KEY"}, addressVars: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"},
 		dialect: openAI,
 	}, {
 		Name: "anthropic", Title: "Anthropic", BaseURL: "https://api.anthropic.com/v1", API: APIMessages,
-		KeyVars: []string{"ANTHROPIC_API_KEY"},
+		KeyVars: []string{"ANTHROPIC_API_KEY"}, addressVars: []string{"ANTHROPIC_BASE_URL"},
 		dialect: dialect{effort: effortBudget, echo: echoNever},
 	}, {
 		Name: "gemini", Title: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", API: APIChat,
@@ -108,7 +106,7 @@ func Known() []Profile {
 		dialect: dialect{effort: effortField},
 	}, {
 		Name: "ollama", Title: "Ollama", BaseURL: "http://localhost:11434/v1", API: APIChat, Local: true, aliases: []string{"ollama_chat"},
-		KeyVars: []string{"OLLAMA_API_KEY"},
+		KeyVars: []string{"OLLAMA_API_KEY"}, addressVars: []string{"OLLAMA_HOST"},
 		dialect: dialect{effort: effortField, describe: describeOllama},
 	}, {
 		Name: "llama.cpp", Title: "llama.cpp", BaseURL: "http://127.0.0.1:8080/v1", API: APIChat, Local: true, aliases: []string{"llama-server"},
