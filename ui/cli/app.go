@@ -27,7 +27,8 @@ type app struct {
 	// screen is set while the full-screen chat owns the terminal.
 	screen *screenState
 
-	chats chatStore
+	chats  chatStore
+	models modelState
 
 	debugOnce sync.Once
 	debugOut  io.Writer

@@ -1,26 +1,94 @@
 package cli
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"sync"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/ui/internal/models/catalog"
 )
+
+// modelState is the app's share of the models.
+type modelState struct {
+	once    sync.Once
+	catalog *catalog.Catalog
+	warned  sync.Map // of messages
+	local   localHooks
+}
+
+func (a *app) catalog() *catalog.Catalog {
+	a.models.once.Do(func() {
+		a.models.catalog = catalog.New(a.cfg, a.secrets, func(err error) {
+			if _, said := a.models.warned.LoadOrStore(err.Error(), true); !said {
+				a.notify("%v", err)
+			}
+		})
+	})
+	return a.models.catalog
+}
 
 // model builds the model that the settings name, or returns nil if they name none. It makes no request.
 func (a *app) model(context.Context) (provider.Provider, error) {
-	if a.cfg.Model == "" {
+	choice, ok := a.catalog().Start()
+	if !ok {
 		return nil, nil
 	}
-	return provider.New(provider.Config{
-		Model: a.cfg.Model, Secrets: a.secrets,
-		BaseURL: cmp.Or(a.cfg.APIBase, a.cfg.Env.Get("OPENAI_BASE_URL")),
-		APIKey:  cmp.Or(a.cfg.APIKey, a.cfg.Env.Get("OPENAI_API_KEY")),
-	})
+	return a.openModel(choice)
+}
+
+func (a *app) openModel(choice catalog.Choice) (provider.Provider, error) {
+	model, err := a.connect(choice, false)
+	if err != nil {
+		return nil, err
+	}
+	return a.logModel(model), nil
+}
+
+// A connection is a model at an endpoint or in a server of our own.
+type connection interface {
+	provider.Provider
+	provider.Describer
+	embeddingModel
+}
+
+// An embeddingModel turns texts into vectors.
+type embeddingModel interface {
+	Name() string
+	Embed(ctx context.Context, texts []string) ([][]float32, error)
+}
+
+func (a *app) connect(choice catalog.Choice, embeddings bool) (model connection, err error) {
+	switch {
+	case choice.Model == "":
+		return nil, fmt.Errorf("%q lacks the model's name; write %sNAME", choice, choice)
+	case choice.Source == catalog.Local:
+		model, err = a.localModel(choice.Model, embeddings)
+	default:
+		model, err = a.catalog().Client(choice)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return model, nil
+}
+
+// embedder builds --embedding-model, or returns nil if there is none. A name
+// with no provider is looked for where the chat model is. It makes no request.
+func (a *app) embedder(context.Context) (embeddingModel, error) {
+	if a.cfg.EmbeddingModel == "" {
+		return nil, nil
+	}
+	chat, _ := a.catalog().Start()
+	model, err := a.connect(a.catalog().Parse(a.cfg.EmbeddingModel, chat.Source), true)
+	if err != nil {
+		return nil, badUsagef("%s: %w", a.cfg.Source("embedding_model"), err)
+	}
+	return model, nil
 }
 
 // modelKeyVariables names every variable that may hold a model's key.
-func (a *app) modelKeyVariables() []string { return []string{"OPENAI_API_KEY"} }
+func (a *app) modelKeyVariables() []string { return catalog.KeyVariables(a.cfg) }
 
-// savedKeys returns the keys that were pasted in the first run.
-func (a *app) savedKeys() []string { return nil }
+// savedKeys returns the keys that were pasted in the model picker.
+func (a *app) savedKeys() []string { return a.catalog().PastedKeys() }

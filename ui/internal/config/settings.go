@@ -43,7 +43,8 @@ type Settings struct {
 	ContextWindow   int      `toml:"context_window" group:"Model" arg:"N" help:"the window in tokens, where the endpoint doesn't tell"`
 	IdleTimeout     float64  `toml:"idle_timeout" group:"Model" arg:"SECONDS" help:"how long a reply may stay silent"`
 	MaxRetries      int      `toml:"max_retries" group:"Model" arg:"N" help:"further tries after a failure that waiting can cure"`
-	LocalPorts      []int    `toml:"local_ports"` // nil: each local provider's usual port
+	LocalPorts      []int    `toml:"local_ports"`  // nil: each local provider's usual port
+	LlamaServer     string   `toml:"llama_server"` // the program that runs local/ models; by default from PATH
 
 	SystemPrompt  string `toml:"system_prompt" group:"Chat" arg:"TEXT" help:"replace the short default prompt"`
 	Date          bool   `toml:"date" group:"Chat" help:"add the date and time to the system prompt"`

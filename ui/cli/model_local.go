@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/local"
+	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/models/catalog"
+)
+
+// localHooks are how the screen takes part in a local model's start. Off screen they are nil.
+type localHooks struct {
+	confirm  func(ctx context.Context, title, text string) (bool, error)
+	progress func(name string, progress local.Progress)
+}
+
+// localModel is a model in a llama-server of our own, which starts when it is first needed.
+func (a *app) localModel(name string, embeddings bool) (*local.Model, error) {
+	settings := local.Config{
+		Model: catalog.ExpandHome(name), Embeddings: embeddings, Program: a.cfg.LlamaServer, Environ: a.childEnviron(),
+		Dir: a.modelsDir(), HubURL: a.cfg.Env.Get("HF_ENDPOINT"), HubToken: a.cfg.Env.Get("HF_TOKEN"),
+		Confirm: a.confirmDownload, Progress: a.localProgress(name), Secrets: a.secrets,
+	}
+	if !embeddings {
+		settings.Window = a.cfg.ContextWindow
+		if start, _ := a.catalog().Start(); start.Source == catalog.Local {
+			settings.API = provider.API(a.cfg.API)
+		}
+	}
+	model, err := local.New(settings)
+	if err == nil {
+		a.onExit(func() { _ = model.Close() }) // it cannot fail
+	}
+	return model, err
+}
+
+func (a *app) modelsDir() string { return a.cfg.Dirs.DataFile("models") }
+
+func (a *app) confirmDownload(ctx context.Context, file string, size int64) (bool, error) {
+	question := fmt.Sprintf("Download %s (%s) to %s?", file, look.Bytes(int(size)), a.modelsDir())
+	if confirm := a.models.local.confirm; confirm != nil && !a.cfg.Yes {
+		return confirm(ctx, "Download a model", question)
+	}
+	return a.confirm(ctx, question)
+}
+
+// localProgress draws a bar on a terminal, and writes a line for each tenth to anything else.
+func (a *app) localProgress(name string) func(local.Progress) {
+	const barCells = 24
+	var (
+		style  *look.Look
+		tenths int64 = -1
+		drawn  bool
+	)
+	return func(p local.Progress) {
+		if onScreen := a.models.local.progress; onScreen != nil {
+			onScreen(name, p)
+			return
+		}
+		terminal := isTerminal(os.Stderr)
+		switch {
+		case p.Stage != local.Downloading:
+			if drawn {
+				fmt.Fprintln(os.Stderr)
+			}
+			if drawn = false; p.Stage == local.Loading && terminal {
+				a.printDim("Loading " + name + "\n")
+			}
+		case terminal:
+			if style == nil {
+				style = look.New(themes.Default(true), look.Options{ASCII: a.cfg.ASCII})
+			}
+			drawn = true
+			fmt.Fprintf(os.Stderr, "\r%s %s of %s\x1b[K", style.Gauge(float64(p.Done)/float64(p.Total), barCells), look.Bytes(int(p.Done)), look.Bytes(int(p.Total)))
+		case p.Done*10/p.Total > tenths:
+			tenths = p.Done * 10 / p.Total
+			a.notify("downloaded %s of %s", look.Bytes(int(p.Done)), look.Bytes(int(p.Total)))
+		}
+	}
+}
