@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/dustin/go-humanize"
+	"github.com/gofrs/flock"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -68,4 +69,17 @@ func WritePrivate(path string, data []byte) error {
 		return err
 	}
 	return os.Rename(draft.Name(), path)
+}
+
+// WithLock runs work while no other process changes the files in path's folder.
+func WithLock(path string, work func() error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(filepath.Dir(path), ".lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return work()
 }

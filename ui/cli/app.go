@@ -27,8 +27,9 @@ type app struct {
 	// screen is set while the full-screen chat owns the terminal.
 	screen *screenState
 
-	chats  chatStore
-	models modelState
+	chats        chatStore
+	knownServers serverBook
+	models       modelState
 
 	debugOnce sync.Once
 	debugOut  io.Writer

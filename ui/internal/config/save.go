@@ -15,7 +15,7 @@ import (
 // "". It keeps the rest of the file, comments included, and refuses to touch
 // one that doesn't parse.
 func (d Dirs) Save(values map[string]string) error {
-	return withLock(d.SettingsFile(), func() error {
+	return textfile.WithLock(d.SettingsFile(), func() error {
 		f, err := readFile(d.SettingsFile())
 		if err != nil {
 			return err

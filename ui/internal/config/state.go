@@ -6,10 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-
-	"github.com/gofrs/flock"
 
 	"github.com/triptych/triptych/mcpconn/textfile"
 )
@@ -56,7 +52,7 @@ func (s State[T]) Read() (T, error) {
 
 // Update reads the file, changes the value and writes it back, under a lock.
 func (s State[T]) Update(change func(*T)) error {
-	return withLock(s.Path, func() error {
+	return textfile.WithLock(s.Path, func() error {
 		data, err := s.Read()
 		if err != nil {
 			return err
@@ -68,16 +64,4 @@ func (s State[T]) Update(change func(*T)) error {
 		}
 		return textfile.WritePrivate(s.Path, append(encoded, '\n'))
 	})
-}
-
-func withLock(path string, work func() error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(filepath.Dir(path), ".lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	return work()
 }

@@ -81,14 +81,15 @@ func clipboardPrograms() [][]string {
 // Browse opens an http or https address in the user's browser, or warns that it could not.
 func (s *Shell) Browse(address string) {
 	s.Go(func(context.Context) func() {
-		if err := browse(address); err != nil {
+		if err := OpenBrowser(address); err != nil {
 			return func() { s.Warn(fmt.Errorf("could not open a browser: %w; copy the link instead", err)) }
 		}
 		return nil
 	})
 }
 
-func browse(address string) error {
+// OpenBrowser opens an http or https address in the user's browser.
+func OpenBrowser(address string) error {
 	// Any other scheme would have the system start a program of the server's choosing.
 	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return errors.New("it is no http or https address")

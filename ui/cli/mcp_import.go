@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/triptych/triptych/mcpconn/serverlist"
+)
+
+func mcpImportCommand(a *app) *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "import [FILE…]",
+		Short: "Take over the servers of other MCP clients",
+		Long: "Finds other clients' server lists, or reads those given, shows what it would take and asks.\n" +
+			"It runs nothing in them, and takes over no approvals. --servers LIST takes only some.",
+		Example: "  triptych mcp import\n  triptych mcp import --yes --servers github,files ~/.cursor/mcp.json",
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.runMCPImport(cmd.Context(), args, dryRun) },
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only show what would be taken")
+	return cmd
+}
+
+func (a *app) runMCPImport(ctx context.Context, paths []string, dryRun bool) error {
+	stored, err := a.storedServers().Read()
+	if err != nil {
+		return badUsage(err)
+	}
+	var files []serverlist.Found
+	for _, path := range paths {
+		files = append(files, serverlist.Found{Path: path})
+	}
+	if len(paths) == 0 {
+		files = serverlist.Find(a.cfg.Dirs.Work)
+	}
+	var failed error
+	all := stored.Entries
+	for _, found := range files {
+		file, err := serverlist.Read(found.Path, a.cfg.Dirs.Work)
+		switch {
+		case err != nil && len(paths) > 0:
+			return badUsage(err)
+		case errors.Is(err, serverlist.ErrNoList):
+		case err != nil:
+			a.notify("skipped %v", err)
+			failed = errReported
+		default:
+			all = a.showImport(found, file.Entries, all)
+		}
+	}
+	taken := all[len(stored.Entries):]
+	count := english.Plural(len(taken), "server", "")
+	if len(taken) == 0 {
+		a.notify("found no server to take; name a file with `triptych mcp import FILE`")
+	}
+	if len(taken) == 0 || dryRun {
+		return failed
+	}
+	if agreed, err := a.confirm(ctx, "Add "+count+" to your list?"); !agreed {
+		return cmp.Or(err, errors.New("nothing was added"))
+	}
+	if err := a.storedServers().Add(taken...); err != nil {
+		return err
+	}
+	a.notify("added %s to %s; `triptych mcp list` tries them", count, stored.Path)
+	return failed
+}
+
+// showImport prints what would become of a file's entries, and returns the list with them.
+func (a *app) showImport(found serverlist.Found, entries, list []serverlist.Entry) []serverlist.Entry {
+	heading := found.Path
+	if found.Client != "" {
+		heading = found.Client + ", " + heading
+	}
+	for _, entry := range entries {
+		if a.cfg.FromFlag("servers") && !slices.Contains(a.cfg.Servers, entry.Name) {
+			continue
+		}
+		if heading != "" {
+			fmt.Fprintln(a.stdout, heading)
+			heading = ""
+		}
+		entry = entry.Anchored(a.cfg.Dirs.Work)
+		twin := slices.IndexFunc(list, func(e serverlist.Entry) bool {
+			return e.URL == entry.URL && e.Command == entry.Command && slices.Equal(e.Args, entry.Args) && e.Dir == entry.Dir &&
+				maps.Equal(e.Env, entry.Env) && maps.Equal(e.Headers, entry.Headers)
+		})
+		if twin >= 0 && entry.Problem == nil && list[twin].Name == entry.Name {
+			fmt.Fprintf(a.stdout, "  skip %s: you have it already\n", printable(entry.Name))
+			continue
+		}
+		if twin >= 0 && entry.Problem == nil && !slices.ContainsFunc(entries, func(e serverlist.Entry) bool { return e.Name == list[twin].Name }) {
+			fmt.Fprintf(a.stdout, "  skip %s: you have it as %s\n", printable(entry.Name), printable(list[twin].Name))
+			continue
+		}
+		if entry.Problem == nil {
+			entry.Name = freeName(entry.Name, func(name string) bool {
+				return slices.ContainsFunc(list, func(e serverlist.Entry) bool { return e.Name == name })
+			})
+			list = append(list, entry)
+		}
+		for _, line := range describeEntry(entry) {
+			fmt.Fprintln(a.stdout, " ", line)
+		}
+	}
+	return list
+}

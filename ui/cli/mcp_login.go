@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider/suggest"
+)
+
+func mcpLoginCommand(a *app) *cobra.Command {
+	var noBrowser bool
+	cmd := &cobra.Command{
+		Use:   "login [NAME|URL]",
+		Short: "Sign in to a server with OAuth",
+		Long: "Opens the server's sign-in page and keeps the tokens for later runs. Over SSH, open the page\n" +
+			"on your own machine and paste back the address at which the browser ends.",
+		Example: "  triptych mcp login tickets\n  triptych mcp login --no-browser https://example.com/mcp",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			server, err := a.remoteServer(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			server.Disabled = false
+			hub, err := a.startServers(mcpconn.Options{Authorize: func(ctx context.Context, asked mcpconn.Authorization) (string, error) {
+				return a.authorizeOnTerminal(ctx, asked, !noBrowser)
+			}}, []mcpconn.Server{server})
+			if err != nil {
+				return err
+			}
+			if err := hub.Login(cmd.Context(), server.Name); err != nil {
+				return fmt.Errorf("%s: %w", server.Name, err)
+			}
+			a.notify("signed in to %s", server.Name)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the page's address")
+	return cmd
+}
+
+func mcpLogoutCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "logout [NAME|URL]",
+		Short: "Forget a server's sign-in, and ask its issuer to revoke it",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			server, err := a.remoteServer(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			server.Disabled = true
+			hub, err := a.startServers(mcpconn.Options{}, []mcpconn.Server{server})
+			if err != nil {
+				return err
+			}
+			was, err := hub.Logout(cmd.Context(), server.Name)
+			if was {
+				a.notify("signed out of %s", server.Name)
+			} else if err == nil {
+				a.notify("you were not signed in to %s", server.Name)
+			}
+			return err
+		},
+	}
+}
+
+// remoteServer finds the server that a name or URL means; with neither, the only one that has a URL.
+func (a *app) remoteServer(ctx context.Context, args []string) (server mcpconn.Server, err error) {
+	servers, err := a.userServers(ctx, nil)
+	if err != nil {
+		return server, err
+	}
+	var names []string
+	for _, s := range servers {
+		if s.URL != "" && (len(args) > 0 || len(a.cfg.MCP)+len(a.cfg.MCPURL) == 0 || a.knownServers.origin(s.Name) == fromEndpoint) {
+			server, names = s, append(names, s.Name)
+		}
+	}
+	if len(args) == 0 {
+		if len(names) != 1 {
+			err = badUsagef("name the server: %s", strings.Join(append(names, "any URL"), ", "))
+		}
+		return server, err
+	}
+	i := slices.IndexFunc(servers, func(s mcpconn.Server) bool { return s.Name == args[0] || s.URL == args[0] })
+	switch {
+	case i >= 0:
+		server = servers[i]
+	case !strings.Contains(args[0], "://"):
+		return server, badUsagef("no server is called %q%s", args[0], suggest.Hint(args[0], names))
+	default:
+		if server, err = a.endpointServer(args[0], nil); err != nil {
+			return server, badUsage(err)
+		}
+	}
+	if server.URL == "" {
+		return server, badUsagef("%s is a command, which takes its keys from the \"env\" of its entry; only a URL is signed in to", server.Name)
+	}
+	return server, server.Problem
+}

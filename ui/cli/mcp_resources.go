@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/mcpconn"
+)
+
+func mcpResourcesCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{Use: "resources", Short: "List the resources and resource templates", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd, "print an array of the servers' own definitions")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.printListing(cmd.Context(), "resources", *asJSON, func(s mcpconn.Status, add func(json.RawMessage, ...string)) {
+			for _, r := range s.Resources {
+				add(r.Raw, s.Name, r.URI, r.MIME, summary(cmp.Or(r.Description, r.Title, r.Name)))
+			}
+			for _, t := range s.Templates {
+				add(t.Raw, s.Name, t.URITemplate, t.MIME, summary(cmp.Or(t.Description, t.Title, t.Name)))
+			}
+		})
+	}
+	return cmd
+}
+
+// printListing prints what each server that is ready adds: definitions, or rows.
+func (a *app) printListing(ctx context.Context, what string, asJSON bool, each func(s mcpconn.Status, add func(json.RawMessage, ...string))) error {
+	c, err := a.connectServers(ctx, "", true)
+	if err != nil {
+		return err
+	}
+	definitions, rows := []json.RawMessage{}, [][]string{}
+	var incomplete error
+	for _, s := range c.ready() {
+		each(s, func(definition json.RawMessage, row ...string) {
+			definitions, rows = append(definitions, definition), append(rows, row)
+		})
+		if slices.ContainsFunc(s.Warnings, func(warning string) bool { return strings.HasPrefix(warning, what+"/list") }) {
+			incomplete = errReported
+		}
+	}
+	if asJSON {
+		err = printJSON(a, definitions)
+	} else if err = a.printRows(rows); len(rows) == 0 {
+		a.notify("no server offers %s", what)
+	}
+	return cmp.Or(err, a.reportServers(c), incomplete)
+}
+
+func mcpReadCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "read URI",
+		Short: "Print a resource",
+		Long:  "Prints a resource. To a pipe or file its bytes are exact. SERVER/URI names the server to ask.",
+		Example: `  triptych mcp read plant://manual
+  triptych mcp read plant/plant://charts/P2.png > chart.png`,
+		Args: cobra.ExactArgs(1),
+	}
+	asJSON := jsonFlag(cmd, "print the raw result")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.runMCPRead(cmd.Context(), args[0], *asJSON) }
+	return cmd
+}
+
+func (a *app) runMCPRead(ctx context.Context, target string, asJSON bool) error {
+	c, err := a.connectServers(ctx, target, true)
+	if err != nil {
+		return err
+	}
+	_ = a.reportServers(c) // another server's failure is not this one's
+	server, uri, err := serverOfResource(c.ready(), target)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return a.printRawResult(ctx, c, server, "resources/read", map[string]string{"uri": uri})
+	}
+	contents, err := c.ReadResource(ctx, server, uri)
+	if err == nil && len(contents) == 0 {
+		a.notify("%s has no contents", uri)
+	}
+	for _, content := range contents {
+		switch {
+		case isTerminal(os.Stdout) && content.Data != nil:
+			err = a.printText(content.String())
+			a.notify("redirect the output to a file to save it")
+		case content.Data != nil:
+			_, err = a.stdout.Write(content.Data)
+		case isTerminal(os.Stdout) || len(contents) > 1:
+			err = a.printText(content.Text)
+		default:
+			_, err = io.WriteString(a.stdout, content.Text)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
+
+func (a *app) printRawResult(ctx context.Context, c *connected, server, method string, params any) error {
+	encoded, err := json.Marshal(params)
+	if err != nil {
+		return err
+	}
+	result, err := c.Request(ctx, server, method, encoded)
+	if err != nil {
+		return err
+	}
+	return printJSON(a, result)
+}
+
+// serverOfResource finds the one server that lists a URI, else has a template for it, else has resources.
+func serverOfResource(servers []mcpconn.Status, target string) (server, uri string, err error) {
+	for _, s := range servers {
+		if uri, named := strings.CutPrefix(target, s.Name+"/"); named {
+			return s.Name, uri, nil
+		}
+	}
+	for _, offers := range []func(mcpconn.Status) bool{
+		func(s mcpconn.Status) bool {
+			return slices.ContainsFunc(s.Resources, func(r mcpconn.Resource) bool { return r.URI == target })
+		},
+		func(s mcpconn.Status) bool {
+			return slices.ContainsFunc(s.Templates, func(t mcpconn.Template) bool {
+				fixed, _, _ := strings.Cut(t.URITemplate, "{")
+				return strings.HasPrefix(target, fixed)
+			})
+		},
+		func(s mcpconn.Status) bool { return gjson.GetBytes(s.Capabilities, "resources").Exists() },
+	} {
+		var names []string
+		for _, s := range servers {
+			if offers(s) {
+				names = append(names, s.Name)
+			}
+		}
+		if len(names) == 1 {
+			return names[0], target, nil
+		}
+		if len(names) > 1 {
+			return "", "", fmt.Errorf("%s may each have it; name one, as in %s/%s", strings.Join(names, " and "), names[0], target)
+		}
+	}
+	return "", "", errors.New("no server offers resources, so none has " + target)
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/session"
+)
+
+func mcpToolsCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tools",
+		Short: "List the tools, with what a model or provider may trip over",
+		Args:  cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd, "print an array of the servers' own definitions")
+	forModel := cmd.Flags().Bool("openai", false, "print the array that a model gets")
+	cmd.MarkFlagsMutuallyExclusive("json", "openai")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.runMCPTools(cmd.Context(), *asJSON, *forModel) }
+	return cmd
+}
+
+func (a *app) runMCPTools(ctx context.Context, asJSON, forModel bool) error {
+	c, err := a.connectServers(ctx, "", false)
+	if err != nil {
+		return err
+	}
+	agent := a.agent(nil, c.Hub)
+	var tools []mcpconn.Tool
+	for _, s := range c.ready() {
+		tools = append(tools, s.Tools...)
+	}
+	if a.cfg.ToolGlobs() != nil || forModel {
+		tools = slices.DeleteFunc(tools, func(t mcpconn.Tool) bool { return !agent.Offers(t) })
+	}
+	var sound []mcpconn.Tool
+	definitions, rows := []json.RawMessage{}, [][]string{}
+	for _, t := range tools {
+		description := summary(t.Description)
+		if t.Problem != "" {
+			description = "malformed: " + t.Problem
+		} else if sound = append(sound, t); t.Alias != t.Name {
+			description = "(as " + t.Alias + ") " + description
+		}
+		definitions, rows = append(definitions, t.Raw), append(rows, []string{t.Server + "/" + t.Name, description})
+	}
+	switch {
+	case forModel:
+		err = printJSON(a, append([]provider.Tool{}, session.ToolsFor(sound)...))
+	case asJSON:
+		err = printJSON(a, definitions)
+	default:
+		err = a.printRows(rows)
+	}
+	for _, t := range tools {
+		if t.Problem != "" {
+			a.notify("%s/%s is malformed, and not offered to models: %s", t.Server, t.Name, t.Problem)
+		} else if !asJSON && !forModel && !t.Builtin {
+			for _, warning := range slices.Concat(t.Warnings, provider.SchemaWarnings(t.InputSchema)) {
+				a.notify("warning: %s/%s: %s", t.Server, t.Name, warning)
+			}
+		}
+	}
+	return cmp.Or(err, a.reportServers(c))
+}
