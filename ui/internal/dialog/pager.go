@@ -120,13 +120,13 @@ func (p *Pager) Place() string {
 
 // Lines draws the text.
 func (p *Pager) Lines(l *look.Look, width, height int) []string {
-	if p.frame != nil && width == p.width && height == p.height && p.drawn == int(l.Version) {
+	if p.frame != nil && width == p.width && height == p.height && p.drawn == l.Version {
 		return slices.Clone(p.frame)
 	}
 	if width <= 0 || height <= 0 {
 		return Frame(nil, width, height)
 	}
-	p.width, p.height, p.drawn = width, height, int(l.Version)
+	p.width, p.height, p.drawn = width, height, l.Version
 	if p.Follow && !p.leftEnd {
 		p.top = len(p.text)
 	}

@@ -289,7 +289,7 @@ func (p *Picker) previewLines(width, height int) []string {
 	if !ok {
 		return Frame(nil, width, height)
 	}
-	if key := (previewKey{item, width, height, int(p.s.Look.Version)}); p.preview == nil || key != p.previewOf {
+	if key := (previewKey{item, width, height, p.s.Look.Version}); p.preview == nil || key != p.previewOf {
 		p.preview, p.previewOf = Frame(slices.Clone(p.spec.Preview(item, width, height)), width, height), key
 	}
 	return p.preview

@@ -197,8 +197,8 @@ func (v *Viewer) Lines(width, height int) []string {
 
 func (v *Viewer) body(width, height int) []string {
 	l, p := v.s.Look, v.page()
-	if p.Draw != nil && width > 0 && (p.drawWidth != width || p.drawLook != int(l.Version)) {
-		p.drawWidth, p.drawLook = width, int(l.Version)
+	if p.Draw != nil && width > 0 && (p.drawWidth != width || p.drawLook != l.Version) {
+		p.drawWidth, p.drawLook = width, l.Version
 		p.pager.SetLines(p.Draw(width), width)
 	}
 	switch {
