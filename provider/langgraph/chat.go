@@ -63,8 +63,9 @@ func (c *Client) origin(req provider.Request) string {
 // recall returns where the chat stood, if that is known without asking the server.
 func (c *Client) recall(req provider.Request) place {
 	var at place
-	for _, message := range slices.Backward(req.Messages) {
+	for i, message := range slices.Backward(req.Messages) {
 		if replay := message.Replay; replay != nil && replay.Origin == c.origin(req) && json.Unmarshal(replay.Data, &at) == nil {
+			at.Paused = at.Paused && i == len(req.Messages)-2 // or a message since has resumed it
 			return at
 		}
 	}

@@ -1,21 +1,27 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/internal/hosted"
 	"github.com/triptych/triptych/provider/langgraph"
 )
 
 func init() {
 	frameworks["langgraph"] = func() Framework {
 		return Framework{
-			KeyVar:  "LANGGRAPH_API_KEY",
-			URLForm: "http://127.0.0.1:2024",
-			Options: []string{"assistant_id", "run_config", "config", "context", "metadata"},
-			Connect: connectLangGraph,
-			Read:    readLangGraph,
+			KeyVar:       "LANGGRAPH_API_KEY",
+			URLForm:      "http://127.0.0.1:2024",
+			Options:      []string{"assistant_id", "run_config", "config", "context", "metadata"},
+			Connect:      connectLangGraph,
+			Read:         readLangGraph,
+			Conversation: retellLangGraph,
 		}
 	}
 }
@@ -51,4 +57,21 @@ func connectLangGraph(config Config) (Agent, error) {
 func readLangGraph(raw json.RawMessage) Fields {
 	reply := langgraph.Reply(raw)
 	return Fields{Text: present(reply.Text()), ToolTrace: reply.ToolTrace(), Usage: reply.Usage()}
+}
+
+func retellLangGraph(state gjson.Result) []provider.Message {
+	if !state.Get("messages.0.type").Exists() {
+		return nil
+	}
+	var messages []provider.Message
+	for _, each := range state.Get("messages").Array() {
+		message := provider.Message{Role: hosted.Role(each), Content: hosted.Text(each.Get("content")), ToolCallID: each.Get("tool_call_id").Str}
+		for _, call := range each.Get("tool_calls").Array() {
+			message.ToolCalls = append(message.ToolCalls, provider.ToolCall{
+				ID: call.Get("id").Str, Name: call.Get("name").Str, Arguments: cmp.Or(call.Get("args").Raw, "{}"),
+			})
+		}
+		messages = append(messages, message)
+	}
+	return messages
 }

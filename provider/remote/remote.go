@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/provider/suggest"
@@ -28,6 +30,9 @@ type Framework struct {
 
 	// Read picks apart a raw reply, which is a JSON object.
 	Read func(reply json.RawMessage) Fields
+
+	// Conversation retells a raw reply as messages, or returns nil for another framework's.
+	Conversation func(reply gjson.Result) []provider.Message
 }
 
 // Config says how to reach an agent.
@@ -69,6 +74,16 @@ func Find(name string) (Framework, error) {
 	framework := describe()
 	framework.Name = strings.ToLower(name)
 	return framework, nil
+}
+
+// Conversation retells any framework's raw reply as messages, or returns nil.
+func Conversation(reply json.RawMessage) []provider.Message {
+	for _, name := range Names() {
+		if messages := frameworks[name]().Conversation(gjson.ParseBytes(reply)); messages != nil {
+			return messages
+		}
+	}
+	return nil
 }
 
 func present(text string, ok bool) *string {
