@@ -1,0 +1,76 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/suggest"
+)
+
+// newModel reads a model's name as LiteLLM does: what is before the first slash
+// names the provider, even with a base URL.
+func newModel(name, base, key string, opts Options) (provider.Provider, error) {
+	getenv := func(name string) string {
+		value, _ := opts.LookupEnv(name)
+		return value
+	}
+	prefix, model, prefixed := strings.Cut(name, "/")
+	if !prefixed {
+		if prefix, model = "openai", name; strings.HasPrefix(name, "claude") {
+			prefix = "anthropic"
+		}
+	}
+	profile, known := provider.Lookup(prefix)
+	if !known {
+		var names []string
+		for _, profile := range provider.Known() {
+			names = append(names, profile.Name)
+		}
+		return nil, fmt.Errorf("%q is no known provider%s", prefix, cmp.Or(suggest.Hint(prefix, names),
+			fmt.Sprintf(" (they are %s); for any other compatible endpoint, write openai/%s and give api_base", strings.Join(names, ", "), name)))
+	}
+	if model == "" {
+		return nil, errors.New("the model's name is missing after the slash")
+	}
+	if base == "" && (profile.Name != "openai" || getenv("OPENAI_BASE_URL") == "") {
+		base = getenv(strings.ToUpper(strings.TrimSuffix(prefix, "_chat")) + "_API_BASE") // LiteLLM's variable
+	}
+
+	client, err := provider.New(provider.Config{
+		Provider: profile.Name, Model: model, BaseURL: base, APIKey: key, Getenv: getenv, Secrets: opts.Secrets,
+		MaxRetries: -1, // the block's pacer retries
+	})
+	if failure, ok := errors.AsType[*provider.Error](err); ok && failure.Kind == provider.ErrAuth {
+		return nil, fmt.Errorf("%s; set %s or give api_key", failure.Message, profile.KeyVars[0])
+	} else if err != nil {
+		return nil, err
+	}
+	if opts.WrapModel != nil {
+		return opts.WrapModel(client), nil
+	}
+	return client, nil
+}
+
+// pacedModel retries single model calls, so that no tool is run a second time.
+// It tells no context window, so the model is offered the server's tools as they are.
+type pacedModel struct {
+	provider.Provider
+	pace *pacer
+}
+
+func (m pacedModel) Chat(ctx context.Context, req provider.Request, observe func(provider.Event)) (reply provider.Reply, err error) {
+	err = m.pace.retry(ctx, retries{defaultRetries, rateLimitRetries}, func() (err error) {
+		// A row's trace has no use for the stream or the wire.
+		reply, err = m.Provider.Chat(ctx, req, func(event provider.Event) {
+			if _, ok := event.(provider.Notice); ok && observe != nil {
+				observe(event)
+			}
+		})
+		return err
+	})
+	return reply, err
+}
