@@ -30,6 +30,9 @@ func (a *app) catalog() *catalog.Catalog {
 
 // model builds the model that the settings name, or returns nil if they name none. It makes no request.
 func (a *app) model(context.Context) (provider.Provider, error) {
+	if agent, err := a.remoteAgent(); agent != nil || err != nil {
+		return agent, err
+	}
 	choice, ok := a.catalog().Start()
 	if !ok {
 		return nil, nil
@@ -88,7 +91,9 @@ func (a *app) embedder(context.Context) (embeddingModel, error) {
 }
 
 // modelKeyVariables names every variable that may hold a model's key.
-func (a *app) modelKeyVariables() []string { return catalog.KeyVariables(a.cfg) }
+func (a *app) modelKeyVariables() []string {
+	return append(catalog.KeyVariables(a.cfg), remoteKeyVariables()...)
+}
 
 // savedKeys returns the keys that were pasted in the model picker.
 func (a *app) savedKeys() []string { return a.catalog().PastedKeys() }

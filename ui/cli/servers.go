@@ -25,17 +25,26 @@ func (a *app) hub(ctx context.Context, options mcpconn.Options) (*mcpconn.Hub, e
 	return a.startServers(options, servers)
 }
 
-// startServers is hub for the given servers alone.
-func (a *app) startServers(options mcpconn.Options, servers []mcpconn.Server) (*mcpconn.Hub, error) {
+// mcpOptions fills in what the settings say of every connection.
+func (a *app) mcpOptions(options mcpconn.Options) (mcpconn.Options, error) {
 	client, err := httpclient.New(a.cfg.MCPCABundle, a.cfg.MCPInsecure)
 	if err != nil {
-		return nil, badUsagef("%s: %w", a.cfg.Source("mcp_ca_bundle"), err)
+		return options, badUsagef("%s: %w", a.cfg.Source("mcp_ca_bundle"), err)
 	}
 	options.HTTPClient, options.Timeout, options.Environ, options.Secrets = client, a.cfg.ToolTimeout(), a.childEnviron(), a.secrets
 	options.Roots, options.Version, options.TokenDir = []string{a.cfg.Dirs.Work}, version(), a.cfg.Dirs.DataFile("tokens")
 	if a.cfg.DebugTools {
 		log := a.debugLog()
 		options.OnFrame = func(f mcpconn.Frame) { logFrame(log, f) }
+	}
+	return options, nil
+}
+
+// startServers is hub for the given servers alone.
+func (a *app) startServers(options mcpconn.Options, servers []mcpconn.Server) (*mcpconn.Hub, error) {
+	options, err := a.mcpOptions(options)
+	if err != nil {
+		return nil, err
 	}
 	hub := mcpconn.NewHub(options)
 	a.onExit(func() { _ = hub.Close() })

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/remote"
+)
+
+// remoteAgent returns the hosted agent that the settings name, or nil if they
+// name none. It makes no request.
+func (a *app) remoteAgent() (provider.Provider, error) {
+	cfg := a.cfg
+	framework, err := remote.Find(cfg.ModelProvider)
+	if err != nil {
+		return nil, nil //nolint:nilerr // any other name is a model's provider
+	}
+	// The file's address, key and model belong to the file's provider.
+	saved := strings.EqualFold(cfg.Saved.ModelProvider, cfg.ModelProvider)
+	own := func(key, value string) string {
+		if cfg.FromFlag(key) || saved && (!cfg.FromFlag("api_base") || cfg.APIBase == cfg.Saved.APIBase) {
+			return value
+		}
+		return ""
+	}
+	if cfg.FromFlag("api_base") && !cfg.FromFlag("model_provider") && cfg.APIBase != cfg.Saved.APIBase {
+		return nil, nil // an address by itself means an OpenAI-compatible endpoint
+	}
+	address := own("api_base", cfg.APIBase)
+	if address == "" {
+		return nil, fmt.Errorf("%s needs the agent's address: --api-base %s", framework.Name, framework.URLForm)
+	}
+	key := cmp.Or(cfg.Env.Get(framework.KeyVar), own("api_key", cfg.APIKey))
+	if cfg.FromFlag("api_key") {
+		key = cfg.APIKey
+	}
+	agent, err := framework.Connect(remote.Config{URL: address, APIKey: key, Model: own("model", cfg.Model), Secrets: a.secrets})
+	if err != nil {
+		return nil, err
+	}
+	return a.logModel(agent.Provider), nil
+}
+
+// remoteKeyVariables names the variables that may hold a hosted agent's key.
+func remoteKeyVariables() (names []string) {
+	for _, name := range remote.Names() {
+		if framework, err := remote.Find(name); err == nil {
+			names = append(names, framework.KeyVar)
+		}
+	}
+	return names
+}
