@@ -1,6 +1,8 @@
 package config
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,6 +51,12 @@ func (d Dirs) ServersFile() string { return filepath.Join(d.Config, "mcp.json") 
 
 // ThemesDir holds the user's own themes.
 func (d Dirs) ThemesDir() string { return filepath.Join(d.Config, "themes") }
+
+// PromptsFile keeps one user's earlier prompts. Any text can be a user's id, so the name holds its hash.
+func (d Dirs) PromptsFile(user string) string {
+	sum := sha256.Sum256([]byte(user))
+	return filepath.Join(d.Data, "prompts", hex.EncodeToString(sum[:8])+".jsonl")
+}
 
 // DataFile is the path of a file or folder in the data folder.
 func (d Dirs) DataFile(name string) string { return filepath.Join(d.Data, name) }
