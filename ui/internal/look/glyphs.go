@@ -4,6 +4,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"charm.land/bubbles/v2/spinner"
 )
 
 // Glyphs are the symbols of the interface. Each is one cell wide, but for
@@ -35,7 +37,7 @@ func unicodeGlyphs() Glyphs {
 		H: "─", V: "│", TL: "╭", TR: "╮", BL: "╰", BR: "╯", Cross: "┼",
 		Full: "█", Eighths: [8]string{"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
 		GaugeOn: "▰", GaugeOff: "▱", Thumb: "┃",
-		Spinner: []string{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"},
+		Spinner: spinner.MiniDot.Frames,
 	}
 }
 
@@ -49,7 +51,7 @@ func asciiGlyphs() Glyphs {
 		H: "-", V: "|", TL: "+", TR: "+", BL: "+", BR: "+", Cross: "+",
 		Full: "#", Eighths: [8]string{"|", "|", "|", "=", "=", "=", "#", "#"},
 		GaugeOn: "#", GaugeOff: "-", Thumb: "#",
-		Spinner: []string{"|", "/", "-", `\`},
+		Spinner: spinner.Line.Frames,
 	}
 }
 

@@ -36,6 +36,9 @@ type Look struct {
 	// Background and Foreground are for the fields of [tea.View]; nil leaves the terminal's own.
 	Background, Foreground color.Color
 
+	// AccentColor and InlineColor are for glamour, which makes its own sequences; nil is no colour.
+	AccentColor, InlineColor color.Color
+
 	theme   themes.Theme
 	options Options
 	profile colorprofile.Profile
@@ -96,11 +99,13 @@ func (l *Look) Set(theme themes.Theme) {
 	}
 	l.Background, l.Foreground = c.Background, c.Text
 
+	l.AccentColor, l.InlineColor = l.convert(c.Accent), l.convert(code.Inline)
+
 	fg := func(c color.Color, otherwise Style) Style {
 		if c == nil {
 			return otherwise
 		}
-		return Style(ansi.Style{}.ForegroundColor(l.profile.Convert(c)).String())
+		return Style(ansi.Style{}.ForegroundColor(l.convert(c)).String())
 	}
 	l.Bold = bold
 	l.Dim, l.Reasoning = fg(c.Dim, faint), fg(c.Reasoning, faint)
@@ -112,13 +117,20 @@ func (l *Look) Set(theme themes.Theme) {
 	l.Match, l.CurrentMatch = bold+underline+fg(c.Warning, ""), bold+reverse+fg(c.Warning, "")
 	l.Selected = reverse
 	if c.Selection != nil {
-		l.Selected = Style(ansi.Style{}.BackgroundColor(l.profile.Convert(c.Selection)).String())
+		l.Selected = Style(ansi.Style{}.BackgroundColor(l.convert(c.Selection)).String())
 	}
 	l.Code = CodeStyles{
 		Keyword: fg(code.Keyword, bold), String: fg(code.String, ""), Number: fg(code.Number, ""),
 		Comment: fg(code.Comment, faint), Function: fg(code.Function, ""), Type: fg(code.Type, ""),
 		Operator: fg(code.Operator, ""), Inline: fg(code.Inline, bold),
 	}
+}
+
+func (l *Look) convert(c color.Color) color.Color {
+	if c == nil {
+		return nil
+	}
+	return l.profile.Convert(c)
 }
 
 // sixteen picks colours by what a role means. The nearest of sixteen would turn
