@@ -13,9 +13,10 @@ import (
 
 // buffer is text with a cursor, and the editing keys of a shell's prompt.
 type buffer struct {
-	text  string
-	at    int
-	undos []undo
+	text   string
+	at     int
+	undos  []undo
+	killed string // for ctrl+y
 }
 
 // An undo puts removed back in place of the inserted bytes at at.
@@ -40,6 +41,13 @@ func (b *buffer) replace(from, to int, with string) {
 }
 
 func (b *buffer) insert(text string) { b.replace(b.at, b.at, text) }
+
+func (b *buffer) kill(from, to int) {
+	if from < to {
+		b.killed = b.text[from:to]
+		b.replace(from, to, "")
+	}
+}
 
 func (b *buffer) undo() {
 	if len(b.undos) == 0 {
@@ -74,14 +82,16 @@ func (b *buffer) key(key tea.KeyPressMsg) bool {
 	case "delete", "ctrl+d":
 		b.replace(b.at, b.charAfter(), "")
 	case "ctrl+w", "alt+backspace", "ctrl+backspace":
-		b.replace(b.wordBefore(), b.at, "")
+		b.kill(b.wordBefore(), b.at)
 	case "alt+d", "ctrl+delete":
-		b.replace(b.at, b.wordAfter(), "")
+		b.kill(b.at, b.wordAfter())
 	case "ctrl+u":
-		b.replace(b.lineStart(), b.at, "")
+		b.kill(b.lineStart(), b.at)
 	case "ctrl+k":
-		b.replace(b.at, b.lineEnd(), "")
-	case "ctrl+_":
+		b.kill(b.at, b.lineEnd())
+	case "ctrl+y":
+		b.insert(b.killed)
+	case "ctrl+_", "ctrl+-", "ctrl+/", "ctrl+shift+-":
 		b.undo()
 	default:
 		return false

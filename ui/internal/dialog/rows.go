@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/charmbracelet/x/ansi"
+	"github.com/triptych/triptych/ui/internal/look"
 )
 
 // Text is wrapped where it is looked at, never as a whole: a place in it is a
@@ -38,7 +38,8 @@ func cell(text string) (size, width int) {
 	if text == "" {
 		return 1, 1
 	}
-	cluster, width := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
+	size, width = look.Next(text) // as the terminal measures it
+	cluster := text[:size]
 	if cut := strings.IndexFunc(cluster, unprintable); cut > 0 {
 		cluster = cluster[:cut]
 	}

@@ -6,6 +6,8 @@ const Conversation Scope = "conversation"
 // The conversation's actions.
 const (
 	ConversationOpen           Action = "conversation.open"
+	ConversationInspect        Action = "conversation.inspect"
+	ConversationAttach         Action = "conversation.attach"
 	ConversationCopy           Action = "conversation.copy"
 	ConversationCopyCode       Action = "conversation.copy_code"
 	ConversationEdit           Action = "conversation.edit"
@@ -20,14 +22,16 @@ const (
 func conversationKeys() []Section {
 	return []Section{{Scope: Conversation, Title: "Conversation", Inherits: List, Bindings: []Binding{
 		bind(ConversationOpen, "Open the reasoning, or the call in the trace", "open", "enter"),
+		bind(ConversationInspect, "Open the entry in the trace", "", "i"),
+		bind(ConversationAttach, "Send the call's result with the next message", "", "s"),
 		bind(ConversationCopy, "Copy the message's source text", "copy", "y"),
 		bind(ConversationCopyCode, "Copy a code block", "", "c"),
-		bind(ConversationEdit, "Edit the prompt and send it on a new branch", "edit", "e"),
+		bind(ConversationEdit, "Edit the prompt or the tool's result, on a new branch", "edit", "e"),
 		bind(ConversationRetry, "Ask for the answer again on a new branch", "retry", "r"),
 		bind(ConversationPreviousBranch, "Show the previous branch", "", "["),
 		bind(ConversationNextBranch, "Show the next branch", "", "]"),
 		bind(ConversationFind, "Find text", "find", "/"),
-		bind(ConversationNextMatch, "Go to the next match", "", "n"),
-		bind(ConversationPreviousMatch, "Go to the previous match", "", "N"),
+		bind(ConversationNextMatch, "Go to the match above", "", "n"),
+		bind(ConversationPreviousMatch, "Go to the match below", "", "N"),
 	}}}
 }

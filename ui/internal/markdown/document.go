@@ -105,6 +105,15 @@ func (d *Document) Len() int {
 	return len(d.blocks)
 }
 
+// Trimmed is Len without the blank lines at the end of plain text.
+func (d *Document) Trimmed() int {
+	n := d.Len()
+	for n > 0 && d.blocks[n-1].kind == plainLine && strings.TrimSpace(d.blocks[n-1].text) == "" {
+		n--
+	}
+	return n
+}
+
 // Locate returns the block that holds a byte of the source, and where that block starts.
 func (d *Document) Locate(offset int) (index, start int) {
 	index = sort.Search(d.Len(), func(i int) bool { return d.blocks[i].start > offset }) - 1

@@ -1,0 +1,245 @@
+package chat
+
+import (
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/dialog"
+	"github.com/triptych/triptych/ui/internal/markdown"
+)
+
+// A prompt or a result shows this much in the pane, and the rest in a viewer.
+const (
+	previewLines = 200
+	previewBytes = 16 << 10
+)
+
+// A part is one of the stretches of rows that an item is drawn in, from the top down.
+type part int
+
+const (
+	gap part = iota
+	head
+	thinking
+	pause // between the reasoning and the answer
+	body
+	foot
+	parts
+)
+
+// A fold is the user's word on whether an item's details show.
+type fold int8
+
+const (
+	asUsual fold = iota
+	unfolded
+	folded
+)
+
+// An item is an entry in the pane. All but the entry is made when it is first drawn.
+type item struct {
+	entry *session.Entry
+	fold  fold
+	view  *view
+}
+
+type view struct {
+	texts [parts]*markdown.Document // of thinking and body
+	rest  int                       // bytes of the body that the preview leaves out
+
+	retry          *session.Retrying
+	progress       *session.Progress
+	thinkingSince  time.Time
+	answeringSince time.Time
+
+	// The rows of head and foot, kept once the entry has ended.
+	trim    [parts][]markdown.Row
+	trimKey trimKey
+}
+
+type trimKey struct {
+	width, look int
+	open        bool
+}
+
+func (it *item) open() *view {
+	if it.view == nil {
+		it.view = new(view)
+	}
+	return it.view
+}
+
+func isCall(e *session.Entry) bool { return e.Tool != nil }
+
+// text returns the document of thinking or body.
+func (it *item) text(of part) *markdown.Document {
+	v := it.open()
+	if v.texts[of] == nil {
+		text, format, rest := source(it.entry, of)
+		v.texts[of] = markdown.New(format)
+		v.texts[of].Append(text)
+		if !it.entry.Status.Active() {
+			v.texts[of].Close()
+		}
+		if of == body {
+			v.rest = rest
+		}
+	}
+	return v.texts[of]
+}
+
+// has reports whether thinking or body of a reply has any text, without parsing it.
+func (it *item) has(of part) bool {
+	text := it.entry.Message.Content
+	if of == thinking {
+		text = it.entry.Message.Reasoning
+	}
+	if it.view != nil && it.view.texts[of] != nil {
+		text = it.view.texts[of].Source()
+	}
+	return strings.TrimLeft(text, blank) != ""
+}
+
+const blank = " \t\r\n"
+
+func (it *item) stream(to part, text string) {
+	if !it.entry.Status.Active() {
+		return
+	}
+	d, v := it.text(to), it.view
+	if d.Source() == "" {
+		if text = trimStart(text); text == "" {
+			return
+		}
+		if to == thinking {
+			v.thinkingSince = time.Now()
+		} else {
+			v.answeringSince = time.Now()
+		}
+	}
+	v.retry = nil
+	d.Append(text)
+}
+
+// trimStart drops the blank lines that models put before their text.
+func trimStart(text string) string {
+	lead := text[:len(text)-len(strings.TrimLeft(text, blank))]
+	return text[strings.LastIndexByte(lead, '\n')+1:]
+}
+
+// replace takes the entry's next state, and keeps what was drawn of text that is the same.
+func (it *item) replace(e *session.Entry) {
+	old, wasActive := it.view, it.entry.Status.Active()
+	it.entry, it.view = e, nil
+	if old == nil || !wasActive || e.Status.Active() || isCall(e) {
+		return
+	}
+	for _, of := range []part{thinking, body} {
+		if text, _, _ := source(e, of); old.texts[of] != nil && old.texts[of].Source() == text {
+			old.texts[of].Close()
+			it.open().texts[of] = old.texts[of]
+		}
+	}
+}
+
+// source returns the text that a part shows, and how many more bytes there are.
+func source(e *session.Entry, of part) (text string, format markdown.Format, rest int) {
+	switch {
+	case of == thinking:
+		return trimStart(e.Message.Reasoning), markdown.Plain, 0
+	case e.Kind == session.KindReply, e.Kind == session.KindSummary:
+		return trimStart(e.Message.Content), markdown.Markdown, 0
+	case e.Kind == session.KindPrompt:
+		text, _ = splitAttachments(e.Message.Content)
+	case isCall(e):
+		text = resultText(e)
+		if trimmed := strings.TrimSpace(text); len(text) <= previewBytes && trimmed != "" && strings.ContainsRune("{[", rune(trimmed[0])) {
+			if indented, ok := dialog.Indent(trimmed); ok {
+				text, rest = preview(indented)
+				return text, markdown.JSON, rest
+			}
+		}
+	default:
+		text = e.Message.Content
+	}
+	text, rest = preview(text)
+	return text, markdown.Plain, rest
+}
+
+func preview(text string) (start string, rest int) {
+	text = strings.TrimRight(text, blank)
+	end, lines := 0, 0
+	for line := range strings.Lines(text[:min(len(text), previewBytes)]) {
+		if end, lines = end+len(line), lines+1; lines == previewLines {
+			break
+		}
+	}
+	for end > 0 && end < len(text) && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end], len(text) - end
+}
+
+// resultText is what a call returned. For one that got no answer, the foot has the reason.
+func resultText(e *session.Entry) string {
+	if e.Edited {
+		return e.Message.Content
+	}
+	if result, err := mcpconn.ParseResult(e.Tool.Result); err == nil {
+		return result.Text()
+	}
+	if e.Error != "" {
+		return ""
+	}
+	return e.Message.Content
+}
+
+// An attached is a file in a prompt, which shows as a line.
+type attached struct {
+	name string
+	size int
+}
+
+// splitAttachments parts what the user typed from the files that were sent after it.
+func splitAttachments(prompt string) (typed string, files []attached) {
+	const opening, closing = `<attachment name="`, "\n</attachment>"
+	start := 0
+	if !strings.HasSuffix(prompt, closing) {
+		return prompt, nil
+	}
+	if !strings.HasPrefix(prompt, opening) {
+		if start = strings.Index(prompt, "\n\n"+opening); start < 0 {
+			return prompt, nil
+		}
+	}
+	for file := range strings.SplitSeq(strings.TrimLeft(prompt[start:], "\n")[len(opening):], closing+"\n\n"+opening) {
+		quoted, text, found := strings.Cut(file, "\">\n")
+		name, err := strconv.Unquote(`"` + quoted + `"`)
+		if !found || err != nil {
+			return prompt, nil
+		}
+		files = append(files, attached{name, len(strings.TrimSuffix(text, closing))})
+	}
+	return prompt[:start], files
+}
+
+// isOpen reports whether what can fold in an item shows: a reply's reasoning, else its body.
+func (p *Pane) isOpen(it *item) bool {
+	e := it.entry
+	switch {
+	case e.Kind == session.KindPrompt, e.Kind == session.KindNote:
+		return true
+	case e.Kind == session.KindReply && (p.options.HideReasoning || !it.has(thinking)):
+		return false
+	case it.fold != asUsual:
+		return it.fold == unfolded
+	case e.Kind == session.KindReply:
+		return p.openReasoning || !it.has(body) && len(e.Message.ToolCalls) == 0
+	default:
+		return e.Kind == session.KindManual || e.Kind == session.KindSummary && e.Status.Active()
+	}
+}
