@@ -1,23 +1,64 @@
 package keys
 
-// Trace is the pane that lists model calls and tool calls.
-const Trace Scope = "trace"
+// The scopes of the debugger.
+const (
+	Trace Scope = "trace" // the pane that lists model calls and tool calls
+	Story Scope = "story" // one of its rows, opened
+)
 
 // The trace's actions.
 const (
-	TraceOpen   Action = "trace.open"
-	TraceRerun  Action = "trace.rerun"
-	TraceWhatIf Action = "trace.what_if"
-	TraceCopy   Action = "trace.copy"
-	TraceFilter Action = "trace.filter"
+	TraceOpen           Action = "trace.open"
+	TraceRerun          Action = "trace.rerun"
+	TraceEdit           Action = "trace.edit"
+	TraceWhatIf         Action = "trace.what_if"
+	TraceCopy           Action = "trace.copy"
+	TraceCommand        Action = "trace.command"
+	TraceCheck          Action = "trace.check"
+	TraceAttach         Action = "trace.attach"
+	TraceFilter         Action = "trace.filter"
+	TraceNarrow         Action = "trace.narrow"
+	TracePreviousBranch Action = "trace.previous_branch"
+	TraceNextBranch     Action = "trace.next_branch"
+)
+
+// The actions on an open row.
+const (
+	StoryRerun    Action = "story.rerun"
+	StoryEdit     Action = "story.edit"
+	StoryWhatIf   Action = "story.what_if"
+	StoryCommand  Action = "story.command"
+	StoryCheck    Action = "story.check"
+	StoryAttach   Action = "story.attach"
+	StoryPrevious Action = "story.previous"
+	StoryNext     Action = "story.next"
 )
 
 func traceKeys() []Section {
-	return []Section{{Scope: Trace, Title: "Trace", Inherits: List, Bindings: []Binding{
-		bind(TraceOpen, "Open the call's arguments and whole result", "open", "enter"),
-		bind(TraceRerun, "Run the call again", "rerun", "r"),
-		bind(TraceWhatIf, "Change the result and go on from there", "what if", "w"),
-		bind(TraceCopy, "Copy the result", "copy", "y"),
-		bind(TraceFilter, "Filter the rows", "filter", "/"),
-	}}}
+	return []Section{
+		{Scope: Trace, Title: "Trace", Inherits: List, Bindings: []Binding{
+			bind(TraceOpen, "Open the row's whole story", "open", "enter"),
+			bind(TraceRerun, "Run the tool again and compare, or ask the model again", "rerun", "r"),
+			bind(TraceEdit, "Edit the arguments or the prompt, and run it again", "edit", "e"),
+			bind(TraceWhatIf, "What if: change the result and go on from there", "what if", "w"),
+			bind(TraceCopy, "Copy the result or the text", "", "y"),
+			bind(TraceCommand, "Copy the call as a triptych or curl command", "command", "c"),
+			bind(TraceCheck, "Save the call as a check", "check", "x"),
+			bind(TraceAttach, "Attach the result to the next message", "", "a"),
+			bind(TraceFilter, "Filter the rows by text", "filter", "/"),
+			bind(TraceNarrow, "Filter the rows by server or status", "", "f"),
+			bind(TracePreviousBranch, "Show the previous branch", "", "["),
+			bind(TraceNextBranch, "Show the next branch", "", "]"),
+		}},
+		{Scope: Story, Title: "An open trace row", Inherits: Viewer, Dialog: true, Bindings: []Binding{
+			bind(StoryRerun, "Run the tool again and compare, or ask the model again", "rerun", "r"),
+			bind(StoryEdit, "Edit the arguments or the prompt, and run it again", "edit", "e"),
+			bind(StoryWhatIf, "What if: change the result and go on from there", "what if", "w"),
+			bind(StoryCommand, "Copy the call as a triptych or curl command", "command", "c"),
+			bind(StoryCheck, "Save the call as a check", "check", "x"),
+			bind(StoryAttach, "Attach the result to the next message", "", "a"),
+			bind(StoryPrevious, "Open the row before", "", "K"),
+			bind(StoryNext, "Open the row after", "", "J"),
+		}},
+	}
 }

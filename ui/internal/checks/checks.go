@@ -1,0 +1,99 @@
+// Package checks keeps tool calls in a YAML file with what to expect of them,
+// and judges their results. It is no API.
+package checks
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/mcpconn"
+)
+
+// A Check is one call and what to expect of it.
+type Check struct {
+	Name         string
+	Server, Tool string
+	Arguments    json.RawMessage
+	Expect       Expect
+	Line         int // in its file
+}
+
+// Expect holds a check's conditions. The zero value expects success.
+type Expect struct {
+	Failure  bool // the tool must report an error instead
+	Contains []string
+	// Equals is the whole result. Where both are JSON, spacing and the order of keys are free.
+	Equals        *string
+	MatchesSchema bool
+}
+
+// Run makes the call and returns what is wrong with its outcome, if anything.
+func (c Check) Run(ctx context.Context, hub *mcpconn.Hub) (problems []string) {
+	tool, err := c.resolve(hub)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	// A JSON-RPC error is the server's answer and may be expected; a time-out or a crash is not.
+	var answered atomic.Bool
+	result, err := hub.Call(ctx, mcpconn.Call{Server: tool.Server, Tool: tool.Name, Arguments: c.Arguments, OnFrame: func(frame mcpconn.Frame) {
+		if frame.Kind == mcpconn.FrameReceived && frame.Method == "tools/call" {
+			answered.Store(gjson.Get(frame.Data, "error").Exists())
+		}
+	}})
+	if err != nil && answered.Load() {
+		result = &mcpconn.Result{IsError: true, Content: []mcpconn.Content{{Type: "text", Text: err.Error()}}}
+	} else if err != nil {
+		return []string{"the call got no answer: " + err.Error()}
+	}
+	return c.Expect.judge(tool, result)
+}
+
+// resolve falls back on the tool's name alone, since the same server may be
+// given another name where the checks run.
+func (c Check) resolve(hub *mcpconn.Hub) (mcpconn.Tool, error) {
+	if slices.ContainsFunc(hub.Servers(), func(s mcpconn.Status) bool { return s.Name == c.Server }) {
+		return hub.Resolve(c.Server + "/" + c.Tool)
+	}
+	return hub.Resolve(c.Tool)
+}
+
+func (e Expect) judge(tool mcpconn.Tool, result *mcpconn.Result) (problems []string) {
+	text := result.Text()
+	if result.IsError && !e.Failure {
+		return []string{"expected success, but the tool failed:\n" + excerpt(text)}
+	}
+	if e.Failure && !result.IsError {
+		return []string{"expected a failure, but the tool succeeded:\n" + excerpt(text)}
+	}
+	for _, want := range e.Contains {
+		if !strings.Contains(text, want) && !bytes.Contains(result.Structured, []byte(want)) {
+			problems = append(problems, fmt.Sprintf("the result does not contain %q:\n%s", want, excerpt(text)))
+		}
+	}
+	if e.Equals != nil && !same(*e.Equals, text) && (len(result.Structured) == 0 || !same(*e.Equals, string(result.Structured))) {
+		problems = append(problems, "the result differs:\n"+Diff("expected", "got", *e.Equals, text))
+	}
+	switch {
+	case !e.MatchesSchema:
+	case len(tool.OutputSchema) == 0:
+		problems = append(problems, "the tool declares no output schema")
+	case len(result.Warnings) > 0:
+		problems = append(problems, "the result does not match the output schema:\n"+strings.Join(result.Warnings, "\n"))
+	}
+	return problems
+}
+
+func excerpt(text string) string {
+	const limit = 2000
+	if len(text) <= limit {
+		return text
+	}
+	return fmt.Sprintf("%s… (%d bytes in all)", strings.ToValidUTF8(text[:limit], ""), len(text))
+}

@@ -1,0 +1,185 @@
+package trace
+
+import (
+	"errors"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/shell"
+)
+
+// Scope implements shell.View.
+func (p *Pane) Scope() keys.Scope {
+	if p.filtering {
+		return keys.Line
+	}
+	return keys.Trace
+}
+
+// Hints implements shell.Hinter, with only what the selected row allows.
+func (p *Pane) Hints() []shell.Hint {
+	r := p.selected()
+	if p.filtering {
+		return p.s.ScopeHints(keys.Line)
+	}
+	if r == nil {
+		return nil
+	}
+	hints := []shell.Hint{p.s.Hint(keys.TraceOpen, "")}
+	if _, of := p.branch(r); of > 1 {
+		hints = append(hints, shell.Hint{Key: p.s.Keys.Label(keys.TracePreviousBranch) + p.s.Keys.Label(keys.TraceNextBranch), Text: "branch"})
+	}
+	for _, action := range rowActions() {
+		if hint := p.s.Hint(action.inPane, ""); hint.Text != "" && action.refusal(r.Entry) == "" {
+			hints = append(hints, hint)
+		}
+	}
+	return append(hints, p.s.Hint(keys.TraceFilter, ""))
+}
+
+// Key implements shell.View.
+func (p *Pane) Key(key tea.KeyPressMsg) bool {
+	p.SetFocus(true)
+	line, action := p.s.Keys.Action(keys.Line, key), p.s.Keys.Action(keys.Trace, key)
+	switch {
+	case line == keys.LineCancel && (p.filtering || !p.filter.empty()):
+		p.filtering, p.filter = false, filter{}
+		p.field.SetText("")
+		p.relist(p.selected())
+	case !p.filtering:
+		return p.Do(action)
+	case line == keys.LineAccept:
+		p.filtering, p.frame.valid = false, false
+	case p.field.Key(key):
+		p.refilter()
+	default:
+		return key.Text == "" && p.move(action)
+	}
+	return true
+}
+
+// Paste implements shell.Paster.
+func (p *Pane) Paste(text string) {
+	if p.filtering {
+		p.field.Paste(text)
+		p.refilter()
+	}
+}
+
+// Cursor implements shell.Cursored.
+func (p *Pane) Cursor() (x, y int, ok bool) { return 1 + p.field.CursorX(), 0, p.filtering }
+
+// Mouse implements shell.Pointer. A click selects a row, and a second one opens it.
+func (p *Pane) Mouse(m shell.Mouse) {
+	m.Y -= p.frame.listY
+	before := p.cursor.Index
+	if p.cursor.Mouse(m, len(p.shown)) {
+		p.open(p.selected())
+	} else if p.cursor.Index != before {
+		p.moved()
+	}
+}
+
+// Do implements shell.Doer.
+func (p *Pane) Do(action keys.Action) bool {
+	switch action {
+	case keys.TraceFilter:
+		p.filtering, p.frame.valid = true, false
+		return true
+	case keys.TraceNarrow:
+		p.narrow()
+		return true
+	}
+	r := p.selected()
+	if r == nil {
+		return false
+	}
+	switch action {
+	case keys.TraceOpen:
+		p.open(r)
+	case keys.Left, keys.Right:
+		p.fold(r, action == keys.Left)
+	case keys.TraceCopy:
+		p.withText(r.Entry, p.s.Copy)
+	case keys.TracePreviousBranch:
+		p.switchBranch(r, -1)
+	case keys.TraceNextBranch:
+		p.switchBranch(r, 1)
+	default:
+		return p.move(action) || p.act(action, r.Entry)
+	}
+	return true
+}
+
+func (p *Pane) move(action keys.Action) bool {
+	if !p.cursor.Move(action, len(p.shown)) {
+		return false
+	}
+	p.moved()
+	return true
+}
+
+// moved takes the conversation to the selected row.
+func (p *Pane) moved() {
+	p.frame.valid = false
+	if r := p.selected(); r != nil {
+		p.s.Chat.Reveal(r.ID, p)
+	}
+}
+
+func (p *Pane) fold(r *row, folded bool) {
+	if r.turn.head != nil && r.turn.folded != folded && p.filter.empty() {
+		r.turn.folded = folded
+		p.relist(r.turn.head)
+	}
+}
+
+// switchBranch steps at the nearest fork at or above r.
+func (p *Pane) switchBranch(r *row, step int) {
+	conversation := p.conversation()
+	for id := r.ID; id != "" && conversation != nil; {
+		if len(conversation.Branches(id)) > 1 {
+			p.s.Chat.SwitchBranch(id, step)
+			return
+		}
+		entry, _ := conversation.Entry(id)
+		id = entry.Parent
+	}
+	p.s.Say("No branch forks at or above this row. An edit, a retry or a what-if makes one.")
+}
+
+// A rowAction is something to do with one entry, from the pane or from its story.
+type rowAction struct {
+	inPane, inStory keys.Action
+	// refusal says why the entry does not allow the action, or is empty.
+	refusal func(session.Entry) string
+	run     func(*Pane, session.Entry)
+}
+
+func rowActions() []rowAction {
+	return []rowAction{
+		{keys.TraceRerun, keys.StoryRerun, cannotRerun, (*Pane).rerun},
+		{keys.TraceEdit, keys.StoryEdit, cannotEdit, (*Pane).edit},
+		{keys.TraceWhatIf, keys.StoryWhatIf, cannotWhatIf, (*Pane).whatIf},
+		{keys.TraceCommand, keys.StoryCommand, cannotCopyCommand, (*Pane).copyCommand},
+		{keys.TraceCheck, keys.StoryCheck, cannotCheck, (*Pane).saveCheck},
+		{keys.TraceAttach, keys.StoryAttach, cannotAttach, (*Pane).attach},
+	}
+}
+
+func (p *Pane) act(action keys.Action, e session.Entry) bool {
+	for _, a := range rowActions() {
+		if action != a.inPane {
+			continue
+		}
+		if why := a.refusal(e); why != "" {
+			p.s.Warn(errors.New(why))
+		} else {
+			a.run(p, e)
+		}
+		return true
+	}
+	return false
+}

@@ -1,0 +1,107 @@
+package trace
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/dialog"
+	"github.com/triptych/triptych/ui/internal/keys"
+)
+
+// A story is a row opened in a viewer. It follows the row while that runs.
+type story struct {
+	pane    *Pane
+	id      string
+	viewer  *dialog.Viewer
+	actions map[keys.Action]func(tab int)
+}
+
+func (p *Pane) open(r *row) {
+	p.closeStory()
+	st := &story{pane: p, id: r.ID, actions: map[keys.Action]func(int){}}
+	st.offer(r)
+	st.viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
+		Title: storyTitle(r), Tabs: p.tabs(r), Scope: keys.Story, Actions: st.actions,
+		Closed: func() { p.story = nil },
+	})
+	p.story = st
+}
+
+func (p *Pane) closeStory() {
+	if p.story != nil {
+		p.s.Close(p.story.viewer)
+	}
+}
+
+// show brings the open story up to date with its row.
+func (st *story) show(r *row) {
+	st.offer(r)
+	st.viewer.SetTitle(storyTitle(r))
+	st.viewer.SetTabs(st.pane.tabs(r))
+}
+
+// offer binds the actions that the row allows, so that only those are hinted at.
+func (st *story) offer(r *row) {
+	clear(st.actions)
+	for _, action := range rowActions() {
+		if action.refusal(r.Entry) == "" {
+			st.actions[action.inStory] = func(int) { action.run(st.pane, r.Entry) }
+		}
+	}
+	st.actions[keys.StoryPrevious] = func(int) { st.step(keys.Up) }
+	st.actions[keys.StoryNext] = func(int) { st.step(keys.Down) }
+}
+
+// step opens a neighbouring row, on the same tab if it is of the same kind.
+func (st *story) step(move keys.Action) {
+	p, from, tab := st.pane, st.pane.row(st.id), st.viewer.CurrentTab()
+	p.Reveal(st.id)
+	p.move(move)
+	if to := p.selected(); to != nil && to != from {
+		p.open(to)
+		if from != nil && to.Kind == from.Kind {
+			p.story.viewer.ShowTab(tab)
+		}
+	}
+}
+
+func storyTitle(r *row) string {
+	if r.turn.head == nil {
+		return name(r.Entry)
+	}
+	return name(r.Entry) + ", turn " + strconv.Itoa(r.turn.number)
+}
+
+func (p *Pane) tabs(r *row) []dialog.Tab {
+	switch {
+	case isCall(r.Entry):
+		return p.callTabs(r)
+	case isModel(r.Entry):
+		return p.modelTabs(r)
+	}
+	var sheet sheet
+	sheet.fact("This turn", turnFacts(r.turn)...)
+	sheet.fact("Took", elapsed(r.turn.span(p.now())))
+	sheet.fact("Sent", clock(r.Created))
+	sheet.section("Prompt", r.Message.Content, plainText, "Prompt")
+	return append([]dialog.Tab{sheet.tab(p.s.Look), {Name: "Prompt", Text: r.Message.Content}}, imageTabs(r.Entry)...)
+}
+
+// loaded is a tab whose text is worked out in the background when it is first shown.
+func loaded(name string, format dialog.Format, empty string, text func() string) dialog.Tab {
+	return dialog.Tab{Name: name, Format: format, Empty: empty, Load: func(context.Context) (string, error) { return text(), nil }}
+}
+
+// cause returns the model call that asked for a tool call, if one did.
+func (p *Pane) cause(r *row) (session.Entry, bool) {
+	if r.Kind == session.KindManual {
+		return session.Entry{}, false
+	}
+	for at := r.place - 1; at >= 0 && at < len(p.rows) && !p.rows[at].heads(); at-- {
+		if p.rows[at].Kind == session.KindReply {
+			return p.rows[at].Entry, true
+		}
+	}
+	return session.Entry{}, false
+}
