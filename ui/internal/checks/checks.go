@@ -22,7 +22,8 @@ type Check struct {
 	Server, Tool string
 	Arguments    json.RawMessage
 	Expect       Expect
-	Line         int // in its file
+	File         string
+	Line         int
 }
 
 // Expect holds a check's conditions. The zero value expects success.
@@ -35,8 +36,9 @@ type Expect struct {
 }
 
 // Run makes the call and returns what is wrong with its outcome, if anything.
-func (c Check) Run(ctx context.Context, hub *mcpconn.Hub) (problems []string) {
-	tool, err := c.resolve(hub)
+// StandIns are the servers that may take the place of one that the hub lacks.
+func (c Check) Run(ctx context.Context, hub *mcpconn.Hub, standIns []string) (problems []string) {
+	tool, err := c.resolve(hub, standIns)
 	if err != nil {
 		return []string{err.Error()}
 	}
@@ -55,13 +57,28 @@ func (c Check) Run(ctx context.Context, hub *mcpconn.Hub) (problems []string) {
 	return c.Expect.judge(tool, result)
 }
 
-// resolve falls back on the tool's name alone, since the same server may be
-// given another name where the checks run.
-func (c Check) resolve(hub *mcpconn.Hub) (mcpconn.Tool, error) {
-	if slices.ContainsFunc(hub.Servers(), func(s mcpconn.Status) bool { return s.Name == c.Server }) {
-		return hub.Resolve(c.Server + "/" + c.Tool)
+// resolve allows for a server that has another name where the checks run, but
+// never sends a call that was meant for one server to just any with such a tool.
+func (c Check) resolve(hub *mcpconn.Hub, standIns []string) (mcpconn.Tool, error) {
+	if c.Server == "" {
+		return exactly(hub, c.Tool)
 	}
-	return hub.Resolve(c.Tool)
+	if slices.ContainsFunc(hub.Servers(), func(s mcpconn.Status) bool { return s.Name == c.Server }) {
+		return exactly(hub, c.Server+"/"+c.Tool)
+	}
+	if len(standIns) == 1 {
+		return exactly(hub, standIns[0]+"/"+c.Tool)
+	}
+	return mcpconn.Tool{}, fmt.Errorf("no server is called %q; give it with --mcp %s=ENDPOINT", c.Server, c.Server)
+}
+
+// exactly refuses a name that is only near enough for a model: a renamed tool breaks a server's clients.
+func exactly(hub *mcpconn.Hub, name string) (mcpconn.Tool, error) {
+	tool, err := hub.Resolve(name)
+	if err == nil && name != tool.Name && name != tool.Server+"/"+tool.Name {
+		return mcpconn.Tool{}, fmt.Errorf("no tool is called %q; did you mean %q?", name, tool.Name)
+	}
+	return tool, err
 }
 
 func (e Expect) judge(tool mcpconn.Tool, result *mcpconn.Result) (problems []string) {

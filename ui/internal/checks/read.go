@@ -30,6 +30,9 @@ func Read(path string) ([]Check, error) {
 	if len(f.checks) == 0 {
 		return nil, fmt.Errorf("%s has no checks; save one from the Trace pane, or list them under \"checks:\"", path)
 	}
+	for i := range f.checks {
+		f.checks[i].File = path
+	}
 	return f.checks, nil
 }
 

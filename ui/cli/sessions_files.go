@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/session/batch"
+	"github.com/triptych/triptych/session/store"
+	"github.com/triptych/triptych/ui/internal/chats"
+)
+
+const maxImportBytes = 1 << 30
+
+func sessionsExportCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "export ID", Short: "Print a chat with all its branches, as Markdown or JSON",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeChat,
+	}
+	asJSON := jsonFlag(cmd, "print it whole, trace included, as import reads it")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		chat, err := a.loadChat(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		chat = chat.Redacted(a.secrets) // a key may have been set since the chat was stored
+		if *asJSON {
+			return chat.WriteJSON(a.stdout)
+		}
+		return chat.WriteMarkdown(a.stdout)
+	}
+	return cmd
+}
+
+func sessionsImportCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Store an exported chat, OpenAI messages or a batch's row, and print its ID",
+		Long: "Stores a chat from `sessions export --json`, an array of OpenAI messages, or the output of\n" +
+			"`ask --json`; - reads standard input. With --row, FILE is the output of `batch`.",
+		Example: `  triptych sessions import chat.json
+  triptych --session "$(triptych sessions import results.parquet --row 17)"`,
+		Args: cobra.ExactArgs(1),
+	}
+	row := cmd.Flags().Int("row", 0, "take the trace in row `N` of a batch's output, counted from 1")
+	column := cmd.Flags().String("column", "", "with --row, the `NAME` of the trace's column; by default the last one that holds a trace")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		var chat store.Chat
+		switch byRow := cmd.Flags().Changed("row"); {
+		case byRow && *row < 1:
+			return badUsagef("--row counts from 1")
+		case byRow:
+			chat, err = readRow(args[0], *row, *column)
+		case *column != "":
+			return badUsagef("--column needs --row")
+		default:
+			chat, err = readChat(cmd.Context(), args[0])
+		}
+		if err != nil {
+			return fmt.Errorf("nothing was imported: %w", err)
+		}
+		chat.User = a.cfg.User
+		info, err := a.store().Add(cmd.Context(), chat)
+		if err != nil {
+			return fmt.Errorf("nothing was imported: %w", err)
+		}
+		a.notify("imported %q; `triptych --session %s` opens it", chats.Title(info), info.ID)
+		_, err = fmt.Fprintln(a.stdout, info.ID)
+		return err
+	}
+	return cmd
+}
+
+func readChat(ctx context.Context, path string) (store.Chat, error) {
+	var text string
+	var err error
+	if path == "-" {
+		path = "the piped input"
+		text, err = readStdin(ctx, maxImportBytes)
+	} else {
+		text, err = textfile.Read(path, maxImportBytes)
+	}
+	if err != nil {
+		return store.Chat{}, err
+	}
+	chat, err := store.Parse([]byte(text))
+	if err == nil {
+		return chat, nil
+	}
+	if _, rowErr := batch.ReadTrace(path, 1, ""); rowErr == nil {
+		return store.Chat{}, fmt.Errorf("%s is the output of a batch; pick one of its rows with --row N", path)
+	}
+	return store.Chat{}, fmt.Errorf("%s: %w", path, err)
+}
+
+func readRow(path string, row int, column string) (store.Chat, error) {
+	messages, err := batch.ReadTrace(path, row, column)
+	if err != nil {
+		return store.Chat{}, err
+	}
+	chat, err := store.FromMessages(messages)
+	if err != nil {
+		return store.Chat{}, fmt.Errorf("%s: row %d: %w", path, row, err)
+	}
+	return chat, nil
+}
