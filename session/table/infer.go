@@ -168,9 +168,6 @@ func (r *Reader) settle(name string, t *tally, marks, orders readings) (c Column
 // decimalMark reports whether a column's decimal mark is the comma.
 func (r *Reader) decimalMark(name string, own, file readings) (bool, error) {
 	const advice = "pass --decimal point or --decimal comma, or --text %q to keep the column as it is"
-	if r.opts.Decimal != "" && r.opts.Decimal != "point" && r.opts.Decimal != "comma" {
-		return false, fmt.Errorf("--decimal is point or comma, not %q", r.opts.Decimal)
-	}
 	if r.opts.Decimal != "" && (own.either.line > 0 || own.clash()) {
 		return r.opts.Decimal == "comma", nil
 	}
@@ -190,9 +187,6 @@ func (r *Reader) decimalMark(name string, own, file readings) (bool, error) {
 // dateOrder reports whether a column's dates have the month first.
 func (r *Reader) dateOrder(name string, own, file readings) (bool, error) {
 	const advice = "pass --date-order dmy or --date-order mdy, or --text %q to keep the column as it is"
-	if r.opts.DateOrder != "" && r.opts.DateOrder != "dmy" && r.opts.DateOrder != "mdy" {
-		return false, fmt.Errorf("--date-order is dmy or mdy, not %q", r.opts.DateOrder)
-	}
 	if r.opts.DateOrder != "" && (own.either.line > 0 || own.clash()) {
 		return r.opts.DateOrder == "mdy", nil
 	}

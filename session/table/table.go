@@ -44,6 +44,21 @@ type Options struct {
 	Literal   bool     // a program wrote the JSON, so its strings are text and nothing else
 }
 
+// Check refuses an option whose value is none of those allowed.
+func (o Options) Check() (err error) {
+	switch {
+	case o.Decimal != "" && o.Decimal != "point" && o.Decimal != "comma":
+		return fmt.Errorf("--decimal is point or comma, not %q", o.Decimal)
+	case o.DateOrder != "" && o.DateOrder != "dmy" && o.DateOrder != "mdy":
+		return fmt.Errorf("--date-order is dmy or mdy, not %q", o.DateOrder)
+	case o.HeaderRow < 0:
+		return fmt.Errorf("--header-row counts lines from 1, so it cannot be %d", o.HeaderRow)
+	case o.Delimiter != "":
+		_, err = parseDelimiter(o.Delimiter)
+	}
+	return err
+}
+
 // A Cell is one value of a row.
 type Cell struct {
 	Column string
@@ -90,7 +105,7 @@ func Open(path string, opts Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, err := sectionOf(f)
+	source, err := SectionOf(f)
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -102,7 +117,8 @@ func Open(path string, opts Options) (*Reader, error) {
 	return r, nil
 }
 
-func sectionOf(f *os.File) (*io.SectionReader, error) {
+// SectionOf returns an open file in the form that [NewReader] takes. A pipe is read to its end.
+func SectionOf(f *os.File) (*io.SectionReader, error) {
 	info, err := f.Stat()
 	switch {
 	case err != nil:
@@ -125,6 +141,9 @@ func sectionOf(f *os.File) (*io.SectionReader, error) {
 // NewReader reads a table from source. The name appears in errors, and its
 // extension is a hint of the format.
 func NewReader(name string, source *io.SectionReader, opts Options) (*Reader, error) {
+	if err := opts.Check(); err != nil {
+		return nil, err
+	}
 	r := &Reader{name: name, source: source, opts: opts}
 	if err := r.Rewind(); err != nil {
 		return nil, err

@@ -1,0 +1,302 @@
+// Package shelf keeps named SQLite databases in one folder, a file each, so
+// that a long import into one holds up no other. It is no API.
+package shelf
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/session/sqlitedb"
+)
+
+const (
+	maxNameBytes   = 64
+	maxIdle        = 16 // databases kept open with nobody using them
+	maxConnections = 8  // to each
+)
+
+// Schema belongs in every first migration. A database exists for its users
+// while this table has its row. Removing one empties it and never unlinks the
+// file, which another process may have open and would go on writing to.
+const Schema = `CREATE TABLE present (id INTEGER PRIMARY KEY CHECK (id = 1));`
+
+// A Shelf is a folder of databases of one kind. It touches nothing until one is used.
+type Shelf struct {
+	Dir        string
+	Noun       string // what errors call a database, such as "data set"
+	Hint       string // how to make one; %s is its name
+	Migrations []string
+	Warn       func(text string) // may be nil
+
+	mu   sync.Mutex
+	open map[string]*DB
+}
+
+// A DB is an open database. Call Release when done with it, never Close.
+type DB struct {
+	*sql.DB
+	Name string
+
+	path  string
+	shelf *Shelf
+	users int           // guarded by shelf.mu
+	turn  chan struct{} // SQLite's own wait for a lock is not fair, so writers queue here
+}
+
+func (s *Shelf) path(name string) (string, error) {
+	allowed := func(r rune) bool {
+		return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || strings.ContainsRune("-_. ", r)
+	}
+	if name == "" || len(name) > maxNameBytes || strings.TrimFunc(name, allowed) != "" || strings.Trim(name, ". ") != name {
+		return "", fault.Invalid.Errorf("%.80q cannot name a %s; use up to %d letters, digits, - and _", name, s.Noun, maxNameBytes)
+	}
+	// Escaping keeps "Docs" and "docs" apart on every file system.
+	var file []byte
+	for _, c := range []byte(name) {
+		if c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '_' {
+			file = append(file, c)
+		} else {
+			file = fmt.Appendf(file, "%%%02x", c)
+		}
+	}
+	return filepath.Abs(filepath.Join(s.Dir, string(file)+".db"))
+}
+
+// Create opens a database for writing, making its file if need be. It comes to
+// exist with its first successful [DB.Write].
+func (s *Shelf) Create(ctx context.Context, name string) (*DB, error) {
+	return s.acquire(ctx, name, true)
+}
+
+// Open opens a database that exists, or fails with [fault.NotFound].
+func (s *Shelf) Open(ctx context.Context, name string) (*DB, error) {
+	db, err := s.Find(ctx, name)
+	if db != nil || err != nil {
+		return db, err
+	}
+	names, _ := s.Names(ctx) // They are only for a hint.
+	hint := suggest.Hint(name, names)
+	if hint == "" && s.Hint != "" {
+		hint = "; " + fmt.Sprintf(s.Hint, name)
+	}
+	return nil, fault.NotFound.Errorf("there is no %s %q%s", s.Noun, name, hint)
+}
+
+// Find is Open, but returns nil for a database that does not exist.
+func (s *Shelf) Find(ctx context.Context, name string) (*DB, error) {
+	db, err := s.acquire(ctx, name, false)
+	if db == nil {
+		return nil, err
+	}
+	var present bool
+	if err := db.QueryRowContext(ctx, "SELECT count(*) FROM present").Scan(&present); err != nil || !present {
+		db.Release()
+		return nil, err
+	}
+	return db, nil
+}
+
+// OpenAll opens each named database once.
+func (s *Shelf) OpenAll(ctx context.Context, names []string) ([]*DB, func(), error) {
+	var dbs []*DB
+	release := func() {
+		for _, db := range dbs {
+			db.Release()
+		}
+	}
+	if len(names) == 0 {
+		return nil, nil, fault.NotFound.Errorf("there is no %s yet; "+s.Hint, s.Noun, "NAME")
+	}
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			continue
+		}
+		db, err := s.Open(ctx, name)
+		if err != nil {
+			release()
+			return nil, nil, err
+		}
+		dbs = append(dbs, db)
+	}
+	return dbs, release, nil
+}
+
+// Check fails if one of the named databases does not exist.
+func (s *Shelf) Check(ctx context.Context, names []string) error {
+	_, release, err := s.OpenAll(ctx, names)
+	if err == nil {
+		release()
+	}
+	return err
+}
+
+func (s *Shelf) acquire(ctx context.Context, name string, create bool) (*DB, error) {
+	path, err := s.path(name)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if db := s.open[name]; db != nil {
+		db.users++
+		return db, nil
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !create {
+		return nil, nil
+	}
+	handle, err := sqlitedb.Open(ctx, path, sqlitedb.Schema{Migrations: s.Migrations, OnDamage: func(movedTo string) {
+		if s.Warn != nil {
+			s.Warn(fmt.Sprintf("the %s %q was damaged and starts empty; the old file is now %s", s.Noun, name, movedTo))
+		}
+	}})
+	if err != nil {
+		return nil, err
+	}
+	handle.SetMaxOpenConns(maxConnections)
+	handle.SetMaxIdleConns(maxConnections)
+	if s.open == nil {
+		s.open = map[string]*DB{}
+	}
+	s.open[name] = &DB{DB: handle, Name: name, path: path, shelf: s, users: 1, turn: make(chan struct{}, 1)}
+	return s.open[name], nil
+}
+
+// Names lists the databases that exist, in order.
+func (s *Shelf) Names(ctx context.Context) ([]string, error) {
+	entries, err := os.ReadDir(s.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		stem, isDB := strings.CutSuffix(entry.Name(), ".db")
+		name, err := url.PathUnescape(stem)
+		if !isDB || err != nil {
+			continue
+		}
+		db, err := s.Find(ctx, name)
+		if err != nil && !errors.Is(err, fault.Invalid) {
+			return nil, err
+		}
+		if db != nil {
+			names = append(names, name)
+			db.Release()
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// Remove runs empty on a database, after which it no longer exists, and gives its space back.
+func (s *Shelf) Remove(ctx context.Context, name string, empty func(*sql.Tx) error) error {
+	db, err := s.Open(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer db.Release()
+	if err := db.write(ctx, "DELETE FROM present", empty); err != nil {
+		return err
+	}
+	db.Compact(ctx)
+	return nil
+}
+
+// Close closes every database.
+func (s *Shelf) Close() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, db := range s.open {
+		err = errors.Join(err, db.Close())
+	}
+	s.open = nil
+	return err
+}
+
+// Release ends one use of the database.
+func (db *DB) Release() {
+	s := db.shelf
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if db.users--; len(s.open) <= maxIdle {
+		return
+	}
+	for name, other := range s.open {
+		if other.users == 0 && other != db {
+			_ = other.Close() // Every write to it has been committed.
+			delete(s.open, name)
+			return
+		}
+	}
+}
+
+// Write runs change in one transaction, after which the database exists.
+func (db *DB) Write(ctx context.Context, change func(*sql.Tx) error) error {
+	return db.write(ctx, "INSERT OR IGNORE INTO present VALUES (1)", change)
+}
+
+// Update is Write for a change that must not bring back a removed database.
+func (db *DB) Update(ctx context.Context, change func(*sql.Tx) error) error {
+	return db.write(ctx, "SELECT 1", change)
+}
+
+func (db *DB) write(ctx context.Context, presence string, change func(*sql.Tx) error) error {
+	select {
+	case db.turn <- struct{}{}:
+		defer func() { <-db.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return sqlitedb.Explain(db.path, sqlitedb.Write(ctx, db.DB, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, presence); err != nil {
+			return err
+		}
+		return change(tx)
+	}))
+}
+
+// ReadOnlyURI is how another connection attaches the database.
+func (db *DB) ReadOnlyURI() string {
+	path := "/" + strings.TrimPrefix(filepath.ToSlash(db.path), "/") // A Windows drive has no slash before it.
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro"}).String()
+}
+
+// Compact rewrites the file without what was deleted from it. If that fails,
+// say for another process's write, the space is only reused instead.
+func (db *DB) Compact(ctx context.Context) {
+	_, _ = db.ExecContext(ctx, "VACUUM")
+}
+
+// A Querier is a database or a transaction.
+type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// Select runs a query and returns a T for each row, never nil. fields says where its columns go.
+func Select[T any](ctx context.Context, db Querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	list := []T{}
+	for rows.Next() {
+		var item T
+		if err := rows.Scan(fields(&item)...); err != nil {
+			return nil, err
+		}
+		list = append(list, item)
+	}
+	return list, rows.Err()
+}

@@ -1,0 +1,269 @@
+package knowledge
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/secretfile"
+	"github.com/triptych/triptych/mcpconn/textfile"
+)
+
+const maxPDFBytes = 64 << 20
+
+// A Report says what AddFiles did.
+type Report struct {
+	Added     int    `json:"added"`
+	Updated   int    `json:"updated"`
+	Unchanged int    `json:"unchanged"`
+	Removed   int    `json:"removed"`
+	Skipped   []Skip `json:"skipped"`
+}
+
+// Kept counts the given files that are in the base now.
+func (r Report) Kept() int { return r.Added + r.Updated + r.Unchanged }
+
+// A Skip is a file or folder that was left out, and why.
+type Skip struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// A file is one to add. Its name starts with the last part of the path that the user gave.
+type file struct{ name, path string }
+
+type adder struct {
+	service  Service
+	base     string
+	byName   map[string]Document
+	byOrigin map[string]Document
+	Report
+}
+
+// AddFiles brings a base up to date with files and folders: it adds what is new
+// or changed, and removes what has gone from the folders. progress may be nil.
+func AddFiles(ctx context.Context, service Service, base string, paths []string, progress func(done, total int, name string)) (Report, error) {
+	a := adder{service: service, base: base, byName: map[string]Document{}, byOrigin: map[string]Document{}, Report: Report{Skipped: []Skip{}}}
+	var files []file
+	var roots []string
+	for _, path := range paths {
+		root, found, err := a.walk(path)
+		if err != nil {
+			return a.Report, err
+		}
+		roots, files = append(roots, root), append(files, found...)
+	}
+	documents, err := service.Documents(ctx, base)
+	if err != nil && !errors.Is(err, fault.NotFound) {
+		return a.Report, err
+	}
+	for _, d := range documents {
+		a.byName[d.Name], a.byOrigin[d.Origin] = d, d
+	}
+	for i, f := range files {
+		if progress != nil {
+			progress(i, len(files), f.name)
+		}
+		if err := a.add(ctx, f); err != nil {
+			return a.Report, fmt.Errorf("add %s: %w", f.name, err)
+		}
+	}
+	for _, d := range a.byName {
+		under := func(root string) bool { return strings.HasPrefix(d.Origin, root+string(filepath.Separator)) }
+		if slices.ContainsFunc(roots, under) && isGone(d.Origin) {
+			if err := a.remove(ctx, d); err != nil {
+				return a.Report, err
+			}
+		}
+	}
+	return a.Report, nil
+}
+
+func isGone(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func (a *adder) skip(name string, reason error) {
+	if pathError, ok := errors.AsType[*fs.PathError](reason); ok {
+		reason = pathError.Err
+	}
+	a.Skipped = append(a.Skipped, Skip{name, reason.Error()})
+}
+
+func (a *adder) walk(given string) (root string, files []file, err error) {
+	info, err := os.Stat(given)
+	if err != nil {
+		return "", nil, fmt.Errorf("cannot add %s: %w", given, errors.Unwrap(err))
+	}
+	if root, err = filepath.Abs(given); err != nil {
+		return "", nil, err
+	}
+	if !info.IsDir() {
+		return root, []file{{filepath.Base(root), root}}, nil
+	}
+	// The final separator makes the walk enter a root that is a link.
+	err = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		relative := strings.TrimLeft(strings.TrimPrefix(path, root), string(filepath.Separator))
+		name := filepath.ToSlash(filepath.Join(filepath.Base(root), relative))
+		if err == nil && relative != "" {
+			err = leftOut(entry)
+		}
+		switch {
+		case err != nil:
+			if a.skip(name, err); entry != nil && entry.IsDir() {
+				return fs.SkipDir
+			}
+		case !entry.IsDir():
+			files = append(files, file{name, path})
+		}
+		return nil
+	})
+	return root, files, err
+}
+
+// leftOut says why something in a folder is added only when it is named itself.
+func leftOut(entry fs.DirEntry) error {
+	const unlessNamed = "; name it to add it"
+	switch name := entry.Name(); {
+	case strings.HasPrefix(name, "."):
+		return errors.New("it is hidden" + unlessNamed)
+	case entry.IsDir() && slices.Contains([]string{"node_modules", "__pycache__", "site-packages"}, name):
+		return errors.New("it holds installed or generated code" + unlessNamed)
+	case entry.Type()&fs.ModeSymlink != 0:
+		return errors.New("it is a link" + unlessNamed)
+	case !entry.IsDir() && secretfile.Is(name) && formatOf(name) == Text:
+		return errors.New("it may hold secrets" + unlessNamed)
+	}
+	return nil
+}
+
+// add returns only errors that would stop the next file too.
+func (a *adder) add(ctx context.Context, f file) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	data, err := readFile(f.path)
+	if err != nil {
+		a.skip(f.name, err)
+		return nil
+	}
+	sum := sha256.Sum256(data)
+	draft := Draft{Name: a.nameFor(f), Origin: f.path, Digest: hex.EncodeToString(sum[:16])}
+	old, known := a.byName[draft.Name]
+	if known && old.Digest == draft.Digest && old.Origin == draft.Origin {
+		a.Unchanged++
+		return nil
+	}
+	var document Document
+	if draft.Content, draft.Format, err = extract(ctx, f.name, data); err == nil {
+		document, err = a.service.Add(ctx, a.base, draft)
+		if err != nil && !errors.Is(err, fault.Invalid) && !errors.Is(err, fault.TooLarge) {
+			return err
+		}
+	}
+	if err != nil {
+		a.skip(f.name, err)
+		if known && old.Origin == f.path {
+			return a.remove(ctx, old) // Its old text must not be cited as if it were still there.
+		}
+		return nil
+	}
+	a.byName[document.Name], a.byOrigin[document.Origin] = document, document
+	if known {
+		a.Updated++
+	} else {
+		a.Added++
+	}
+	return nil
+}
+
+// nameFor keeps a file's name however it was reached. A name is taken over
+// from a file that is not on this machine, as after a move or from a
+// colleague's checkout, but never from one that is.
+func (a *adder) nameFor(f file) string {
+	if same, ok := a.byOrigin[f.path]; ok {
+		return same.Name
+	}
+	if other, taken := a.byName[f.name]; taken && (other.Origin == "" || !isGone(other.Origin)) {
+		return filepath.ToSlash(f.path)
+	}
+	return f.name
+}
+
+func (a *adder) remove(ctx context.Context, d Document) error {
+	a.Removed++
+	delete(a.byName, d.Name)
+	return a.service.RemoveDocument(ctx, a.base, d.ID)
+}
+
+func readFile(path string) ([]byte, error) {
+	limit := int64(MaxDocumentBytes)
+	if formatOf(path) == Pages {
+		limit = maxPDFBytes
+	}
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > limit:
+		return nil, fmt.Errorf("it is larger than %d MiB", limit>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// extract returns a file's text.
+func extract(ctx context.Context, name string, data []byte) (string, Format, error) {
+	format := formatOf(name)
+	switch {
+	case len(data) == 0:
+		return "", "", errors.New("it is empty")
+	case format == Pages || bytes.HasPrefix(data, []byte("%PDF-")):
+		text, err := pdfText(ctx, data)
+		return text, Pages, err
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return "", "", errors.New("it is an Office file or a zip archive; save it as PDF, HTML or text")
+	case bytes.HasPrefix(data, []byte("#!")):
+		format = Text
+	}
+	text, err := textfile.Decode(data)
+	if err != nil || !utf8.ValidString(text) {
+		decoder := charmap.Windows1252.NewDecoder()
+		if format == HTML {
+			declared, _, _ := charset.DetermineEncoding(data, "")
+			decoder = declared.NewDecoder()
+		}
+		if text, err = decoder.String(string(data)); err != nil {
+			return "", "", err
+		}
+	}
+	if isBinary(text) {
+		return "", "", errors.New("it is a binary file, not text")
+	}
+	return text, format, nil
+}
+
+// isBinary allows for the stray NUL that some exports leave.
+func isBinary(text string) bool {
+	head, controls := text[:min(len(text), 8<<10)], 0
+	for _, c := range []byte(head) {
+		if c < ' ' && !strings.ContainsRune("\t\n\f\r\x1b", rune(c)) {
+			controls++
+		}
+	}
+	return controls > 1 && controls*100 > len(head)
+}

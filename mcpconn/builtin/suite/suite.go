@@ -1,0 +1,136 @@
+// Package suite puts the three toolsets together, on this machine or on a
+// backend, and offers them as MCP servers. It is no API: see the package builtin.
+package suite
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/backend"
+	"github.com/triptych/triptych/mcpconn/builtin/data"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
+	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
+	"github.com/triptych/triptych/mcpconn/builtin/memory"
+	"github.com/triptych/triptych/mcpconn/builtin/search"
+)
+
+const (
+	// describeTimeout is how long a list of tools waits to learn the tables' columns.
+	describeTimeout = 3 * time.Second
+	// answerTimeout allows for knowledge.query, which waits for a model.
+	answerTimeout = 5 * time.Minute
+)
+
+// Stores are the toolsets in one folder.
+type Stores struct {
+	Memory    *memory.Store
+	Knowledge *knowledge.Store
+	Data      *data.Store
+}
+
+// Open returns the stores under dir. It touches no file until one is used. warn may be nil.
+func Open(dir string, engine search.Engine, warn func(string)) *Stores {
+	return &Stores{
+		memory.NewStore(filepath.Join(dir, "memory"), engine, warn),
+		knowledge.NewStore(filepath.Join(dir, "knowledge"), engine, warn),
+		data.NewStore(filepath.Join(dir, "data"), engine, warn),
+	}
+}
+
+// Close closes the stores' files.
+func (s *Stores) Close() error {
+	return errors.Join(s.Memory.Close(), s.Knowledge.Close(), s.Data.Close())
+}
+
+// A Suite is the toolsets, wherever they run.
+type Suite struct {
+	Memory    memory.Service
+	Knowledge knowledge.Service
+	Data      data.Service
+	Location  string // the backend's address, if they run there
+	Model     knowledge.Model
+}
+
+// Suite returns the stores as a suite.
+func (s *Stores) Suite() Suite { return Suite{Memory: s.Memory, Knowledge: s.Knowledge, Data: s.Data} }
+
+// Remote returns the toolsets of a backend. Their tools are defined here, so a
+// model sees the same ones, and a backend that is down only fails their calls.
+func Remote(client *backend.Client) Suite {
+	return Suite{Memory: client.Memory(), Knowledge: client.Knowledge(), Data: client.Data(), Location: client.Address()}
+}
+
+// MemoryServer offers memory.add and memory.search for one user.
+func (s Suite) MemoryServer(user string) mcpconn.Server {
+	return s.server("memory", memory.Tools(s.Memory, memory.Scope{Name: memory.Default, User: user}), nil)
+}
+
+// KnowledgeServer offers knowledge.search and knowledge.query over the bases.
+func (s Suite) KnowledgeServer(bases []string) mcpconn.Server {
+	served := s.server("knowledge", knowledge.Tools(s.Knowledge, bases, s.Model), nil)
+	served.Timeout = answerTimeout
+	return served
+}
+
+// DataServer offers data.query and data.search over the sets.
+func (s Suite) DataServer(sets []string) mcpconn.Server {
+	return s.server("data", data.Tools(s.Data, sets), sets)
+}
+
+// Tools returns all six tools.
+func (s Suite) Tools(scope memory.Scope, bases, sets []string) []server.ServerTool {
+	return slices.Concat(memory.Tools(s.Memory, scope), knowledge.Tools(s.Knowledge, bases, s.Model), data.Tools(s.Data, sets))
+}
+
+// Whole returns all six tools as one server.
+func (s Suite) Whole(scope memory.Scope, bases, sets []string) *server.MCPServer {
+	return s.server("triptych", s.Tools(scope, bases, sets), sets).InProcess
+}
+
+// DescribeColumns puts the sets' columns into the description of data.query, if that is among tools.
+func (s Suite) DescribeColumns(ctx context.Context, tools []mcp.Tool, sets []string) {
+	at := slices.IndexFunc(tools, func(t mcp.Tool) bool { return t.Name == data.QueryTool })
+	if at < 0 || len(sets) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	if described, err := s.Data.List(ctx, sets...); err == nil { // Else the first call tells why.
+		tools[at].Description = data.Describe(described)
+	}
+}
+
+func (s Suite) server(name string, tools []server.ServerTool, sets []string) mcpconn.Server {
+	// The columns are looked up when the tools are listed, which happens behind the screen.
+	hooks := &server.Hooks{}
+	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+		s.DescribeColumns(ctx, result.Tools, sets)
+	})
+	return mcpconn.Server{
+		Name: name, Builtin: true, Location: s.Location,
+		InProcess:     tool.Server(name, tools, server.WithHooks(hooks)),
+		NeedsApproval: func(string, json.RawMessage) bool { return false },
+	}
+}
+
+// EmbedAll repeats a service's Embed until nothing remains. progress may be nil.
+func EmbedAll(ctx context.Context, step func(context.Context, string) (search.Backlog, error), name string, progress func(done, total int)) (all search.Backlog, err error) {
+	for {
+		backlog, err := step(ctx, name)
+		all = search.Backlog{Model: backlog.Model, Embedded: all.Embedded + backlog.Embedded, Remaining: backlog.Remaining}
+		if err != nil || all.Remaining == 0 {
+			return all, err
+		}
+		if progress != nil {
+			progress(all.Embedded, all.Embedded+all.Remaining)
+		}
+	}
+}
