@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/ui/internal/config"
 )
@@ -26,6 +28,8 @@ type app struct {
 
 	// screen is set while the full-screen chat owns the terminal.
 	screen *screenState
+	// chatModel is the screen's model, which the user can change.
+	chatModel atomic.Pointer[provider.Provider]
 
 	chats        chatStore
 	knownServers serverBook

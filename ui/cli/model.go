@@ -35,7 +35,7 @@ func (a *app) model(context.Context) (provider.Provider, error) {
 	}
 	choice, ok := a.catalog().Start()
 	if !ok {
-		return nil, nil
+		return a.backendModel()
 	}
 	return a.openModel(choice)
 }

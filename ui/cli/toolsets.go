@@ -2,21 +2,162 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/backend"
+	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/native"
+	"github.com/triptych/triptych/mcpconn/builtin/search"
+	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/ui/internal/api"
 )
 
-// builtinServers returns the built-in tools and the toolsets that are on.
-func (a *app) builtinServers(context.Context) ([]mcpconn.Server, error) {
-	return []mcpconn.Server{native.Server(native.Options{
-		ReadBytes: a.cfg.ReadfileBytes,
-		Bash:      a.cfg.BashEnabled, Environ: a.childEnviron(),
-		FetchInsecure: a.cfg.WebfetchInsecure, FetchPrivate: a.cfg.WebfetchPrivate, Proxy: http.ProxyFromEnvironment,
-	})}, nil
+const backendKeyVariable = "TRIPTYCH_API_KEY"
+
+func toolsetCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{knowledgeCommand(a), dataCommand(a), memoryCommand(a), serveCommand(a)}
 }
 
-func toolsetCommands(*app) []*cobra.Command { return nil }
+// builtinServers returns the built-in tools and the toolsets that are on.
+func (a *app) builtinServers(ctx context.Context) ([]mcpconn.Server, error) {
+	cfg := a.cfg
+	servers := []mcpconn.Server{native.Server(native.Options{
+		ReadBytes: cfg.ReadfileBytes,
+		Bash:      cfg.BashEnabled, Environ: a.childEnviron(),
+		FetchInsecure: cfg.WebfetchInsecure, FetchPrivate: cfg.WebfetchPrivate, Proxy: http.ProxyFromEnvironment,
+	})}
+	if !cfg.Memory && len(cfg.Knowledge)+len(cfg.Data) == 0 {
+		return servers, nil
+	}
+	toolsets, err := a.toolsets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Memory {
+		servers = append(servers, toolsets.MemoryServer(cfg.User))
+	}
+	if len(cfg.Knowledge) > 0 {
+		err = mustExist(ctx, toolsets.Knowledge, cfg.Knowledge)
+		servers = append(servers, toolsets.KnowledgeServer(cfg.Knowledge))
+	}
+	if len(cfg.Data) > 0 {
+		err = errors.Join(err, mustExist(ctx, toolsets.Data, cfg.Data))
+		servers = append(servers, toolsets.DataServer(cfg.Data))
+	}
+	return servers, err
+}
+
+// mustExist catches a mistyped name at the start, where that takes no request.
+func mustExist[Service any](ctx context.Context, service Service, names []string) error {
+	local, ok := any(service).(interface {
+		Check(context.Context, []string) error
+	})
+	if !ok {
+		return nil
+	}
+	err := local.Check(ctx, names)
+	if errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid) {
+		return badUsage(err)
+	}
+	return err
+}
+
+// toolsets returns those of the backend if there is one, else this machine's.
+func (a *app) toolsets(ctx context.Context) (toolsets suite.Suite, err error) {
+	if a.cfg.Backend != "" {
+		client, err := a.backend()
+		if err != nil {
+			return toolsets, err
+		}
+		toolsets = suite.Remote(client)
+	} else {
+		engine, err := a.searchEngine(ctx)
+		if err != nil {
+			return toolsets, err
+		}
+		stores := suite.Open(a.cfg.Dirs.Data, engine, func(text string) { a.notify("%s", text) })
+		a.onExit(func() { _ = stores.Close() })
+		toolsets = stores.Suite()
+	}
+	toolsets.Model = a.answerWith(a.answeringModel)
+	return toolsets, nil
+}
+
+func (a *app) searchEngine(ctx context.Context) (search.Engine, error) {
+	embedder, err := a.embedder(ctx)
+	if embedder == nil || err != nil {
+		return search.Engine{}, err
+	}
+	return search.Engine{Embedder: embedder, Model: embedder.Name()}, nil
+}
+
+// answeringModel is the model that the chat has now, or else the one that the settings name.
+func (a *app) answeringModel(ctx context.Context) (provider.Provider, error) {
+	if current := a.chatModel.Load(); current != nil {
+		return *current, nil
+	}
+	return a.model(ctx)
+}
+
+// answerWith makes the model call of knowledge.query.
+func (a *app) answerWith(current func(context.Context) (provider.Provider, error)) knowledge.Model {
+	return func(ctx context.Context, instructions, prompt string) (string, error) {
+		model, err := current(ctx)
+		if err != nil {
+			return "", err
+		}
+		if model == nil {
+			return "", knowledge.ErrNoModel
+		}
+		request := a.requestDefaults()
+		request.Messages = []provider.Message{{Role: provider.RoleSystem, Content: instructions}, {Role: provider.RoleUser, Content: prompt}}
+		delete(request.Params, "tool_choice") // It is meant for the chat; this call has no tools.
+		reply, err := model.Chat(ctx, request, nil)
+		return reply.Message.Content, err
+	}
+}
+
+func (a *app) requestDefaults() provider.Request {
+	params, _ := a.cfg.RequestParams() // checked when the settings were loaded
+	return provider.Request{Effort: a.cfg.ReasoningEffort, Temperature: a.cfg.Temperature, MaxTokens: a.cfg.MaxTokens, Params: params}
+}
+
+func (a *app) backend() (*backend.Client, error) {
+	client, err := httpclient.New(a.cfg.MCPCABundle, false)
+	if err != nil {
+		return nil, badUsage(err)
+	}
+	remote, err := backend.New(a.cfg.Backend, a.cfg.Env.Get(backendKeyVariable), client)
+	if err != nil {
+		return nil, badUsagef("%s: %w", a.cfg.Source("backend"), err)
+	}
+	return remote, nil
+}
+
+// backendModel is the model of a client that has none of its own, or nil if there is no backend either.
+func (a *app) backendModel() (provider.Provider, error) {
+	if a.cfg.Backend == "" {
+		return nil, nil
+	}
+	remote, err := a.backend()
+	if err != nil {
+		return nil, err
+	}
+	baseURL, client := remote.ModelEndpoint()
+	model, err := provider.New(provider.Config{
+		Model: api.ModelName, BaseURL: baseURL, API: provider.APIChat, APIKey: a.cfg.Env.Get(backendKeyVariable),
+		HTTPClient: client, Secrets: a.secrets,
+		MaxRetries: 1, // The backend has made its own tries.
+	})
+	if err != nil {
+		return nil, badUsage(err)
+	}
+	return a.logModel(model), nil
+}

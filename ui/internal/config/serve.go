@@ -2,12 +2,17 @@ package config
 
 // Serve is the [serve] table.
 type Serve struct {
-	Keys []ServeKey `toml:"keys"`
+	Listen    string     `toml:"listen"`
+	TLSCert   string     `toml:"tls_cert"`
+	TLSKey    string     `toml:"tls_key"`
+	RateLimit int        `toml:"rate_limit"` // requests a minute, for each key
+	Keys      []ServeKey `toml:"keys"`
 }
 
 // ServeKey is one [[serve.keys]] table: a key with its own data and rate limit.
 type ServeKey struct {
-	Name   string `toml:"name"`
-	Key    string `toml:"key"`
-	KeyEnv string `toml:"key_env"`
+	Name      string `toml:"name"`
+	Key       string `toml:"key"`
+	KeyEnv    string `toml:"key_env"`
+	RateLimit int    `toml:"rate_limit"`
 }

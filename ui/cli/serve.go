@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/ui/internal/api"
+	"github.com/triptych/triptych/ui/internal/config"
+)
+
+const (
+	defaultListen = "127.0.0.1:8321"
+	// shortestOpenKey applies once other machines can try keys.
+	shortestOpenKey = 16
+)
+
+func serveCommand(a *app) *cobra.Command {
+	var given config.Serve
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the toolsets and a model over HTTP, for a team",
+		Long: "Serves memory, knowledge and data, and the model if one is set, under /api/v1 and as an\n" +
+			"MCP server at /mcp. The key is TRIPTYCH_API_KEY, or one of [[serve.keys]] in config.toml.",
+		Example: "  export TRIPTYCH_API_KEY=$(openssl rand -hex 24)\n  triptych serve --model ollama/qwen3\n" +
+			"  triptych --backend http://" + defaultListen + " --memory",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			saved := a.cfg.Serve
+			return a.serve(cmd.Context(), config.Serve{
+				Listen: cmp.Or(given.Listen, saved.Listen, defaultListen), RateLimit: cmp.Or(given.RateLimit, saved.RateLimit),
+				TLSCert: cmp.Or(given.TLSCert, saved.TLSCert), TLSKey: cmp.Or(given.TLSKey, saved.TLSKey), Keys: saved.Keys,
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&given.Listen, "listen", "", "the `HOST:PORT` to listen on; "+defaultListen+" by default")
+	flags.StringVar(&given.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this `FILE`")
+	flags.StringVar(&given.TLSKey, "tls-key", "", "the `FILE` with the certificate's private key")
+	flags.IntVar(&given.RateLimit, "rate-limit", 0, fmt.Sprintf("allow each key `N` requests a minute; %d by default", api.DefaultRateLimit))
+	return showFlags(cmd, config.GroupModel, config.GroupToolsets)
+}
+
+func (a *app) serve(ctx context.Context, settings config.Serve) error {
+	a.cfg.Backend = "" // A client's setting in the same shell must not make us our own backend.
+	options, err := a.serveOptions(ctx, settings)
+	if err != nil {
+		return err
+	}
+	log, flush := api.Unblocked(func(line string) { fmt.Fprintln(a.stderr, line) })
+	defer flush()
+	options.Log = log
+	handler, err := api.New(options)
+	if err != nil {
+		return badUsage(err)
+	}
+	defer handler.Close()
+	certificates, err := loadCertificates(settings)
+	if err != nil {
+		return badUsage(err)
+	}
+	listener, err := a.listenForKeys(settings.Listen, options.Keys, certificates != nil)
+	if err != nil {
+		return err
+	}
+	scheme, model := "http", "no model"
+	if certificates != nil {
+		scheme = "https"
+	}
+	if options.Model != nil {
+		model = "the model " + options.Model.Name()
+	}
+	a.notify("serving %s://%s with %s", scheme, listener.Addr(), model)
+	return handler.Serve(ctx, listener, certificates)
+}
+
+func (a *app) serveOptions(ctx context.Context, settings config.Serve) (options api.Options, err error) {
+	options = api.Options{Dir: a.cfg.Dirs.DataFile("serve"), Defaults: a.requestDefaults(), Window: a.cfg.ContextWindow}
+	for _, key := range settings.Keys {
+		secret := strings.TrimSpace(cmp.Or(key.Key, a.cfg.Env.Get(key.KeyEnv)))
+		options.Keys = append(options.Keys, api.Key{Name: key.Name, Secret: secret, RateLimit: cmp.Or(key.RateLimit, settings.RateLimit)})
+	}
+	own := strings.TrimSpace(a.cfg.Env.Get(backendKeyVariable))
+	if own != "" && !slices.ContainsFunc(options.Keys, func(key api.Key) bool { return key.Secret == own }) {
+		options.Keys = append(options.Keys, api.Key{Secret: own, RateLimit: settings.RateLimit})
+	}
+	if options.Engine, err = a.searchEngine(ctx); err != nil {
+		return options, err
+	}
+	model, err := a.model(ctx)
+	options.Model, options.Answer = model, a.answerWith(func(context.Context) (provider.Provider, error) { return model, nil })
+	return options, err
+}
+
+func loadCertificates(settings config.Serve) ([]tls.Certificate, error) {
+	if settings.TLSCert == "" && settings.TLSKey == "" {
+		return nil, nil
+	}
+	if settings.TLSCert == "" || settings.TLSKey == "" {
+		return nil, fmt.Errorf("--tls-cert and --tls-key go together; give both")
+	}
+	certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use --tls-cert %s with --tls-key %s: %w", settings.TLSCert, settings.TLSKey, err)
+	}
+	return []tls.Certificate{certificate}, nil
+}
+
+// listenForKeys stays on loopback unless the address names another host, and then wants keys that cannot be guessed.
+func (a *app) listenForKeys(address string, keys []api.Key, encrypted bool) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, badUsagef("--listen %q is not HOST:PORT; write it like %s", address, defaultListen)
+	}
+	at, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	if err != nil {
+		return nil, badUsagef("--listen %s: %w", address, err)
+	}
+	if !at.IP.IsLoopback() {
+		if slices.ContainsFunc(keys, func(key api.Key) bool { return len(key.Secret) < shortestOpenKey }) {
+			return nil, badUsagef("other machines can reach %s, so every key needs at least %d characters; `openssl rand -hex 24` makes one", address, shortestOpenKey)
+		}
+		if !encrypted {
+			a.notify("keys and data will cross the network unencrypted; use --tls-cert and --tls-key, or a proxy that adds TLS")
+		}
+	}
+	listener, err := net.ListenTCP("tcp", at)
+	if err != nil {
+		return nil, fmt.Errorf("%w; --listen picks another address", err)
+	}
+	return listener, nil
+}
