@@ -117,7 +117,7 @@ func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context
 		case needsLogin(err) && c.canLogin() && logins < maxLogins:
 			logins++
 			resume := r.pause()
-			err = c.authorize(ctx, err)
+			err = c.authorize(ctx, err, logins > 1)
 			if resume(); err == nil {
 				continue
 			}

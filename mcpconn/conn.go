@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/triptych/triptych/mcpconn/internal/oauth"
+	"github.com/triptych/triptych/mcpconn/internal/watch"
 	"github.com/triptych/triptych/mcpconn/internal/wire"
 	"github.com/triptych/triptych/provider/redact"
 )
@@ -29,7 +32,9 @@ type Conn struct {
 	frames   *frameLog
 	onChange func()
 	requests openRequests
-	signIn   signIn
+
+	account   *oauth.Account // nil unless it can be signed in to
+	signingIn chan struct{}  // holds a value during a sign-in
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -43,6 +48,7 @@ type Conn struct {
 	settled   bool                    // the first attempt since a start or restart is over
 	interrupt context.CancelCauseFunc // ends the attempt or session in hand
 	protocol  string                  // the old revision that the server is known to speak
+	lasting   []string                // warnings that outlive a session
 	changed   beacon
 }
 
@@ -59,7 +65,7 @@ func Connect(ctx context.Context, server Server, options Options) (*Conn, error)
 	c := newConn(server, options.withDefaults(), new(frameLog), func() {})
 	c.start()
 	status, err := c.await(ctx, func() bool { return c.settled })
-	if err == nil && status.State == StateNeedsLogin && options.Authorize != nil {
+	if err == nil && status.State == StateNeedsLogin && c.canLogin() {
 		err = c.Login(ctx)
 	} else if err == nil && status.State != StateReady {
 		err = status.Err
@@ -101,11 +107,38 @@ func newConn(server Server, options Options, frames *frameLog, onChange func()) 
 		c.status.State = StateOff
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
+	c.account, c.signingIn = c.newAccount(), make(chan struct{}, 1)
 	return c
 }
 
 func (c *Conn) start() {
-	c.done.Go(c.supervise)
+	c.done.Go(func() {
+		if len(c.server.Watch) > 0 {
+			c.watchSource() // first, so that no change after the start is missed
+		}
+		c.supervise()
+	})
+}
+
+func (c *Conn) watchSource() {
+	warn := func(err error) {
+		warning := "watching: " + err.Error()
+		c.note(warning)
+		c.update(func(s *Status) { c.lasting, s.Warnings = []string{warning}, append(slices.Clip(s.Warnings), warning) })
+	}
+	watcher, err := watch.New(c.server.Watch)
+	if err != nil {
+		warn(err)
+		return
+	}
+	c.done.Go(func() {
+		watcher.Run(c.ctx, func(path string) {
+			if c.Status().State != StateOff {
+				c.note("restarting: " + path + " changed")
+				c.restart(true)
+			}
+		}, warn)
+	})
 }
 
 // Close ends the connection, and returns when the server's processes have ended.
@@ -222,7 +255,7 @@ func (c *Conn) keepConnected(ctx context.Context) {
 
 func (c *Conn) setFailed(ctx context.Context, err error) {
 	state := StateFailed
-	if needsLogin(err) {
+	if needsLogin(err) && c.account != nil {
 		state = StateNeedsLogin
 	}
 	err = c.explain(err)

@@ -93,10 +93,8 @@ func (c *Conn) explainRemote(err error) string {
 		return text + "; is the server running at that address?"
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return text + "; try http:// in place of https://"
-	case needsLogin(err) && c.hasOwnCredentials():
-		return text + "; check the Authorization header of its entry"
 	case needsLogin(err):
-		return fmt.Sprintf("%s; sign in with `triptych mcp login %s`, or give its key under \"headers\" in --mcp-config", text, c.server.Name)
+		return text + "; " + c.explainRefusal()
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 		return text + "; check the URL's path, which usually ends in /mcp or /sse"
 	}

@@ -228,6 +228,15 @@ func (h *Hub) Login(ctx context.Context, server string) error {
 	return c.Login(ctx)
 }
 
+// Logout is [Conn.Logout] on the named server.
+func (h *Hub) Logout(ctx context.Context, server string) (bool, error) {
+	c, err := h.conn(server)
+	if err != nil {
+		return false, err
+	}
+	return c.Logout(ctx)
+}
+
 func (h *Hub) index(name string) int {
 	return slices.IndexFunc(h.conns, func(c *Conn) bool { return c.server.Name == name })
 }

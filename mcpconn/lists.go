@@ -32,7 +32,7 @@ func (s *session) begin(ctx context.Context) error {
 	c.updateIf(s.ctx, func(status *Status) {
 		status.Transport, status.Protocol, status.Capabilities = s.transport, s.hello.Protocol, s.hello.Capabilities
 		status.Implementation, status.Version, status.Instructions = s.hello.Name, s.hello.Version, s.hello.Instructions
-		status.Warnings, status.Listing = nil, true
+		status.Warnings, status.Listing = c.lasting, true
 	})
 	if s.hello.Modern() {
 		s.work.Go(s.listen)
@@ -109,12 +109,22 @@ func (s *session) listTools(ctx context.Context) error {
 		}
 	}
 	tools := s.parseTools(items)
+	var change ToolChange
 	s.conn.updateIf(s.ctx, func(status *Status) {
-		if change := diffTools(status.Tools, tools); status.Tools != nil && !change.Time.IsZero() {
+		if status.Tools == nil {
+			status.Tools = tools
+			return
+		}
+		if change = diffTools(status.Tools, tools); !change.Time.IsZero() {
 			status.Change = change
 		}
 		status.Tools = tools
 	})
+	for i, names := range [][]string{change.Added, change.Removed, change.Changed} {
+		if len(names) > 0 {
+			s.conn.note("tools " + []string{"added", "removed", "changed"}[i] + ": " + strings.Join(names, ", "))
+		}
+	}
 	return nil
 }
 

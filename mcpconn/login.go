@@ -3,39 +3,130 @@ package mcpconn
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
+	"github.com/triptych/triptych/mcpconn/internal/oauth"
 	"github.com/triptych/triptych/mcpconn/internal/wire"
 )
 
 // maxLogins bounds the sign-ins for one request, should no scope ever be enough.
 const maxLogins = 2
 
-type signIn struct{}
+// newAccount returns nil for a server that is not signed in to: one with no URL,
+// or whose entry authorizes requests itself.
+func (c *Conn) newAccount() *oauth.Account {
+	for name := range c.server.Headers {
+		if strings.EqualFold(name, "Authorization") {
+			return nil
+		}
+	}
+	if c.server.URL == "" {
+		return nil
+	}
+	given := c.server.OAuth
+	return oauth.New(oauth.Config{
+		Server: c.server.URL, HTTP: c.httpClient(), Secrets: c.options.Secrets, Dir: c.options.TokenDir,
+		ClientID: given.ClientID, ClientSecret: given.ClientSecret, ClientMetadataURL: given.ClientMetadataURL,
+		RedirectURL: given.RedirectURL, Scopes: given.Scopes,
+	})
+}
 
-// needsLogin reports whether a sign-in could mend err.
+// needsLogin reports whether the server wants other credentials.
 func needsLogin(err error) bool {
 	refusal, ok := errors.AsType[*wire.HTTPError](err)
 	return ok && (refusal.Status == http.StatusUnauthorized ||
 		refusal.Status == http.StatusForbidden && strings.Contains(refusal.Challenge, "insufficient_scope"))
 }
 
-// hasOwnCredentials reports whether the entry authorizes requests itself.
-func (c *Conn) hasOwnCredentials() bool {
-	for name := range c.server.Headers {
-		if strings.EqualFold(name, "Authorization") {
-			return true
-		}
+func (c *Conn) canLogin() bool { return c.account != nil && c.options.Authorize != nil }
+
+// authorize signs in to answer a refusal, which may be nil. Calls that were
+// refused together share one sign-in.
+func (c *Conn) authorize(ctx context.Context, refusal error, again bool) error {
+	select {
+	case c.signingIn <- struct{}{}:
+		defer func() { <-c.signingIn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
-	return false
+	challenge := ""
+	if refused, ok := errors.AsType[*wire.HTTPError](refusal); ok {
+		if token := c.account.Token(ctx); token != "" && !refused.WasSentWith(token) {
+			return nil
+		}
+		challenge = refused.Challenge
+	}
+	err := c.account.SignIn(ctx, challenge, again, func(ctx context.Context, page string) (string, error) {
+		return c.options.Authorize(ctx, Authorization{Server: c.server.Name, URL: page})
+	})
+	switch {
+	case err == nil:
+		c.note("signed in")
+		return nil
+	case errors.Is(err, oauth.ErrNotOffered) && refusal == nil:
+		err = fmt.Errorf("%w, and connects without one", err)
+	case errors.Is(err, oauth.ErrNotOffered):
+		err = fmt.Errorf(`HTTP %d, but %w; give its key under "headers" in its entry`, wire.StatusOf(refusal), err)
+	case refusal != nil && ctx.Err() == nil:
+		err = fmt.Errorf("signing in after HTTP %d: %w", wire.StatusOf(refusal), err)
+	}
+	c.note(err.Error())
+	return c.explain(err)
 }
 
-func (c *Conn) canLogin() bool { return false }
-
-func (c *Conn) token(context.Context, string) string { return "" }
-
-func (c *Conn) authorize(_ context.Context, refusal error) error { return refusal }
-
 // Login signs in through [Options.Authorize] and connects again.
-func (c *Conn) Login(context.Context) error { return errors.ErrUnsupported }
+func (c *Conn) Login(ctx context.Context) error {
+	switch {
+	case c.server.URL == "":
+		return errors.New("only a server with a URL is signed in to")
+	case c.account == nil:
+		return errors.New("its entry has an Authorization header, which is used in place of a sign-in")
+	case c.options.Authorize == nil:
+		return errors.New("there is nobody to sign in")
+	}
+	for logins := 0; ; logins++ {
+		status, err := c.await(ctx, func() bool { return c.settled })
+		switch {
+		case err != nil:
+			return err
+		case logins == maxLogins, logins > 0 && status.Err == nil, status.Err != nil && !needsLogin(status.Err):
+			return status.Err
+		}
+		if err := c.authorize(ctx, status.Err, logins > 0); err != nil {
+			return err
+		}
+		c.restart(true)
+	}
+}
+
+// Logout forgets the server's tokens, asks their issuer to revoke them, and
+// connects again without. It reports whether there were any.
+func (c *Conn) Logout(ctx context.Context) (bool, error) {
+	if c.account == nil {
+		return false, nil
+	}
+	was, err := c.account.SignOut(ctx)
+	if was {
+		c.restart(c.Status().State != StateOff)
+	}
+	return was, err
+}
+
+// explainRefusal says how to get past a server that wants credentials.
+func (c *Conn) explainRefusal() string {
+	if c.account == nil {
+		return "check the Authorization header of its entry"
+	}
+	// A name means nothing to another run unless it is listed, while a URL always does.
+	target := c.server.URL
+	if c.server.Endpoint() != target || strings.ContainsAny(target, "?& ") || len(c.server.Headers) > 0 || c.server.OAuth.ClientID != "" {
+		target = c.server.Name
+	}
+	advice := fmt.Sprintf("sign in with `triptych mcp login %s`, or give its key under \"headers\" in --mcp-config", target)
+	if fault := c.account.Fault(); fault != nil {
+		return fmt.Sprintf("%v; %s", fault, advice)
+	}
+	return advice
+}

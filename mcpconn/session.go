@@ -141,7 +141,10 @@ func (c *Conn) link(ctx context.Context, transport Transport, peer wire.Peer) (*
 	if err := checkURL(c.server.URL); err != nil {
 		return nil, err
 	}
-	remote := wire.Remote{URL: c.server.URL, Client: c.httpClient(), Headers: c.server.Headers, Token: c.token, Secrets: c.options.Secrets}
+	remote := wire.Remote{URL: c.server.URL, Client: c.httpClient(), Headers: c.server.Headers, Secrets: c.options.Secrets}
+	if c.account != nil {
+		remote.Tokens = c.account
+	}
 	if transport == TransportSSE {
 		return wire.SSE(ctx, remote, peer)
 	}

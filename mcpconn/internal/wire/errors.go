@@ -44,7 +44,11 @@ type HTTPError struct {
 	Status    int
 	Challenge string // WWW-Authenticate
 	Body      []byte
+	token     string
 }
+
+// WasSentWith reports whether the refused request carried this bearer token.
+func (e *HTTPError) WasSentWith(token string) bool { return e.token == token }
 
 func (e *HTTPError) Error() string {
 	text := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))

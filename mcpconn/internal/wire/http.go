@@ -26,10 +26,15 @@ type Remote struct {
 	Client *http.Client
 	// Headers win over the protocol's own.
 	Headers map[string]string
-	// Token returns the bearer token, if any. Given the one that the server has
-	// just refused, it returns a fresh one or "".
-	Token   func(ctx context.Context, refused string) string
+	Tokens  Tokens // may be nil
 	Secrets *redact.Secrets
+}
+
+// Tokens gives the bearer token, or "" if there is none.
+type Tokens interface {
+	Token(ctx context.Context) string
+	// Renew gives another than the one that the server has just refused.
+	Renew(ctx context.Context, refused string) string
 }
 
 // Streamable speaks streamable HTTP.
@@ -56,10 +61,13 @@ type exchanger struct {
 
 // do sends a request with our credentials. A failing status is an *HTTPError.
 func (x exchanger) do(req *http.Request, body []byte, about envelope) (*http.Response, error) {
-	token := x.remote.Token(req.Context(), "")
+	if x.remote.Tokens == nil {
+		return x.attempt(req, body, about, "")
+	}
+	token := x.remote.Tokens.Token(req.Context())
 	resp, err := x.attempt(req, body, about, token)
-	if token != "" && StatusOf(err) == http.StatusUnauthorized {
-		if fresh := x.remote.Token(req.Context(), token); fresh != "" {
+	if StatusOf(err) == http.StatusUnauthorized {
+		if fresh := x.remote.Tokens.Renew(req.Context(), token); fresh != "" {
 			return x.attempt(req, body, about, fresh)
 		}
 	}
@@ -100,7 +108,7 @@ func (x exchanger) attempt(template *http.Request, body []byte, about envelope, 
 	defer resp.Body.Close()
 	detail, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status alone will do
 	x.observe(req, about, resp, string(detail))
-	return nil, &HTTPError{Status: resp.StatusCode, Challenge: strings.Join(resp.Header.Values("WWW-Authenticate"), ", "), Body: detail}
+	return nil, &HTTPError{Status: resp.StatusCode, Challenge: strings.Join(resp.Header.Values("WWW-Authenticate"), ", "), Body: detail, token: token}
 }
 
 // observe shows an exchange: a line that sums it up, then the headers both ways.

@@ -2,10 +2,15 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 )
 
 // Kind says what an Event is.
@@ -33,7 +38,9 @@ type Event struct {
 type envelope struct {
 	id, method string
 	hasID      bool
+	quotedID   bool
 	isAnswer   bool
+	failure    gjson.Result
 	params     []byte
 }
 
@@ -44,12 +51,15 @@ func peek(message []byte) envelope {
 		switch key.Str {
 		case "id":
 			e.id, e.hasID = strings.Clone(value.String()), value.Type != gjson.Null
+			e.quotedID = value.Type == gjson.String
 		case "method":
 			e.method = strings.Clone(value.Str)
 		case "params":
 			e.params = message[value.Index : value.Index+len(value.Raw)]
-		case "result", "error":
+		case "result":
 			e.isAnswer = true
+		case "error":
+			e.isAnswer, e.failure = true, value
 		}
 	}
 	// A log line in JSON may well have an "error" or a "method" too.
@@ -71,7 +81,7 @@ func (l *Link) receive(data []byte, pass func(message []byte)) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	switch {
 	case len(data) == 0:
-	case !gjson.ValidBytes(data):
+	case !isJSON(data):
 		l.receiveJunk(data, pass)
 	case bytes.HasPrefix(data, []byte("[")) && gjson.GetBytes(data, "0.jsonrpc").Exists():
 		for _, message := range gjson.ParseBytes(data).ForEach {
@@ -85,12 +95,48 @@ func (l *Link) receive(data []byte, pass func(message []byte)) {
 // receiveJunk rescues a message that follows a print without a line break.
 func (l *Link) receiveJunk(data []byte, pass func([]byte)) {
 	at := bytes.Index(data, []byte(`{"`))
-	if at > 0 && bytes.Contains(data[at:], []byte(`"jsonrpc"`)) && gjson.ValidBytes(data[at:]) {
+	if at > 0 && bytes.Contains(data[at:], []byte(`"jsonrpc"`)) && isJSON(data[at:]) {
 		l.peer.Observe(Event{Kind: Junk, Data: data[:at]})
 		l.receiveOne(data[at:], pass)
 		return
 	}
 	l.peer.Observe(Event{Kind: Junk, Data: data})
+	// Python writes NaN, for one. Its caller would otherwise wait out the time limit.
+	if head := data[:min(len(data), 200)]; at == 0 && gjson.GetBytes(head, "jsonrpc").Exists() && !gjson.GetBytes(head, "method").Exists() {
+		if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
+			l.refuse(gjson.GetBytes(head, "id").String(), fmt.Errorf("the answer is not valid JSON: %w", err))
+		}
+	}
+}
+
+// isJSON leaves what may be nested deeply to the parser that has a limit for it.
+func isJSON(data []byte) bool {
+	const maxDepth = 10_000
+	if len(data) > maxDepth && bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxDepth {
+		return json.Valid(data)
+	}
+	return gjson.ValidBytes(data)
+}
+
+// refuse fails the request with this id, if it still waits.
+func (l *Link) refuse(id string, err error) {
+	if sender, ok := l.senders.Load(id); ok {
+		sender.(context.CancelCauseFunc)(&exchangeError{err})
+	}
+}
+
+// receiveAnswer mends, or fails at once, the answers that the transport would drop in silence.
+func (l *Link) receiveAnswer(e envelope, message []byte, pass func([]byte)) {
+	switch code := e.failure.Get("code"); {
+	case e.failure.Type != gjson.Null && code.Type != gjson.Number:
+		l.refuse(e.id, fmt.Errorf("%s (an error with no code)", excerpt(cmp.Or(e.failure.Get("message").Str, e.failure.String()), 2000)))
+	case e.quotedID && e.id != "" && strings.Trim(e.id, "0123456789") == "":
+		if mended, err := sjson.SetRawBytes(message, "id", []byte(e.id)); err == nil {
+			pass(mended)
+		}
+	default:
+		pass(message)
+	}
 }
 
 func (l *Link) receiveOne(message []byte, pass func([]byte)) {
@@ -103,7 +149,7 @@ func (l *Link) receiveOne(message []byte, pass func([]byte)) {
 	l.peer.Observe(Event{Kind: Received, Method: e.method, ID: e.id, Data: message})
 	switch {
 	case e.isAnswer:
-		pass(message)
+		l.receiveAnswer(e, message, pass)
 	case e.hasID:
 		l.asked.add(l.ctx, e.id, bytes.Clone(e.params))
 		pass(message)

@@ -1,0 +1,156 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/triptych/triptych/provider/httpclient"
+)
+
+// visitLimit is how long the user has to sign in.
+const visitLimit = 10 * time.Minute
+
+// callback is the loopback address to which the browser comes back.
+type callback struct {
+	url     string
+	state   string
+	queries chan url.Values
+	server  http.Server
+	serving sync.WaitGroup
+}
+
+// listen takes the given address; else that of last time, which saves a registration; else any.
+func listen(given string, old *grant) (*callback, error) {
+	if given != "" {
+		return listenAt(given)
+	}
+	if old != nil {
+		if c, err := listenAt(old.Client.RedirectURL); err == nil {
+			return c, nil
+		}
+	}
+	return listenAt("http://127.0.0.1/callback")
+}
+
+func listenAt(text string) (*callback, error) {
+	address, err := url.Parse(text)
+	if err != nil || address.Scheme != "http" || !httpclient.IsLoopback(address.Hostname()) {
+		return nil, fmt.Errorf("the redirect address %s is not on this machine; one looks like http://127.0.0.1:8976/callback", text)
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "0")))
+	if err != nil {
+		return nil, fmt.Errorf("cannot wait for the browser: %w", err)
+	}
+	address.Host = net.JoinHostPort(address.Hostname(), fmt.Sprint(listener.Addr().(*net.TCPAddr).Port))
+	c := &callback{url: address.String(), state: rand.Text(), queries: make(chan url.Values, 1)}
+	c.server.Handler, c.server.ReadHeaderTimeout = c, 10*time.Second
+	c.serving.Go(func() { _ = c.server.Serve(listener) }) // until close
+	return c, nil
+}
+
+func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	query := r.URL.Query()
+	// Any page can make a browser ask, so a stray request must not end the wait.
+	if query.Get("state") != c.state {
+		http.Error(w, "This is not the sign-in that triptych is waiting for.", http.StatusBadRequest)
+		return
+	}
+	page := "triptych has the answer. You can close this page and go back to the terminal.\n"
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("Content-Length", fmt.Sprint(len(page)))
+	fmt.Fprint(w, page)
+	_ = http.NewResponseController(w).Flush() // before the server is closed
+	select {
+	case c.queries <- query:
+	default:
+	}
+}
+
+func (c *callback) close() {
+	_ = c.server.Close()
+	c.serving.Wait()
+}
+
+// await returns the query of the redirect, from the browser or from the user.
+func (c *callback) await(ctx context.Context, page string, visit Visit) (url.Values, error) {
+	var visiting sync.WaitGroup
+	defer visiting.Wait()
+	ctx, stop := context.WithTimeoutCause(ctx, visitLimit, fmt.Errorf("nobody finished the sign-in within %s", visitLimit))
+	defer stop()
+	pasted, failed := make(chan string, 1), make(chan error, 1)
+	visiting.Go(func() {
+		if redirect, err := visit(ctx, page); err != nil {
+			failed <- err
+		} else if redirect != "" {
+			pasted <- redirect
+		}
+	})
+	select {
+	case query := <-c.queries:
+		return query, nil
+	case redirect := <-pasted:
+		return c.readPasted(redirect)
+	case err := <-failed:
+		return nil, cmp.Or(context.Cause(ctx), err)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (c *callback) readPasted(text string) (url.Values, error) {
+	text, _, _ = strings.Cut(strings.Trim(text, " \t\r\n'\"<>"), "#")
+	query, _ := url.ParseQuery(text[strings.Index(text, "?")+1:]) // what is sound in it will do
+	switch {
+	case !query.Has("code") && !query.Has("error"):
+		return nil, fmt.Errorf("that is not the address at which the browser ended, which starts with %s?", c.url)
+	case query.Get("state") != c.state:
+		return nil, errors.New("that address is from another sign-in (its state differs); try again")
+	}
+	return query, nil
+}
+
+// authorize runs the authorization code flow with PKCE, and puts its tokens into g.
+func (a *Account) authorize(ctx context.Context, issuer *issuer, g *grant, back *callback, visit Visit) error {
+	page, err := url.Parse(issuer.AuthorizationEndpoint)
+	if err != nil {
+		return err
+	}
+	verifier := rand.Text() + rand.Text()
+	digest := sha256.Sum256([]byte(verifier))
+	query := page.Query()
+	for name, value := range map[string]string{
+		"response_type": "code", "client_id": g.Client.ID, "redirect_uri": back.url, "state": back.state, "resource": g.Resource,
+		"code_challenge": base64.RawURLEncoding.EncodeToString(digest[:]), "code_challenge_method": "S256", "scope": strings.Join(g.Scopes, " "),
+	} {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	page.RawQuery = query.Encode()
+
+	answer, err := back.await(ctx, page.String(), visit)
+	switch {
+	case err != nil:
+		return err
+	case (answer.Has("iss") || issuer.NamesItself) && answer.Get("iss") != issuer.Issuer:
+		return fmt.Errorf("the answer came from the issuer %q, not from %s", answer.Get("iss"), issuer.Issuer)
+	case answer.Has("error"):
+		return fmt.Errorf("the sign-in was refused: %.300s", strings.TrimSpace(answer.Get("error")+" "+answer.Get("error_description")))
+	}
+	form := url.Values{"grant_type": {"authorization_code"}, "code": {answer.Get("code")}, "redirect_uri": {back.url}, "code_verifier": {verifier}}
+	if err := a.requestToken(ctx, g, form); err != nil {
+		return fmt.Errorf("getting a token from %s: %w", issuer.Issuer, err)
+	}
+	return nil
+}

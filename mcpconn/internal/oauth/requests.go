@@ -1,0 +1,186 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	maxAnswer    = 1 << 20
+	requestLimit = 20 * time.Second
+)
+
+// The ways in which a client proves itself to a token endpoint.
+const (
+	authNone  = "none"
+	authBasic = "client_secret_basic"
+	authPost  = "client_secret_post"
+)
+
+// client is how an issuer knows us.
+type client struct {
+	ID          string `json:"id"`
+	Secret      string `json:"secret,omitempty"`
+	AuthMethod  string `json:"auth_method"`
+	RedirectURL string `json:"redirect_url"`
+}
+
+// identify takes the client of the entry, else its metadata document, else the
+// one that we registered last time, else a new one.
+func (a *Account) identify(ctx context.Context, issuer *issuer, redirectURL string, scopes []string, old *grant) (client, error) {
+	c := client{ID: a.config.ClientID, Secret: a.config.ClientSecret, RedirectURL: redirectURL}
+	switch {
+	case c.ID != "":
+	case issuer.TakesMetadataURL && a.config.ClientMetadataURL != "":
+		c.ID = a.config.ClientMetadataURL
+	// A client may be held to the scopes that it was registered with.
+	case old != nil && old.Client.RedirectURL == redirectURL && len(union(old.Scopes, scopes)) == len(old.Scopes):
+		return old.Client, nil
+	case issuer.RegistrationEndpoint != "":
+		return a.register(ctx, issuer, redirectURL, scopes)
+	default:
+		return c, fmt.Errorf(`the issuer %s registers no clients by itself; register one there, and give the server's entry "oauth": {"clientId": "…"}`, issuer.Issuer)
+	}
+	c.AuthMethod = issuer.authMethod(c.Secret)
+	return c, nil
+}
+
+func (i *issuer) authMethod(secret string) string {
+	switch {
+	case secret == "":
+		return authNone
+	case len(i.AuthMethods) == 0 || slices.Contains(i.AuthMethods, authBasic):
+		return authBasic
+	case slices.Contains(i.AuthMethods, authPost):
+		return authPost
+	}
+	return authNone
+}
+
+func (a *Account) register(ctx context.Context, issuer *issuer, redirectURL string, scopes []string) (client, error) {
+	method := authNone
+	if len(issuer.AuthMethods) > 0 && !slices.Contains(issuer.AuthMethods, authNone) {
+		method = issuer.authMethod("one that it will give us")
+	}
+	request, err := json.Marshal(struct {
+		Name          string   `json:"client_name"`
+		Type          string   `json:"application_type"`
+		RedirectURLs  []string `json:"redirect_uris"`
+		GrantTypes    []string `json:"grant_types"`
+		ResponseTypes []string `json:"response_types"`
+		AuthMethod    string   `json:"token_endpoint_auth_method"`
+		Scope         string   `json:"scope,omitempty"`
+	}{"triptych", "native", []string{redirectURL}, []string{"authorization_code", "refresh_token"}, []string{"code"}, method, strings.Join(scopes, " ")})
+	if err != nil {
+		return client{}, err
+	}
+	body, err := a.exchange(ctx, http.MethodPost, issuer.RegistrationEndpoint, http.Header{"Content-Type": {"application/json"}}, string(request))
+	answer := gjson.ParseBytes(body)
+	c := client{ID: answer.Get("client_id").Str, Secret: answer.Get("client_secret").Str, RedirectURL: redirectURL}
+	if _, refused := errors.AsType[*refusalError](err); issuer.guessed && (refused || err == nil && c.ID == "") {
+		return c, ErrNotOffered
+	}
+	if err == nil && c.ID == "" {
+		err = errors.New("the answer has no client_id")
+	}
+	if err != nil {
+		return c, fmt.Errorf("registering with %s: %w", issuer.Issuer, err)
+	}
+	a.config.Secrets.Add(c.Secret)
+	c.AuthMethod = cmp.Or(answer.Get("token_endpoint_auth_method").Str, issuer.authMethod(c.Secret))
+	return c, nil
+}
+
+// requestToken puts new tokens into g.
+func (a *Account) requestToken(ctx context.Context, g *grant, form url.Values) error {
+	form.Set("resource", g.Resource)
+	body, err := a.postForm(ctx, g.TokenEndpoint, g.Client, form)
+	if err != nil {
+		return err
+	}
+	answer := gjson.ParseBytes(body)
+	if answer.Get("access_token").Str == "" {
+		if answer.Get("error").Exists() { // some issuers refuse with status 200
+			return &refusalError{http.StatusBadRequest, body}
+		}
+		return errors.New("the issuer's answer has no access_token")
+	}
+	g.AccessToken, g.RefreshToken, g.RefreshAt = answer.Get("access_token").Str, cmp.Or(answer.Get("refresh_token").Str, g.RefreshToken), time.Time{}
+	if seconds := answer.Get("expires_in").Int(); seconds > 0 && seconds < 1e9 {
+		life := time.Duration(seconds) * time.Second
+		g.RefreshAt = time.Now().Add(life - min(life/10, time.Minute))
+	}
+	return nil
+}
+
+func (a *Account) postForm(ctx context.Context, address string, c client, form url.Values) ([]byte, error) {
+	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
+	form.Set("client_id", c.ID)
+	if c.AuthMethod == authBasic {
+		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(c.ID)+":"+url.QueryEscape(c.Secret))))
+	} else if c.AuthMethod == authPost {
+		form.Set("client_secret", c.Secret)
+	}
+	return a.exchange(ctx, http.MethodPost, address, header, form.Encode())
+}
+
+// exchange returns the body of a success. A failing status is a *refusalError.
+func (a *Account) exchange(ctx context.Context, method, address string, header http.Header, body string) ([]byte, error) {
+	if err := a.checkAddress(address); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header = header
+	req.Header.Set("Accept", "application/json")
+	req.Header.Set("User-Agent", "triptych")
+	resp, err := a.config.HTTP.Do(req)
+	if err != nil {
+		return nil, errors.Unwrap(err) // without the URL, which the caller gives
+	}
+	defer resp.Body.Close()
+	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer+1))
+	switch {
+	case resp.StatusCode >= http.StatusMultipleChoices:
+		return nil, &refusalError{resp.StatusCode, answer}
+	case len(answer) > maxAnswer:
+		return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswer>>20)
+	}
+	return answer, err
+}
+
+type refusalError struct {
+	status int
+	body   []byte
+}
+
+func (e *refusalError) Error() string {
+	text := fmt.Sprintf("HTTP %d %s", e.status, http.StatusText(e.status))
+	for _, detail := range gjson.GetManyBytes(e.body, "error", "error_description") {
+		if detail.Str != "" {
+			text += fmt.Sprintf(": %.300s", detail.Str)
+		}
+	}
+	return text
+}
+
+// isFinal reports whether the issuer will never take this refresh token.
+func (e *refusalError) isFinal() bool {
+	return e.status == http.StatusUnauthorized || slices.Contains([]string{"invalid_grant", "invalid_client", "unauthorized_client"}, gjson.GetBytes(e.body, "error").Str)
+}

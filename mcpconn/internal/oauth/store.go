@@ -1,0 +1,127 @@
+package oauth
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
+)
+
+const (
+	storeVersion  = 1
+	maxStoreBytes = 16 << 20
+)
+
+// store keeps one server's grant in a folder that has a private file for each
+// issuer. With no folder it keeps nothing.
+type store struct{ dir, key string }
+
+type issuerFile struct {
+	Version int    `json:"version"`
+	Issuer  string `json:"issuer"`
+	// Grants is by the digest of a server's URL, which may hold a key.
+	Grants map[string]*grant `json:"grants"`
+}
+
+func newStore(dir, server string) store { return store{dir, digest(strings.TrimSuffix(server, "/"))} }
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (s store) path(issuer string) string { return filepath.Join(s.dir, digest(issuer)+".json") }
+
+func (s store) locked(work func() error) error {
+	if s.dir == "" {
+		return work()
+	}
+	return textfile.WithLock(s.path(""), work)
+}
+
+// find returns the server's grant, or nil and what was wrong with the files.
+func (s store) find() (_ *grant, fault error) {
+	entries, err := os.ReadDir(s.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != ".json" {
+			continue
+		}
+		file, err := readIssuer(filepath.Join(s.dir, entry.Name()))
+		if err != nil {
+			fault = err
+		} else if g := file.Grants[s.key]; g != nil {
+			g.Issuer = file.Issuer
+			return g, nil
+		}
+	}
+	return nil, fault
+}
+
+func readIssuer(path string) (file issuerFile, err error) {
+	text, err := textfile.Read(path, maxStoreBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return file, nil
+	}
+	if err != nil {
+		return file, err
+	}
+	err = json.Unmarshal([]byte(text), &file)
+	if file.Version > storeVersion {
+		return file, fmt.Errorf("%s was written by a newer triptych; upgrade this one", path)
+	}
+	if err != nil {
+		line := 1
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			line += strings.Count(text[:syntax.Offset], "\n")
+		}
+		return file, fmt.Errorf("%s:%d: %w; remove the file and sign in again", path, line, err)
+	}
+	return file, nil
+}
+
+// save replaces the server's grant, or with nil removes it. Call it while locked.
+func (s store) save(g *grant) error {
+	if s.dir == "" {
+		return nil
+	}
+	if old, _ := s.find(); old != nil && (g == nil || g.Issuer != old.Issuer) { // a broken file is left alone
+		if err := s.put(old.Issuer, nil); err != nil {
+			return err
+		}
+	}
+	if g == nil {
+		return nil
+	}
+	return s.put(g.Issuer, g)
+}
+
+func (s store) put(issuer string, g *grant) error {
+	file, err := readIssuer(s.path(issuer))
+	if err != nil {
+		return err
+	}
+	if file.Grants == nil {
+		file.Grants = map[string]*grant{}
+	}
+	if file.Grants[s.key] = g; g == nil {
+		delete(file.Grants, s.key)
+	}
+	if len(file.Grants) == 0 {
+		return os.Remove(s.path(issuer))
+	}
+	data, err := json.MarshalIndent(issuerFile{storeVersion, issuer, file.Grants}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return textfile.WritePrivate(s.path(issuer), append(data, '\n'))
+}
