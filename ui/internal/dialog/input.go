@@ -94,7 +94,7 @@ func (in *Input) Key(key tea.KeyPressMsg) bool {
 	case in.stopCheck != nil:
 		return false
 	case action == keys.LineAccept:
-		in.accept(in.field.Text())
+		in.Accept()
 	default:
 		return in.field.Key(key)
 	}
@@ -108,7 +108,9 @@ func (in *Input) Paste(text string) {
 	}
 }
 
-func (in *Input) accept(text string) {
+// Accept does what enter does.
+func (in *Input) Accept() {
+	text := in.field.Text()
 	if in.spec.Check == nil {
 		in.submit(text)
 		return

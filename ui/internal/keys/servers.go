@@ -3,6 +3,7 @@ package keys
 // The scopes of the Servers pane and of what opens from it.
 const (
 	Servers Scope = "servers"
+	Server  Scope = "server"
 	Tool    Scope = "tool"
 	Result  Scope = "result"
 	Wire    Scope = "wire"
@@ -19,13 +20,21 @@ const (
 	ServersRestart Action = "servers.restart"
 	ServersRemove  Action = "servers.remove"
 	ServersLogin   Action = "servers.login"
+	ServersLogout  Action = "servers.logout"
+	ServersSave    Action = "servers.save"
 	ServersWire    Action = "servers.wire"
 	ServersWatch   Action = "servers.subscribe"
 	ServersCopy    Action = "servers.copy"
 
+	ServerRestart Action = "server.restart"
+	ServerWire    Action = "server.wire"
+
 	ToolCall Action = "tool.call"
 
-	ResultSend Action = "result.send"
+	ResultSend  Action = "result.send"
+	ResultEdit  Action = "result.edit"
+	ResultAgain Action = "result.again"
+	ResultWatch Action = "result.subscribe"
 
 	WireOpen   Action = "wire.open"
 	WireFilter Action = "wire.filter"
@@ -49,21 +58,30 @@ func serversKeys() []Section {
 			bind(ServersRestart, "Restart the server", "restart", "r"),
 			bind(ServersRemove, "Remove the server", "", "d"),
 			bind(ServersLogin, "Sign in to the server", "", "L"),
+			bind(ServersLogout, "Sign out of the server", "", "O"),
+			bind(ServersSave, "Save the server for later runs", "", "s"),
 			bind(ServersWire, "Show the wire: every frame in both directions", "wire", "w"),
 			bind(ServersWatch, "Subscribe to the resource, or stop", "", "u"),
 			bind(ServersCopy, "Copy the name or URI", "", "y"),
+		}},
+		{Scope: Server, Title: "A server's details", Inherits: Viewer, Dialog: true, Bindings: []Binding{
+			bind(ServerRestart, "Restart the server", "restart", "r"),
+			bind(ServerWire, "Show its wire", "wire", "w"),
 		}},
 		{Scope: Tool, Title: "A tool's page", Inherits: Viewer, Dialog: true, Bindings: []Binding{
 			bind(ToolCall, "Call the tool from a form", "call", "enter", "c"),
 		}},
 		{Scope: Result, Title: "A result, resource or prompt", Inherits: Viewer, Dialog: true, Bindings: []Binding{
 			bind(ResultSend, "Attach it to the next message", "to chat", "a"),
+			bind(ResultEdit, "Change the arguments and ask again", "edit", "e"),
+			bind(ResultAgain, "Call or read it again", "again", "r"),
+			bind(ResultWatch, "Subscribe to the resource, or stop", "subscribe", "u"),
 		}},
 		{Scope: Wire, Title: "Wire view", Inherits: List, Dialog: true, Bindings: []Binding{
 			bind(WireOpen, "Open the frame", "open", "enter"),
 			bind(WireFilter, "Filter by method, kind or text", "filter", "/"),
 			bind(WireServer, "Show one server after another, then all", "server", "tab"),
-			bind(WireQuiet, "Hide or show notifications, logs and stderr", "quiet", "n"),
+			bind(WireQuiet, "Show only requests, answers and faults, or all again", "quiet", "n"),
 			bind(WireCopy, "Copy the frame", "copy", "y"),
 			bind(WireSave, "Save the listed frames as JSON Lines", "save", "s"),
 			bind(WireClear, "Clear the view", "clear", "c"),

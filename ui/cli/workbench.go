@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/consent"
+	"github.com/triptych/triptych/ui/internal/servers"
+)
+
+// screenHooks are the ways for a server to ask the user on the screen. Model may return nil.
+func (a *app) screenHooks(asker *consent.Asker, model func() provider.Provider) mcpconn.Options {
+	return mcpconn.Options{
+		Elicit: asker.Elicit, Authorize: asker.Authorize,
+		Sample: func(ctx context.Context, request mcpconn.Sampling) (mcpconn.SampleAnswer, error) {
+			current := model()
+			if current == nil {
+				a.notify("declined %s's request to use the model, since none is set; /model picks one", request.Server)
+				return mcpconn.SampleAnswer{}, session.ErrNoModel
+			}
+			if agreed, err := asker.Sample(ctx, request, current.Name()); !agreed {
+				return mcpconn.SampleAnswer{}, cmp.Or(err, errSamplingDeclined)
+			}
+			return sample(ctx, current, request)
+		},
+	}
+}
+
+func (a *app) serversOptions(hub *mcpconn.Hub) servers.Options {
+	return servers.Options{
+		Add:     func(endpoint string) (string, error) { return a.addServer(hub, endpoint, true) },
+		Save:    a.saveServer,
+		IsSaved: a.isSavedServer,
+		Switch:  func(name string, on bool) error { return a.switchServer(hub, name, on) },
+		Remove:  func(name string) error { return a.removeServer(hub, name) },
+
+		ArgumentsFile: a.cfg.Dirs.DataFile("arguments.json"),
+		Secret: func(arguments json.RawMessage) bool {
+			return !bytes.Equal(a.secrets.Bytes(arguments), arguments) || namesSecret(gjson.ParseBytes(arguments))
+		},
+	}
+}
+
+// namesSecret reports whether value has text under a name like "password" or "token", at any depth.
+func namesSecret(value gjson.Result) bool {
+	for name, member := range value.ForEach {
+		if member.Type == gjson.String && redact.Sensitive(name.Str) || value.Type == gjson.JSON && namesSecret(member) {
+			return true
+		}
+	}
+	return false
+}

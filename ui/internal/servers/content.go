@@ -1,0 +1,65 @@
+package servers
+
+import (
+	"mime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/ui/internal/dialog"
+	"github.com/triptych/triptych/ui/internal/shell"
+)
+
+// contentTabs returns a tab for text, and one for each content that can only be saved.
+// If there is just one such content and nothing else, saving the first tab saves it.
+func contentTabs(name, file, text string, contents []mcpconn.Content) []dialog.Tab {
+	tabs := []dialog.Tab{{Name: name, Text: text, Format: dialog.Auto}}
+	for _, content := range contents {
+		if len(content.Data) > 0 {
+			tabs = append(tabs, dialog.Tab{
+				Name: "File " + strconv.Itoa(len(tabs)), Text: content.String(), Data: content.Data,
+				File: dialog.FileName(file) + extension(content.MIME),
+			})
+		}
+	}
+	if len(contents) == 1 && len(tabs) == 2 {
+		tabs[0].Data, tabs[0].File = tabs[1].Data, tabs[1].File
+		return tabs[:1]
+	}
+	return tabs
+}
+
+func extension(mimeType string) string {
+	if media, _, err := mime.ParseMediaType(mimeType); err == nil {
+		_, subtype, _ := strings.Cut(media, "/")
+		known := map[string]string{"jpeg": "jpg", "mpeg": "mp3", "svg+xml": "svg", "x-wav": "wav", "gzip": "gz", "plain": "txt"}
+		if extension, ok := known[subtype]; ok {
+			return "." + extension
+		}
+		if subtype != "" && len(subtype) <= 4 {
+			return "." + dialog.FileName(subtype)
+		}
+	}
+	return ".bin"
+}
+
+func joinContents(contents []mcpconn.Content) string {
+	texts := make([]string, len(contents))
+	for i, content := range contents {
+		texts[i] = content.String()
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+// attach puts text, and the images among contents that models take, in the next message.
+func (p *Pane) attach(label, text string, contents []mcpconn.Content) {
+	attachment := shell.Attachment{Label: label, Text: text}
+	for _, content := range contents {
+		if len(content.Data) > 0 && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, content.MIME) {
+			attachment.Images = append(attachment.Images, provider.Image{MIME: content.MIME, Data: content.Data})
+		}
+	}
+	p.s.Chat.Attach(attachment)
+}

@@ -1,0 +1,208 @@
+package servers
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/ui/internal/dialog"
+	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/look"
+)
+
+// frameKey is what a kept frame depends on, beside the pane's own state.
+type frameKey struct {
+	width, height, look int
+	spinner             string
+}
+
+// Title implements shell.View.
+func (p *Pane) Title() string {
+	failed := 0
+	for _, s := range p.servers {
+		if s.State == mcpconn.StateFailed {
+			failed++
+		}
+	}
+	if failed == 0 {
+		return ""
+	}
+	return look.Count(failed) + " failed"
+}
+
+// Animating implements shell.Animated. A lost server may be retried for hours, so only a first attempt spins.
+func (p *Pane) Animating() bool {
+	return slices.ContainsFunc(p.servers, func(s *server) bool { return s.State == mcpconn.StateConnecting && s.Err == nil })
+}
+
+// Cursor implements shell.Cursored.
+func (p *Pane) Cursor() (x, y int, ok bool) { return 2 + p.query.CursorX(), 0, p.searching }
+
+func (p *Pane) showsQuery() bool { return p.searching || p.query.Text() != "" }
+
+// Lines implements shell.View.
+func (p *Pane) Lines(width, height int) []string {
+	l := p.s.Look
+	key := frameKey{width: width, height: height, look: l.Version}
+	if p.Animating() {
+		key.spinner = l.Spinner(time.Now())
+	}
+	if changed := p.offered.update(p.s.Chat.Agent(), p.servers); !changed && p.frame != nil && key == p.drawn {
+		return p.frame
+	}
+	p.drawn = key
+	var lines []string
+	if p.showsQuery() {
+		count := 0
+		for _, r := range p.rows {
+			if r.item != nil {
+				count++
+			}
+		}
+		lines = append(lines, l.Spread(l.Accent.Paint("/ ")+p.query.Line(l, width-8), l.Dim.Paint(look.Count(count)), width))
+	}
+	from, to := p.cursor.Window(len(p.rows), height-len(lines))
+	labelWidth := 0
+	for _, r := range p.rows[from:to] {
+		if r.item != nil && r.item.tool != nil {
+			labelWidth = max(labelWidth, min(look.Width(r.item.label), width*2/5))
+		}
+	}
+	for i := from; i < to; i++ {
+		left, right := p.drawRow(p.rows[i], labelWidth, width-1)
+		line := l.Spread(l.Truncate(left, width-2-look.Width(right)), right, width-1)
+		if i == p.cursor.Index && p.focused {
+			lines = append(lines, l.Selected.Paint(l.Glyph.Pointer+look.Strip(line)))
+		} else {
+			lines = append(lines, " "+line)
+		}
+	}
+	p.frame = dialog.Frame(append(lines, p.advice(width, height-len(lines))...), width, height)
+	return p.frame
+}
+
+// advice says what to do next, where the tree is empty or holds only the built-in tools.
+func (p *Pane) advice(width, height int) []string {
+	switch {
+	case p.showsQuery() && len(p.rows) == 0:
+		return dialog.Paragraph(p.s.Look.Dim, "Nothing matches. "+p.s.Keys.Label(keys.LineCancel)+" clears the search.", width)
+	case p.showsQuery() || height < 2 || slices.ContainsFunc(p.servers, func(s *server) bool { return !s.Builtin }):
+		return nil
+	}
+	lines := dialog.Paragraph(p.s.Look.Dim, "\nTo add an MCP server, type /add, or press "+p.s.Keys.Label(keys.ServersAdd)+" in this pane.", width-1)
+	for i, line := range lines {
+		lines[i] = " " + line
+	}
+	return lines
+}
+
+func (p *Pane) drawRow(r row, labelWidth, width int) (left, right string) {
+	l := p.s.Look
+	fold := l.Dim.Paint(l.Glyph.Closed)
+	if r.open {
+		fold = l.Dim.Paint(l.Glyph.Open)
+	}
+	switch r.kind {
+	case serverRow:
+		left, right = p.drawServer(r.server, width-2)
+		return fold + " " + left, right
+	case groupRow:
+		return "  " + fold + " " + l.Dim.Paint(r.text), ""
+	case errorRow:
+		return "    " + l.Error.Paint(r.text), ""
+	case warningRow:
+		return "  " + l.Warning.Paint(l.Glyph.Warning+" "+r.text), ""
+	case noteRow:
+		return "  " + l.Accent.Paint(l.Glyph.Info) + " " + l.Dim.Paint(r.text), ""
+	default:
+	}
+	if r.item.tool != nil {
+		return p.drawTool(r.server, r.item, labelWidth)
+	}
+	mark := "@"
+	if r.item.prompt != nil {
+		mark = "/"
+	}
+	if changed, subscribed := r.server.Subscribed[r.item.id]; subscribed && changed.IsZero() {
+		right = l.Accent.Paint("subscribed")
+	} else if subscribed {
+		right = l.Accent.Paint("changed " + changed.Format(time.TimeOnly))
+	}
+	return "    " + l.Dim.Paint(mark) + " " + l.Text.Paint(r.item.label) + "  " + l.Dim.Paint(r.item.detail), right
+}
+
+func (p *Pane) drawServer(s *server, width int) (left, right string) {
+	l := p.s.Look
+	name := " " + (l.Text + l.Bold).Paint(s.label) + "  "
+	switch {
+	case s.State == mcpconn.StateOff:
+		return l.Dim.Paint(l.Glyph.Off + " " + s.label + "  off"), ""
+	case s.State == mcpconn.StateNeedsLogin:
+		return l.Warning.Paint(l.Glyph.Warning) + name + l.Warning.Paint("needs a sign-in"), ""
+	case s.State == mcpconn.StateFailed:
+		return l.Error.Paint(l.Glyph.Failed) + name + l.Error.Paint(summary(s.Err)), ""
+	case s.State == mcpconn.StateConnecting && s.Err != nil:
+		return l.Warning.Paint(l.Glyph.Waiting) + name + l.Warning.Paint("reconnecting: "+summary(s.Err)), ""
+	case s.State == mcpconn.StateConnecting:
+		return l.Accent.Paint(p.drawn.spinner) + name + l.Dim.Paint("connecting"), ""
+	}
+	left, right = l.Success.Paint(l.Glyph.Dot)+name, l.Text.Paint(look.Plural(len(s.tools), "tool"))
+	// The name and the count come first; the rest is shown as far as there is room.
+	fits := func(more string) bool { return look.Width(left+right+more) <= width }
+	if tokens := l.Dim.Paint(rightAligned(look.Count(p.offered.tokens[s.Name])+" tok", 10)); fits(tokens) {
+		right += tokens
+	}
+	if transport := l.Dim.Paint(string(s.Transport) + " "); !s.Builtin && fits(transport) {
+		left += transport
+	}
+	if faults := s.faults(); faults > 0 {
+		if mark := l.Warning.Paint(l.Glyph.Warning + look.Count(faults) + " "); fits(mark) {
+			left += mark
+		}
+	}
+	return strings.TrimSuffix(left, "  "), right
+}
+
+// faults counts the server's warnings, and its tools that have any.
+func (s *server) faults() int {
+	count := len(s.Warnings)
+	for i := range s.tools {
+		if it := &s.tools[i]; it.tool.Problem != "" || len(it.warnings) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+func (p *Pane) drawTool(s *server, it *item, labelWidth int) (left, right string) {
+	l := p.s.Look
+	mark, name, detail := l.Success.Paint(l.Glyph.Done), l.Text, l.Dim.Paint(it.detail)
+	right = l.Dim.Paint(look.Count(it.tokens))
+	switch {
+	case it.tool.Problem != "":
+		mark, detail, right = l.Error.Paint(l.Glyph.Failed), l.Error.Paint(it.detail), ""
+	case !p.offered.has(it.tool) || s.State == mcpconn.StateOff:
+		mark, name, right = l.Dim.Paint(l.Glyph.Off), l.Dim, l.Dim.Paint("off")
+	}
+	if len(it.warnings) > 0 {
+		right = l.Warning.Paint(l.Glyph.Warning) + " " + right
+	}
+	if slices.Contains(s.Change.Added, it.id) {
+		right = l.Added.Paint("new") + " " + right
+	} else if slices.Contains(s.Change.Changed, it.id) {
+		right = l.Accent.Paint("changed") + " " + right
+	}
+	return "  " + mark + " " + name.Paint(it.label) + look.Spaces(labelWidth-look.Width(it.label)) + "  " + detail, right
+}
+
+func rightAligned(text string, width int) string { return look.Spaces(width-look.Width(text)) + text }
+
+// summary is the first line of a server's error.
+func summary(err error) string {
+	if err == nil {
+		return ""
+	}
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return look.OneLine(first, maxDetailBytes)
+}

@@ -1,0 +1,126 @@
+package servers
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/ui/internal/dialog"
+	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/look"
+)
+
+func (w *wire) Title() string {
+	title := "Wire" + w.s.Look.Glyph.Sep + cmp.Or(look.OneLine(w.server, maxNameBytes), "all servers")
+	if w.quiet {
+		title += w.s.Look.Glyph.Sep + "quiet"
+	}
+	return title
+}
+
+func (w *wire) Size(maxWidth, maxHeight int) (width, height int) { return maxWidth, maxHeight }
+
+func (w *wire) Cursor() (x, y int, ok bool) { return 2 + w.query.CursorX(), 0, w.filtering }
+
+func (w *wire) Lines(width, height int) []string {
+	l := w.s.Look
+	count := look.Plural(len(w.listed), "frame")
+	head := l.Dim.Paint(l.Glyph.Right + " sent  " + l.Glyph.Left + " received")
+	if w.filtering || w.query.Text() != "" {
+		head = l.Accent.Paint("/ ") + w.query.Line(l, width-len(count)-3)
+	}
+	lines := []string{l.Spread(head, l.Dim.Paint(count), width)}
+	selected := w.selected()
+	if selected == nil {
+		text := "No frames to show. They come as servers are used; " + w.s.Keys.Label(keys.WireServer) + " shows another server's."
+		return dialog.Frame(append(lines, dialog.Paragraph(l.Dim, text, width)...), width, height)
+	}
+	if w.listHeight = height - 1; height >= 14 {
+		w.listHeight = height * 3 / 5
+	}
+	from, to := w.cursor.Window(len(w.listed), w.listHeight)
+	serverWidth := 0
+	if w.server == "" {
+		for _, f := range w.listed[from:to] {
+			serverWidth = min(max(serverWidth, len(f.Server)+1), 13)
+		}
+	}
+	for i := from; i < to; i++ {
+		if line := w.row(w.listed[i], serverWidth, width-1); i == w.cursor.Index {
+			lines = append(lines, l.Selected.Paint(l.Glyph.Pointer+look.Strip(line)))
+		} else {
+			lines = append(lines, " "+line)
+		}
+	}
+	if room := height - w.listHeight - 2; room > 0 {
+		if w.previewed != selected.Seq {
+			w.previewed, w.preview = selected.Seq, dialog.Pager{}
+			w.preview.SetText(selected.Data, dialog.Auto)
+		}
+		label := " " + selected.describe(l) + " "
+		lines = append(dialog.Frame(lines, width, w.listHeight+1), dialog.Rule(l, 1)+l.Dim.Paint(label)+dialog.Rule(l, width-1-look.Width(label)))
+		lines = append(lines, w.preview.Lines(l, width, room)...)
+	}
+	return dialog.Frame(lines, width, height)
+}
+
+func (w *wire) row(f *wireFrame, serverWidth, width int) string {
+	l := w.s.Look
+	arrow, name, style, text := " ", string(f.Kind), l.Dim, f.Data
+	switch f.Kind {
+	case mcpconn.FrameSent, mcpconn.FrameReceived:
+		if arrow, name, style = l.Glyph.Left, f.Method, l.Text; f.Kind == mcpconn.FrameSent {
+			arrow, style = l.Glyph.Right, l.Accent
+		}
+		if f.ID != "" {
+			name += " #" + f.ID
+		}
+		_, text = payload(f.Data)
+	case mcpconn.FrameHTTP:
+		if text, _, _ = strings.Cut(text, "\n"); f.Status != 0 {
+			name += " " + strconv.Itoa(f.Status)
+		}
+	default:
+	}
+	if f.failed {
+		name, style = name+" "+l.Glyph.Failed, l.Error
+	}
+	line := l.Dim.Paint(f.Time.Format("15:04:05.000")) + " "
+	if serverWidth > 0 {
+		line += l.Dim.Paint(look.Fit(look.OneLine(f.Server, maxNameBytes), serverWidth-1)) + " "
+	}
+	line += style.Paint(arrow+" "+look.OneLine(name, maxNameBytes)) + "  " + l.Dim.Paint(look.OneLine(text, 4*max(width, 1)))
+	took := ""
+	if f.took > 0 {
+		took = l.Dim.Paint(look.Duration(f.took))
+	}
+	return l.Spread(l.Truncate(line, width-1-look.Width(took)), took, width)
+}
+
+// payload returns the name and the start of a message's params, result or error.
+func payload(message string) (name, text string) {
+	const enough = 2 << 10
+	for key, value := range gjson.Parse(message[:min(len(message), enough)]).ForEach {
+		if key.Str == "params" || key.Str == "result" || key.Str == "error" {
+			return key.Str, withoutMeta(value)
+		}
+	}
+	return "", ""
+}
+
+// withoutMeta drops the protocol's bookkeeping, which would fill the row.
+func withoutMeta(object gjson.Result) string {
+	var members []string
+	for key, value := range object.ForEach {
+		if key.Str != "_meta" {
+			members = append(members, key.Raw+":"+value.Raw)
+		}
+	}
+	if !object.IsObject() {
+		return object.Raw
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
