@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
 )
 
@@ -205,7 +206,8 @@ func (c *Conversation) Compact(ctx context.Context, observe func(Event)) error {
 
 // Call runs a tool by hand, even during a turn: with no model and no approval,
 // and unseen by the model. Tool is a name as [mcpconn.Hub.Resolve] takes it. The
-// entry is returned with the error too, unless there is no such tool.
+// entry is returned with the error too, unless there is no such tool. The tool's
+// own failure is a [*mcpconn.ToolError].
 func (c *Conversation) Call(ctx context.Context, tool string, arguments json.RawMessage, observe func(Event)) (Entry, error) {
 	t := c.newTurn(observe)
 	defer t.save()
@@ -221,14 +223,9 @@ func (c *Conversation) Call(ctx context.Context, tool string, arguments json.Raw
 	call.entry = t.add(call.entry)
 	err = t.execute(ctx, call, 1)
 	if err == nil && call.entry.Status != StatusDone {
-		err = &ToolError{Message: call.entry.Error}
+		err = &mcpconn.ToolError{Message: call.entry.Error}
 	}
 	return call.entry, err
 }
-
-// A ToolError is a tool's own report that it failed.
-type ToolError struct{ Message string }
-
-func (e *ToolError) Error() string { return e.Message }
 
 var errNoTools = errors.New("the agent has no tools")

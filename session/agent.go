@@ -96,6 +96,9 @@ type ConversationOptions struct {
 	ID      string  // made up if empty
 	Entries []Entry // an earlier history, each parent before its children
 	Leaf    string  // where the path ends; by default the last entry
+	// User is whom the conversation is with: whose memory it uses, and what
+	// [mcpconn.UserOf] tells a function. So one agent serves many users.
+	User string
 	// Recorder is given each prompt before it is sent, each tool call before it
 	// runs, and a streaming reply about once a second. If it fails there is one
 	// [Warning], and what it missed is offered again with the next change.
@@ -111,7 +114,7 @@ func (a Agent) Open(opts ConversationOptions) (*Conversation, error) {
 	if opts.ID == "" {
 		opts.ID = newID()
 	}
-	return &Conversation{id: opts.ID, agent: a, tree: history, journal: journal{recorder: opts.Recorder}}, nil
+	return &Conversation{id: opts.ID, user: opts.User, agent: a, tree: history, journal: journal{recorder: opts.Recorder}}, nil
 }
 
 func (a Agent) catalog() []mcpconn.Tool {

@@ -10,7 +10,7 @@ import (
 // A Conversation is one chat with an [Agent]. It is safe for concurrent use and
 // runs one turn at a time. Methods that take no context never wait, except Switch.
 type Conversation struct {
-	id string
+	id, user string
 
 	mu      sync.Mutex
 	agent   Agent

@@ -204,7 +204,7 @@ func TestACallByHandIsNotShownToTheModel(t *testing.T) {
 	if err != nil || entry.Message.Content != "echo: private" {
 		t.Fatalf("got %+v, %v", entry, err)
 	}
-	if _, err := conv.Call(t.Context(), "fail", nil, nil); !errors.As(err, new(*session.ToolError)) {
+	if _, err := conv.Call(t.Context(), "fail", nil, nil); !errors.As(err, new(*mcpconn.ToolError)) {
 		t.Errorf("got %v, want a ToolError", err)
 	}
 	send(t, conv, "hi")

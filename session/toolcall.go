@@ -246,6 +246,9 @@ func (t *turn) invoke(ctx context.Context, call *pendingCall) (*mcpconn.Result, 
 	case isOwnTool(call.tool):
 		return t.readResult(ctx, trace)
 	}
+	if t.conv.user != "" {
+		ctx = mcpconn.WithUser(ctx, t.conv.user)
+	}
 	var frames frameLog
 	result, err := t.agent.Hub.Call(ctx, mcpconn.Call{
 		Server: call.tool.Server, Tool: call.tool.Name, Arguments: json.RawMessage(trace.Arguments),

@@ -81,17 +81,24 @@ func (r Request) ToolNames() (names []string) {
 // New starts a server that stops when the test ends. With no replies it says "ok".
 func New(t testing.TB, replies ...Reply) *Server {
 	t.Helper()
+	s, stop := Start(replies...)
+	s.t = t
+	t.Cleanup(stop)
+	return s
+}
+
+// Start is New for an Example, which has no test to fail or to end with.
+func Start(replies ...Reply) (_ *Server, stop func()) {
 	if len(replies) == 0 {
 		replies = []Reply{Text("ok")}
 	}
-	s := &Server{t: t, replies: replies, models: []provider.ModelInfo{{ID: Model}}}
+	s := &Server{replies: replies, models: []provider.ModelInfo{{ID: Model}}}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
-	t.Cleanup(func() {
+	s.URL = server.URL + "/v1"
+	return s, func() {
 		server.CloseClientConnections()
 		server.Close()
-	})
-	s.URL = server.URL + "/v1"
-	return s
+	}
 }
 
 // Client returns a client for the server that speaks Chat Completions.
@@ -99,10 +106,9 @@ func (s *Server) Client() *provider.Client { return s.ClientFor(provider.APIChat
 
 // ClientFor returns a client for the server that speaks the given format.
 func (s *Server) ClientFor(api provider.API) *provider.Client {
-	s.t.Helper()
 	client, err := provider.New(provider.Config{Model: Model, BaseURL: s.URL, APIKey: Key, API: api})
 	if err != nil {
-		s.t.Fatal(err)
+		panic(err) // only an unknown format, which is a mistake in the test
 	}
 	return client
 }
@@ -152,7 +158,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err := request.parse(); err != nil {
-		s.t.Errorf("providertest: invalid %s request: %v\n%.4000s", request.API, err, body)
+		if s.t != nil {
+			s.t.Errorf("providertest: invalid %s request: %v\n%.4000s", request.API, err, body)
+		}
 		Fail(http.StatusBadRequest, err.Error()).write(w, r, request)
 		return
 	}

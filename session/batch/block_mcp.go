@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -56,6 +57,9 @@ func readMCPAgentBlock(s *section, b *block, opts Options) {
 	if err != nil {
 		s.fail("model", "%v", err)
 		return
+	}
+	if opts.WrapModel != nil {
+		model = opts.WrapModel(model)
 	}
 
 	b.meaning = fingerprint(b.name, server.URL, name, base, template.SystemPrompt, template.MaxIterations)
@@ -189,7 +193,7 @@ func (a *mcpAgent) reach(ctx context.Context) error {
 func serverError(status mcpconn.Status) error {
 	cause, _, _ := strings.Cut(fmt.Sprint(status.Err), "\n")
 	failure := &provider.Error{Kind: provider.ErrUnreachable, Message: "the MCP server " + status.Endpoint + ": " + cause}
-	if status.State == mcpconn.StateNeedsLogin || strings.Contains(cause, "HTTP 401") || strings.Contains(cause, "HTTP 403") {
+	if errors.Is(status.Err, mcpconn.ErrUnauthorized) {
 		failure.Kind, failure.Hint = provider.ErrAuth, "check mcp_headers"
 	}
 	return failure

@@ -25,6 +25,11 @@ func newModel(name, base, key string, opts Options) (provider.Provider, error) {
 		}
 	}
 	profile, known := provider.Lookup(prefix)
+	if !known && opts.OwnModel != nil && base == "" && key == "" {
+		if own, err := opts.OwnModel(name); own != nil || err != nil {
+			return own, err
+		}
+	}
 	if !known {
 		var names []string
 		for _, profile := range provider.Known() {
@@ -48,9 +53,6 @@ func newModel(name, base, key string, opts Options) (provider.Provider, error) {
 		return nil, fmt.Errorf("%s; set %s or give api_key", failure.Message, profile.KeyVars[0])
 	} else if err != nil {
 		return nil, err
-	}
-	if opts.WrapModel != nil {
-		return opts.WrapModel(client), nil
 	}
 	return client, nil
 }

@@ -46,6 +46,10 @@ type Options struct {
 	// MCP holds the time limit and HTTP client for MCP servers.
 	MCP mcpconn.Options
 
+	// OwnModel, if set, is asked for a model whose name starts with no known
+	// provider, in a block with no api_base. It returns nil if it has none either.
+	OwnModel func(name string) (provider.Provider, error)
+
 	// WrapModel, if set, is given each block's model and returns the one to call.
 	WrapModel func(provider.Provider) provider.Provider
 

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session/batch"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/models/catalog"
 )
 
 func batchCommands(a *app) []*cobra.Command {
@@ -64,8 +67,10 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 		return err
 	}
 	meter := newMeter(a)
+	a.models.local.confirm = meter.confirm
 	pipeline, err := batch.Load(path, batch.Options{
-		LookupEnv: a.cfg.Env.Lookup, Log: meter.log, Secrets: a.secrets, WrapModel: a.logModel, MCP: connections,
+		LookupEnv: a.cfg.Env.Lookup, Log: meter.log, Secrets: a.secrets, MCP: connections,
+		OwnModel: a.ownModel, WrapModel: a.logModel,
 	})
 	if err != nil {
 		return badUsage(a.hintAtTrust(err))
@@ -94,6 +99,15 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 			progress.Failed, look.Plural(progress.Total, "row"))
 	}
 	return nil
+}
+
+// ownModel opens local/NAME, or a model of a provider that config.toml defines.
+func (a *app) ownModel(name string) (provider.Provider, error) {
+	source, model, _ := strings.Cut(name, "/")
+	if _, defined := a.cfg.Providers[source]; !defined && source != catalog.Local {
+		return nil, nil
+	}
+	return a.connect(catalog.Choice{Source: source, Model: model}, false)
 }
 
 // refuseChatFlags keeps a flag that a pipeline would not heed from passing unnoticed.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -62,10 +63,23 @@ func (m *meter) tick() {
 func (m *meter) log(line string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.bar {
-		fmt.Fprint(os.Stderr, "\r\x1b[K") // the next tick draws the bar again
-	}
+	m.erase()
 	m.app.notify("%s", line)
+}
+
+// confirm holds the bar back while the user is asked.
+func (m *meter) confirm(ctx context.Context, _, question string) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.erase()
+	return m.app.confirm(ctx, question)
+}
+
+// erase clears the bar's line until the next tick.
+func (m *meter) erase() {
+	if m.bar {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
 }
 
 // stop leaves the final figures on a line of their own.
