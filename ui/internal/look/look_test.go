@@ -1,0 +1,121 @@
+package look
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/triptych/triptych/themes"
+)
+
+var cleaned = map[string]string{
+	"plain\ttext\n中文 👩‍💻":                "plain\ttext\n中文 👩‍💻",
+	"a\x1b[2J\x1b[31mb":                  "ab",
+	"a\x1b]0;title\ab":                   "ab",
+	"a\x1b]52;c;aGk=\x1b\\b":             "ab",
+	"a\x1bPq#0\x1b\\b":                   "ab",
+	"a\x1b]0;never ends\nnext":           "a]0;never ends\nnext",
+	"a\u009b31mb\x9b":                    "a31mb\ufffd",
+	"a\r\nb\rc\x00\x07\x08\x7f":          "a\nb\nc",
+	"a\u202egpj.exe\u2066":               "agpj.exe",
+	"\x1b\x1b[0m[31m":                    "[31m",
+	"\xc2\x1b[m\x9b is not put together": "\ufffd\ufffd is not put together",
+}
+
+func TestClean(t *testing.T) {
+	for text, want := range cleaned {
+		if got := Clean(text); got != want {
+			t.Errorf("Clean(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func FuzzClean(f *testing.F) {
+	for text := range cleaned {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got := Clean(text)
+		acts := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' || reorders(r) }
+		if !utf8.ValidString(got) || strings.ContainsFunc(got, acts) || Clean(got) != got {
+			t.Errorf("Clean(%q) = %q", text, got)
+		}
+	})
+}
+
+func FuzzLinesFit(f *testing.F) {
+	for text := range cleaned {
+		f.Add(text, uint8(5))
+	}
+	f.Add("⚠️ 🇩🇪 e\u0301 ─│ 한글", uint8(3))
+	f.Fuzz(func(t *testing.T, text string, cells uint8) {
+		text, width := OneLine(text, 1000), int(cells)
+		if got := Fit(text, width); Width(got) != width {
+			t.Errorf("Fit(%q, %d) takes %d cells", text, width, Width(got))
+		}
+		if got, want := Width(text), ansi.StringWidthWc(text); got != want {
+			t.Errorf("%q takes %d cells, but the renderer counts %d", text, got, want)
+		}
+		squeeze := func(s string) string { return strings.ReplaceAll(s, " ", "") }
+		if got := strings.Join(Wrap(text, width), ""); squeeze(got) != squeeze(text) {
+			t.Errorf("wrapping %q at %d left %q", text, width, got)
+		}
+	})
+}
+
+func TestWrapCarriesStyles(t *testing.T) {
+	want := []string{"a " + bold.Paint("bb"), bold.Paint("cc") + " d", "中文", "字"}
+	if got := Wrap("a "+bold.Paint("bb cc")+" d\n中文字", 4); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestCutHalvesNoWideCharacter(t *testing.T) {
+	if got := Cut("中文字", 1, 5); got != " 文 " {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestFormats(t *testing.T) {
+	got := []string{Duration(41 * time.Millisecond), Duration(1390 * time.Millisecond), Duration(125 * time.Second), Count(999), Count(1949), Count(999_600), Bytes(32_000)}
+	if want := []string{"41 ms", "1.3 s", "2m 05s", "999", "1.9k", "1M", "32 kB"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestStylesKeepToWhatTheTerminalHas(t *testing.T) {
+	for _, theme := range themes.Builtin() {
+		for profile, banned := range map[colorprofile.Profile][]string{
+			colorprofile.ANSI256: {"8;2;"},
+			colorprofile.ANSI:    {"8;2;", "8;5;"},
+			colorprofile.ASCII:   {"[3", "[9", "[48"},
+		} {
+			l := New(theme, Options{})
+			l.Observe(tea.ColorProfileMsg{Profile: profile})
+			all := fmt.Sprint(l.Dim, l.Reasoning, l.Accent, l.Border, l.Selected, l.User, l.Success, l.Warning, l.Error, l.Code)
+			for _, sequence := range banned {
+				if strings.Contains(all, sequence) {
+					t.Errorf("%s under %s uses %q", theme.Name, profile, sequence)
+				}
+			}
+			if l.Reasoning == "" || l.Selected == "" {
+				t.Errorf("%s under %s does not set reasoning or the selection apart", theme.Name, profile)
+			}
+		}
+	}
+}
+
+func TestASCIIGlyphs(t *testing.T) {
+	l := New(themes.Default(true), Options{ASCII: true})
+	if all := fmt.Sprint(l.Glyph) + l.Frame("a · b… → “c”"); strings.ContainsFunc(all, func(r rune) bool { return r > '~' }) {
+		t.Errorf("not ASCII: %s", all)
+	}
+}
