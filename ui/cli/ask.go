@@ -11,7 +11,9 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/composer"
 	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/turns"
 )
 
 const maxPipedBytes = 16 << 20
@@ -98,7 +100,7 @@ func (a *app) openPlainChat(ctx context.Context) (*session.Conversation, error) 
 
 func readPrompt(ctx context.Context, args []string) (session.Prompt, error) {
 	text := strings.Join(args, " ")
-	prompt, err := withMentions(text)
+	prompt, err := turns.Prompt(composer.Draft{Text: text})
 	if err != nil {
 		return session.Prompt{}, err
 	}
@@ -121,5 +123,3 @@ func readPrompt(ctx context.Context, args []string) (session.Prompt, error) {
 	}
 	return prompt, nil
 }
-
-func withMentions(text string) (session.Prompt, error) { return session.Prompt{Text: text}, nil }

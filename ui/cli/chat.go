@@ -3,14 +3,163 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
+	"sync"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui"
+	"github.com/triptych/triptych/ui/internal/chat"
+	"github.com/triptych/triptych/ui/internal/consent"
+	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/shell"
+	"github.com/triptych/triptych/ui/internal/turns"
 )
 
 // screenState is what the rest of the wiring may use of the screen.
 type screenState struct {
-	notify    func(text string)
+	shell *shell.Shell
+	asker *consent.Asker
+	// root is set before the shell runs anything that was posted to it.
+	root *ui.Model
+	// untrusted is a server list in the working folder, to ask about once the screen is up.
 	untrusted *trustRequest
+
+	mu     sync.Mutex
+	closed bool
 }
 
-func (a *app) runScreen(context.Context) error {
-	return errors.New("the screen is not built yet; use ask")
+// note shows text in the conversation, and reports false once the screen is gone.
+func (s *screenState) note(text string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.shell.Post(func() { s.root.Note(text) })
+	}
+	return !s.closed
+}
+
+func (s *screenState) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+}
+
+func (a *app) runScreen(ctx context.Context) error {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return badUsagef("the full-screen chat needs a terminal; in a pipe or a script use `triptych ask`")
+	}
+	work, stopWork := context.WithCancel(ctx)
+	defer stopWork()
+	s, err := a.newShell(work)
+	if err != nil {
+		return badUsage(err)
+	}
+	screen := &screenState{shell: s}
+	screen.asker = consent.New(s, func(text string) { screen.root.Alert(text) })
+	a.screen = screen
+	defer screen.close()
+
+	options, err := a.screenOptions(work)
+	if err != nil {
+		return err
+	}
+	screen.root = ui.New(options)
+	if screen.untrusted != nil {
+		s.Go(func(ctx context.Context) func() {
+			a.offerTrust(ctx, options.Turns.Agent.Hub, *screen.untrusted)
+			return nil
+		})
+	}
+	err = screen.root.Run(ctx, stopWork)
+	if crash, ok := errors.AsType[*ui.Crash](err); ok {
+		return a.crashReport(crash.Cause, crash.Stack)
+	}
+	return err
+}
+
+func (a *app) newShell(ctx context.Context) (*shell.Shell, error) {
+	bindings, err := keys.New(a.cfg.Keys)
+	if err != nil {
+		return nil, errors.Join(errors.New(a.cfg.Dirs.SettingsFile()+" has a fault under [keys]:"), err)
+	}
+	theme := themes.Default(true)
+	if a.cfg.Theme != "" {
+		all, loadErr := themes.Load(a.cfg.Dirs.ThemesDir())
+		if theme, err = themes.Find(all, a.cfg.Theme); err != nil {
+			return nil, errors.Join(loadErr, err)
+		}
+	}
+	return shell.New(ctx, look.New(theme, look.Options{ASCII: a.cfg.ASCII, NoColor: a.cfg.NoColor}), bindings), nil
+}
+
+func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
+	screen, s := a.screen, a.screen.shell
+	model, err := a.model(ctx)
+	if err != nil {
+		// The tools still work, and /model can mend this.
+		model = nil
+		a.notify("%v", err)
+	}
+	current := &a.chatModel
+	current.Store(&model)
+	hub, err := a.hub(ctx, a.screenHooks(screen.asker, func() provider.Provider { return *current.Load() }))
+	if err != nil {
+		return ui.Options{}, err
+	}
+	models := a.modelScreen(s)
+	options := ui.Options{
+		Shell: s,
+		Turns: turns.Options{
+			Agent: a.agent(model, hub), Step: screen.asker.Step, NoModel: models.pick,
+			ModelChanged: func(model provider.Provider) { current.Store(&model) },
+			Approver:     func() turns.Approve { return a.approver(screen.asker.Approve) },
+			Stored: func(id string) turns.Opener {
+				return func(ctx context.Context, agent session.Agent, preview func([]session.Entry)) (*session.Conversation, error) {
+					return a.openChat(ctx, agent, id, preview)
+				}
+			},
+		},
+		FirstChat: a.firstChat, Welcome: models.welcome,
+		Chat:  chat.Options{HideReasoning: a.cfg.NoReasoning},
+		Trace: a.traceOptions(hub), Servers: a.serversOptions(hub),
+		Commands:    append(models.commands, a.chatCommands(s, func(title string) { screen.root.SetChatTitle(title) })...),
+		LoadThemes:  func() ([]themes.Theme, error) { return themes.Load(a.cfg.Dirs.ThemesDir()) },
+		SaveTheme:   func(name string) error { return a.cfg.Dirs.Save(map[string]string{"theme": name}) },
+		ThemeChosen: a.cfg.Theme != "", Mouse: !a.cfg.NoMouse, Alert: a.alertSequence, Redact: a.secrets.String,
+	}
+	if !a.cfg.NoSave {
+		options.HistoryFile = a.cfg.Dirs.PromptsFile(a.cfg.User)
+	}
+	return options, nil
+}
+
+func (a *app) alertSequence(text string) string {
+	switch a.cfg.Notify {
+	case "bell":
+		return "\a"
+	case "desktop":
+		const longest = 200
+		return ansi.Notify("triptych: " + look.OneLine(text, longest))
+	}
+	return ""
+}
+
+// offerTrust asks on the screen about the folder's server list, and starts its servers if the user agrees.
+func (a *app) offerTrust(ctx context.Context, hub *mcpconn.Hub, request trustRequest) {
+	agreed, err := a.screen.asker.Confirm(ctx, "Trust this folder's servers?", a.secrets.String(request.String()))
+	switch {
+	case err != nil:
+	case !agreed:
+		a.notify("Skipped %s. Run `triptych trust` to use its servers.", request.file.Path)
+	default:
+		if err := errors.Join(request.file.Trust(), a.addProjectServers(hub, request.file)); err != nil {
+			a.notify("%v", err)
+		}
+	}
 }

@@ -48,11 +48,9 @@ func (a *app) interactive() bool {
 // notify tells the user something: on stderr, or on the screen while that is up.
 func (a *app) notify(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	if a.screen != nil {
-		a.screen.notify(a.secrets.String(text))
-		return
+	if a.screen == nil || !a.screen.note(a.secrets.String(text)) {
+		fmt.Fprintln(a.stderr, "triptych:", text)
 	}
-	fmt.Fprintln(a.stderr, "triptych:", text)
 }
 
 // printDim writes to stderr, faintly on a terminal.

@@ -1,0 +1,89 @@
+package commands
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/triptych/triptych/ui/internal/dialog"
+	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/look"
+)
+
+type helpSection struct {
+	title string
+	rows  [][2]string
+}
+
+// Help opens the keys and commands, starting with the keys of the scope that has focus.
+func (c *Set) Help(focused keys.Scope) {
+	var first, rest []helpSection
+	for _, section := range c.Shell.Keys.Sections() {
+		help := helpSection{title: section.Title}
+		for _, binding := range section.Bindings {
+			if len(binding.Keys) > 0 {
+				help.rows = append(help.rows, [2]string{strings.Join(binding.Keys, ", "), binding.Help})
+			}
+		}
+		switch section.Scope {
+		case focused:
+			first = slices.Insert(first, 0, help)
+		case keys.Global:
+			first = append(first, help)
+		default:
+			rest = append(rest, help)
+		}
+	}
+	commands := helpSection{title: "Commands"}
+	for _, command := range c.All() {
+		commands.rows = append(commands.rows, [2]string{look.OneLine("/"+command.Name+" "+command.Usage, maxDetailBytes), look.OneLine(command.Help, maxDetailBytes)})
+	}
+	sections := slices.Concat(first, []helpSection{commands}, rest)
+	draw := func(width int) []string { return drawHelp(c.Shell.Look, sections, width) }
+	dialog.OpenViewer(c.Shell, dialog.ViewerSpec{
+		Title: "Help",
+		Tabs:  []dialog.Tab{{Draw: draw, Text: look.Strip(strings.Join(draw(100), "\n")), File: "help.txt"}},
+	})
+}
+
+func drawHelp(l *look.Look, sections []helpSection, width int) (lines []string) {
+	column := min(32, width/2)
+	for _, section := range sections {
+		lines = append(lines, l.Title.Paint(section.title))
+		for _, row := range section.rows {
+			label := l.Key.Paint(l.Truncate(row[0], max(column-3, 0)))
+			for _, text := range look.Wrap(row[1], max(width-column, 1)) {
+				lines = append(lines, look.Fit("  "+label, column)+text)
+				label = ""
+			}
+		}
+		lines = append(lines, "")
+	}
+	return lines
+}
+
+// Palette lists every command, and the action of every key outside a dialog.
+func (c *Set) Palette() {
+	var items []dialog.Item
+	runs := map[string]func(){}
+	for _, command := range c.All() {
+		name := "/" + command.Name
+		items = append(items, dialog.Item{ID: name, Label: name, Detail: command.Help})
+		runs[name] = func() { command.Run("") }
+	}
+	for _, section := range c.Shell.Keys.Sections() {
+		if !slices.Contains([]keys.Scope{keys.Global, keys.Input, keys.Conversation, keys.Trace, keys.Servers}, section.Scope) {
+			continue
+		}
+		for _, binding := range section.Bindings {
+			if binding.Action != keys.Palette {
+				id := string(binding.Action)
+				items = append(items, dialog.Item{ID: id, Label: section.Title, Detail: binding.Help, Right: c.Shell.Keys.Label(binding.Action)})
+				runs[id] = func() { c.Do(binding) }
+			}
+		}
+	}
+	dialog.OpenPicker(c.Shell, dialog.PickerSpec{
+		Title: "Commands", Placeholder: "Type to search", Items: items,
+		Choose: func(item dialog.Item) { runs[item.ID]() },
+	})
+}

@@ -1,0 +1,112 @@
+package turns
+
+import (
+	"sync"
+	"time"
+
+	"github.com/triptych/triptych/session"
+)
+
+// textInterval is the least time between two frames of streaming text. A frame
+// costs far more than a token, and thirty a second look smooth.
+const textInterval = 33 * time.Millisecond
+
+// A pump carries events from the loop to Update. It never blocks the loop and
+// loses nothing, but merges the text and progress that arrive between two frames.
+type pump struct {
+	post    func(func())
+	deliver func(session.Event)
+
+	mu       sync.Mutex
+	queue    []session.Event
+	open     run
+	lastSent time.Time
+	posted   bool
+	timer    *time.Timer
+}
+
+// A run is deltas of one kind and one entry, which come after all that is queued.
+type run struct {
+	entryID   string
+	reasoning bool
+	text      []byte
+}
+
+func (p *pump) push(event session.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch event := event.(type) {
+	case session.TextDelta:
+		p.extend(event.EntryID, false, event.Text)
+	case session.ReasoningDelta:
+		p.extend(event.EntryID, true, event.Text)
+	case session.Progress:
+		p.supersede(event)
+	default:
+		p.closeRun()
+		p.queue = append(p.queue, event)
+		p.lastSent = time.Time{} // and the first text after it shows at once
+		p.postNow()
+		return
+	}
+	if wait := textInterval - time.Since(p.lastSent); wait <= 0 {
+		p.lastSent = time.Now()
+		p.postNow()
+	} else if p.timer == nil && !p.posted {
+		p.timer = time.AfterFunc(wait, p.timeUp)
+	}
+}
+
+func (p *pump) extend(entryID string, reasoning bool, text string) {
+	if p.open.entryID != entryID || p.open.reasoning != reasoning {
+		p.closeRun()
+	}
+	p.open = run{entryID, reasoning, append(p.open.text, text...)}
+}
+
+func (p *pump) closeRun() {
+	switch {
+	case len(p.open.text) == 0:
+	case p.open.reasoning:
+		p.queue = append(p.queue, session.ReasoningDelta{EntryID: p.open.entryID, Text: string(p.open.text)})
+	default:
+		p.queue = append(p.queue, session.TextDelta{EntryID: p.open.entryID, Text: string(p.open.text)})
+	}
+	p.open.text = p.open.text[:0]
+}
+
+func (p *pump) supersede(progress session.Progress) {
+	for i, queued := range p.queue {
+		if earlier, ok := queued.(session.Progress); ok && earlier.EntryID == progress.EntryID {
+			p.queue[i] = progress
+			return
+		}
+	}
+	p.queue = append(p.queue, progress)
+}
+
+func (p *pump) timeUp() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timer, p.lastSent = nil, time.Now()
+	p.postNow()
+}
+
+func (p *pump) postNow() {
+	if !p.posted {
+		p.posted = true
+		p.post(p.drain)
+	}
+}
+
+// drain runs inside Update.
+func (p *pump) drain() {
+	p.mu.Lock()
+	p.closeRun()
+	events := p.queue
+	p.queue, p.posted = nil, false
+	p.mu.Unlock()
+	for _, event := range events {
+		p.deliver(event)
+	}
+}

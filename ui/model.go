@@ -1,0 +1,195 @@
+// Package ui is the screen's root model: it lays out the panes, keeps the focus
+// and routes messages. It is no API.
+package ui
+
+import (
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/chat"
+	"github.com/triptych/triptych/ui/internal/commands"
+	"github.com/triptych/triptych/ui/internal/composer"
+	"github.com/triptych/triptych/ui/internal/frame"
+	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/servers"
+	"github.com/triptych/triptych/ui/internal/shell"
+	"github.com/triptych/triptych/ui/internal/trace"
+	"github.com/triptych/triptych/ui/internal/turns"
+)
+
+// Options are all that the screen is given; it builds nothing from settings itself.
+type Options struct {
+	Shell     *shell.Shell
+	Turns     turns.Options
+	FirstChat turns.Opener
+	// Welcome is the first run: with no model set, it fills the empty conversation.
+	Welcome func(show func(markdown string))
+
+	Chat    chat.Options
+	Trace   trace.Options
+	Servers servers.Options
+	// HistoryFile keeps earlier prompts; "" keeps them in memory.
+	HistoryFile string
+	// Redact takes keys out of a prompt on its way to that file.
+	Redact   func(string) string
+	Commands []shell.Command
+
+	LoadThemes func() ([]themes.Theme, error)
+	SaveTheme  func(name string) error
+	// ThemeChosen keeps the theme from following the terminal's background.
+	ThemeChosen bool
+	Mouse       bool
+	// Alert returns the sequence that calls the user back to the terminal, or "".
+	Alert func(text string) string
+}
+
+// Model is the one Bubble Tea model.
+type Model struct {
+	s       *shell.Shell
+	options Options
+
+	input    *composer.Composer
+	chat     *chat.Pane
+	trace    *trace.Pane
+	servers  *servers.Pane
+	views    [frame.Parts]shell.View
+	runner   *turns.Runner
+	commands *commands.Set
+
+	layout frame.Layout
+	canvas frame.Canvas
+	drawn  drawn
+	drag   drag
+
+	welcome       string
+	animation     *time.Timer
+	lastInterrupt time.Time
+	// failure is why the screen ended, if not by the user's wish.
+	failure error
+}
+
+// New builds the screen. Nothing runs until [Model.Run].
+func New(options Options) *Model {
+	s := options.Shell
+	m := &Model{s: s, options: options, layout: frame.NewLayout(), runner: turns.New(s, options.Turns)}
+	s.Chat = m.runner
+	m.chat = chat.New(s, options.Chat)
+	m.trace = trace.New(s, options.Trace)
+	m.servers = servers.New(s, options.Turns.Agent.Hub, options.Servers)
+	m.commands = &commands.Set{
+		Shell: s, Runner: m.runner, OpenTool: m.servers.OpenTool, Do: m.doFromPalette, Quit: m.quit,
+		Others:     func() []shell.Command { return slices.Concat(options.Commands, m.servers.Commands()) },
+		Refill:     func(text string) { m.input.Restore(composer.Draft{Text: text}) },
+		LoadThemes: options.LoadThemes, SaveTheme: options.SaveTheme, ThemeChosen: options.ThemeChosen,
+	}
+	m.input = composer.New(s, composer.Options{
+		HistoryFile: options.HistoryFile, Redact: options.Redact, Commands: m.commands.All, Submit: m.submit,
+		Mentions: m.servers.Mentions,
+	})
+	m.views = [frame.Parts]shell.View{m.input, m.chat, m.trace, m.servers}
+	m.runner.Connect(turns.Views{
+		Conversation: m.chat, Trace: m.trace, Input: m.input, Inspect: m.trace.Inspect,
+		FocusInput:   func() { m.focus(frame.Input) },
+		AgentChanged: m.greet, TurnEnded: m.turnEnded,
+	})
+	m.greet()
+	return m
+}
+
+// Init implements tea.Model.
+func (m *Model) Init() tea.Cmd {
+	m.runner.Open(m.options.FirstChat, func(err error) {
+		m.failure = err
+		m.quit()
+	})
+	if m.runner.Agent().Model == nil {
+		m.options.Welcome(func(markdown string) {
+			m.welcome = markdown
+			m.greet()
+		})
+	}
+	if !m.commands.ThemeChosen {
+		m.s.Run(tea.RequestBackgroundColor)
+	}
+	return m.s.Flush()
+}
+
+// Update implements tea.Model. It only routes, and never waits.
+func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case shell.Done:
+		msg()
+	case tea.KeyPressMsg:
+		m.key(msg)
+		m.s.LastKey = time.Now()
+	case tea.PasteMsg:
+		m.paste(msg.Content)
+		m.s.LastKey = time.Now()
+	case tea.MouseMsg:
+		m.mouse(msg)
+	case tea.WindowSizeMsg:
+		m.layout.Width, m.layout.Height = max(msg.Width, 0), max(msg.Height, 0)
+	case tea.BackgroundColorMsg:
+		if !m.commands.ThemeChosen && msg.IsDark() != m.s.Look.Theme().Dark {
+			m.s.Look.Set(themes.Default(msg.IsDark()))
+		}
+	default:
+		m.s.Look.Observe(msg)
+	}
+	m.animate()
+	return m, m.s.Flush()
+}
+
+// animate asks for another frame while something moves. Any frame puts that one
+// off, so a stream pays nothing for its spinner, and an idle screen never wakes.
+func (m *Model) animate() {
+	moving := func(v shell.View) bool {
+		animated, ok := v.(shell.Animated)
+		return ok && animated.Animating()
+	}
+	switch {
+	case !slices.ContainsFunc(m.views[:], moving) && !moving(m.s.Top()):
+		if m.animation != nil {
+			m.animation.Stop()
+		}
+	case m.animation == nil:
+		m.animation = m.s.After(look.SpinnerStep, func() {})
+	default:
+		m.animation.Reset(look.SpinnerStep)
+	}
+}
+
+func (m *Model) submit(draft composer.Draft) {
+	if m.commands.Run(draft.Text) {
+		for _, attachment := range draft.Attachments {
+			m.input.Attach(attachment)
+		}
+		return
+	}
+	m.runner.Submit(draft)
+}
+
+// Note shows a line in the conversation. It is for Update.
+func (m *Model) Note(text string) { m.runner.Note(text) }
+
+// SetChatTitle renames the open chat on screen. It is for Update.
+func (m *Model) SetChatTitle(title string) { m.chat.SetTitle(title) }
+
+// Alert calls the user back to the terminal, if they asked for that. It is for Update.
+func (m *Model) Alert(text string) {
+	if sequence := m.options.Alert(text); sequence != "" {
+		m.s.Run(tea.Raw(sequence))
+	}
+}
+
+func (m *Model) turnEnded(took time.Duration) {
+	const longTurn = 10 * time.Second
+	if took >= longTurn {
+		m.Alert("The turn has ended")
+	}
+}
+
+func (m *Model) quit() { m.s.Run(tea.Quit) }

@@ -1,0 +1,185 @@
+package ui
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/triptych/triptych/ui/internal/frame"
+	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/shell"
+	"github.com/triptych/triptych/ui/internal/status"
+)
+
+// drawn is where the last frame put things, for the mouse.
+type drawn struct {
+	boxes   [frame.Parts]frame.Rect
+	dialog  frame.Rect
+	tabEnds [frame.Parts]int // the column after each tab's name
+}
+
+func (d *drawn) tabAt(x, y int) (frame.Part, bool) {
+	for part, end := range d.tabEnds {
+		if y == 0 && x < end {
+			return frame.Part(part), true
+		}
+	}
+	return 0, false
+}
+
+// View implements tea.Model. The views keep their own lines; this only joins them.
+func (m *Model) View() tea.View {
+	l := m.s.Look
+	view := tea.View{AltScreen: true, WindowTitle: "triptych", BackgroundColor: l.Background, ForegroundColor: l.Foreground}
+	if m.options.Mouse {
+		view.MouseMode = tea.MouseModeCellMotion
+	}
+	width, height := m.layout.Width, m.layout.Height
+	if width == 0 || height == 0 {
+		return view
+	}
+	m.canvas.Reset(l, height)
+	m.drawn = drawn{boxes: m.layout.Boxes(m.input.Height)}
+	listener := m.listener()
+	place := func(v shell.View, box frame.Rect, title string) frame.Box {
+		inside := box.Inside()
+		placed := frame.Box{Rect: box, Title: title, Focused: v == listener, Lines: v.Lines(inside.Width, inside.Height)}
+		if at, shown := m.cursorOf(v); v == listener && shown && inside.Contains(inside.X+at.X, inside.Y+at.Y) {
+			view.Cursor = tea.NewCursor(inside.X+at.X, inside.Y+at.Y)
+		}
+		return placed
+	}
+	for part, box := range m.drawn.boxes {
+		if !box.Empty() {
+			m.canvas.Append(place(m.views[part], box, m.title(frame.Part(part))))
+		}
+	}
+	if listener == m.views[frame.Input] {
+		m.drawPopup()
+	}
+	for _, dialog := range m.s.Dialogs() {
+		m.drawn.dialog = m.dialogBox(dialog)
+		if view.Cursor != nil && m.drawn.dialog.Contains(view.Cursor.X, view.Cursor.Y) {
+			view.Cursor = nil
+		}
+		m.canvas.Cover(place(dialog, m.drawn.dialog, l.Title.Paint(dialog.Title())), width)
+	}
+	if m.layout.Body().Height < height {
+		m.canvas.SetRow(height-1, status.Line(m.s, m.facts(), m.hints(), width))
+	}
+	view.Content = l.Frame(m.canvas.String())
+	return view
+}
+
+func (m *Model) cursorOf(v shell.View) (at tea.Position, shown bool) {
+	if cursored, ok := v.(shell.Cursored); ok {
+		at.X, at.Y, shown = cursored.Cursor()
+	}
+	return at, shown
+}
+
+// dialogBox centres a dialog, with a margin where the screen has room for one.
+func (m *Model) dialogBox(dialog shell.Dialog) frame.Rect {
+	room := m.layout.Body()
+	if room.Width > 90 && room.Height > 26 {
+		room = frame.Rect{X: 3, Y: 1, Width: room.Width - 6, Height: room.Height - 2}
+	}
+	inside := room.Inside()
+	return room.Around(dialog.Size(inside.Width, inside.Height))
+}
+
+// drawPopup puts the input's completions above it.
+func (m *Model) drawPopup() {
+	input := m.drawn.boxes[frame.Input]
+	inside := frame.Rect{Width: input.Width, Height: input.Y}.Inside()
+	if inside.X == 0 {
+		return
+	}
+	if lines := m.input.Popup(inside.Width, inside.Height); len(lines) > 0 {
+		box := frame.Rect{Y: input.Y - len(lines) - 2, Width: input.Width, Height: len(lines) + 2}
+		m.canvas.Cover(frame.Box{Rect: box, Lines: lines}, m.layout.Width)
+	}
+}
+
+// title names a pane. A pointer marks the focus, so that colour is not its only sign.
+func (m *Model) title(part frame.Part) string {
+	l := m.s.Look
+	var pieces []string
+	switch {
+	case part == frame.Input:
+		pieces = m.inputNotes()
+	case m.layout.Tabbed() || m.layout.Zoomed:
+		pieces = []string{m.tabs()}
+	default:
+		pieces = []string{m.paneName(part, part.Name())}
+	}
+	if more := m.views[part].Title(); more != "" {
+		pieces = append(pieces, l.Dim.Paint(more))
+	}
+	return strings.Join(pieces, l.Dim.Paint(l.Glyph.Sep))
+}
+
+func (m *Model) paneName(part frame.Part, name string) string {
+	l := m.s.Look
+	if m.layout.Focus == part {
+		return (l.Accent + l.Bold).Paint(l.Glyph.Pointer + " " + name)
+	}
+	return l.Title.Paint(name)
+}
+
+func (m *Model) tabs() string {
+	shown := m.layout.Shown
+	if m.layout.Zoomed {
+		return m.paneName(shown, shown.Name()) + m.s.Look.Dim.Paint(" (zoomed)")
+	}
+	var tabs string
+	for part := frame.Conversation; part < frame.Parts; part++ {
+		if part == shown {
+			tabs += m.paneName(part, "["+part.Name()+"]")
+		} else {
+			tabs += m.s.Look.Dim.Paint(part.Name())
+		}
+		m.drawn.tabEnds[part] = frame.TitleX + look.Width(tabs) + 1
+		tabs += "  "
+	}
+	return strings.TrimSuffix(tabs, "  ")
+}
+
+func (m *Model) inputNotes() (notes []string) {
+	l := m.s.Look
+	if queued := m.runner.Queued(); queued > 0 {
+		notes = append(notes, l.Warning.Paint(look.Plural(queued, "message")+" queued"))
+	}
+	if m.runner.NextTools != nil {
+		notes = append(notes, l.Warning.Paint("tools chosen for this message"))
+	}
+	return notes
+}
+
+func (m *Model) facts() []string {
+	l := m.s.Look
+	facts := []string{l.Warning.Paint("no model")}
+	if model := m.runner.Agent().Model; model != nil {
+		const longestName = 60
+		facts[0] = l.Accent.Paint(look.OneLine(model.Name(), longestName))
+	}
+	if m.runner.Stepping() {
+		facts = append(facts, l.Warning.Paint("step mode"))
+	}
+	return append(facts, m.runner.Meter.Facts(l)...)
+}
+
+func (m *Model) hints() []shell.Hint {
+	if top := m.s.Top(); top != nil {
+		return m.s.Hints(top)
+	}
+	var hints []shell.Hint
+	if m.runner.Stoppable() {
+		hints = append(hints, m.s.Hint(keys.Stop, "stop"))
+	}
+	if m.layout.Focus != frame.Input {
+		hints = append(hints, m.s.Hints(m.listener())...)
+	}
+	return append(hints, m.s.ScopeHints(keys.Global)...)
+}
