@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -37,7 +36,7 @@ const (
 // Options are what a pipeline takes from its surroundings. The zero value works.
 type Options struct {
 	// LookupEnv fills each ${NAME} and finds the key of a model that has none.
-	// If it is nil, the process's environment does.
+	// Pass os.LookupEnv for the process's environment; if it is nil, nothing is set.
 	LookupEnv func(name string) (string, bool)
 
 	// Log is given warnings, such as a failed row or tool call, one at a time.
@@ -121,7 +120,7 @@ func blockTypes() map[string]func(*section, *block, Options) {
 
 func build(doc *document, root *yaml.Node, opts Options) (*Pipeline, error) {
 	if opts.LookupEnv == nil {
-		opts.LookupEnv = os.LookupEnv
+		opts.LookupEnv = func(string) (string, bool) { return "", false }
 	}
 	if opts.Secrets == nil {
 		opts.Secrets = new(redact.Secrets)

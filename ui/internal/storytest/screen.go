@@ -268,5 +268,5 @@ func (s *Screen) fail(format string, args ...any) {
 	if !s.Running() {
 		state = s.cmd.ProcessState.String()
 	}
-	s.t.Fatalf("%s\n--- screen of %q (%s)\n%s", fmt.Sprintf(format, args...), s.cmd.Args[1:], state, s.Text())
+	s.t.Fatalf("%s\n--- screen of %q (%s)\n%s", fmt.Sprintf(format, args...), s.cmd.Args[1:], state, strings.TrimRight(s.Text(), " \n"))
 }
