@@ -2,7 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -82,17 +87,25 @@ func readChat(ctx context.Context, path string) (store.Chat, error) {
 	} else {
 		text, err = textfile.Read(path, maxImportBytes)
 	}
-	if err != nil {
-		return store.Chat{}, err
-	}
-	chat, err := store.Parse([]byte(text))
 	if err == nil {
-		return chat, nil
+		var chat store.Chat
+		if chat, err = store.Parse([]byte(text)); err == nil {
+			return chat, nil
+		}
+		err = fmt.Errorf("%s: %w", path, err)
 	}
-	if _, rowErr := batch.ReadTrace(path, 1, ""); rowErr == nil {
-		return store.Chat{}, fmt.Errorf("%s is the output of a batch; pick one of its rows with --row N", path)
+	if !errors.Is(err, fs.ErrNotExist) && holdsRows(path) {
+		err = fmt.Errorf("%w; if it is the output of a batch, pick a row with --row N", err)
 	}
-	return store.Chat{}, fmt.Errorf("%s: %w", path, err)
+	return store.Chat{}, err
+}
+
+func holdsRows(path string) bool {
+	if slices.Contains([]string{".jsonl", ".ndjson", ".csv", ".parquet"}, strings.ToLower(filepath.Ext(path))) {
+		return true
+	}
+	_, err := batch.ReadTrace(path, 1, "")
+	return err == nil
 }
 
 func readRow(path string, row int, column string) (store.Chat, error) {

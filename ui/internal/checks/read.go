@@ -131,13 +131,16 @@ func (f *file) check(node *yaml.Node) (Check, error) {
 	if c.Name == "" {
 		c.Name = c.Tool
 	}
-	if arguments := fields["arguments"]; !isNull(arguments) {
-		if arguments.Kind != yaml.MappingNode {
-			return Check{}, at(arguments, `"arguments" takes keys and values, such as {point: P2.FLOW}`)
-		}
+	switch arguments := fields["arguments"]; {
+	case isNull(arguments):
+	case arguments.Kind == yaml.MappingNode:
 		if c.Arguments, err = f.json(arguments); err != nil {
 			return Check{}, err
 		}
+	case strings.HasPrefix(arguments.Value, "{") && json.Valid([]byte(arguments.Value)): // pasted from a command line
+		c.Arguments = json.RawMessage(arguments.Value)
+	default:
+		return Check{}, at(arguments, `"arguments" takes keys and values, such as {point: P2.FLOW}`)
 	}
 	if !isNull(fields["expect"]) {
 		c.Expect, err = f.expect(fields["expect"])
@@ -159,7 +162,7 @@ func (f *file) expect(node *yaml.Node) (Expect, error) {
 
 	if contains := fields["contains"]; contains != nil {
 		items := []*yaml.Node{contains}
-		if contains.Kind == yaml.SequenceNode {
+		if contains.Kind == yaml.SequenceNode && len(contains.Content) > 0 {
 			items = contains.Content
 		}
 		for _, item := range items {
