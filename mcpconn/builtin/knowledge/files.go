@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/pdftext"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/secretfile"
 	"github.com/triptych/triptych/mcpconn/textfile"
 )
@@ -233,7 +234,7 @@ func extract(ctx context.Context, name string, data []byte) (string, Format, err
 	case len(data) == 0:
 		return "", "", errors.New("it is empty")
 	case format == Pages || bytes.HasPrefix(data, []byte("%PDF-")):
-		text, err := pdfText(ctx, data)
+		text, err := pdftext.Extract(ctx, data, MaxDocumentBytes)
 		return text, Pages, err
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
 		return "", "", errors.New("it is an Office file or a zip archive; save it as PDF, HTML or text")

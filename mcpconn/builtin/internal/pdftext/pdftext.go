@@ -1,0 +1,139 @@
+// Package pdftext extracts the text of a PDF. It is no API.
+//
+// The library underneath parses the file. Its own text extraction looks up a
+// font again for every glyph, which takes minutes for a book, and knows neither
+// forms nor the widths of two-byte fonts, so pages are read here.
+package pdftext
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/ledongthuc/pdf"
+)
+
+const (
+	timeout  = 2 * time.Minute
+	maxNodes = 40_000 // pages, and the nodes above them
+	maxDepth = 32     // of the page tree, and of forms in forms
+)
+
+// Extract returns a PDF's text, with a form feed after each page. It stops
+// soon after limit bytes. A page that is damaged gives what came before the damage.
+func Extract(ctx context.Context, data []byte, limit int) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("reading it took more than %v", timeout))
+	defer cancel()
+	type result struct {
+		text string
+		err  error
+	}
+	// The parser panics on a damaged file, and cannot always be interrupted.
+	done := make(chan result, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- result{err: fmt.Errorf("it is not a PDF that can be read: %.100v", cause)}
+			}
+		}()
+		text, err := read(ctx, data, limit)
+		done <- result{text, err}
+	}()
+	select {
+	case r := <-done:
+		return r.text, r.err
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}
+
+// A source stops a parser that is no longer waited for, or that follows an object which refers to itself.
+type source struct {
+	*bytes.Reader
+	ctx context.Context
+}
+
+func (s source) ReadAt(p []byte, offset int64) (int, error) {
+	const deepestStack = 2000
+	if runtime.Callers(deepestStack, make([]uintptr, 1)) > 0 {
+		panic("an object refers to itself")
+	}
+	if err := s.ctx.Err(); err != nil {
+		panic(err)
+	}
+	return s.Reader.ReadAt(p, offset)
+}
+
+type document struct {
+	ctx          context.Context
+	text         bytes.Buffer
+	limit, nodes int
+	fonts        map[string]*font
+	damage       error // of the first page that had any
+}
+
+func read(ctx context.Context, data []byte, limit int) (string, error) {
+	if bytes.HasPrefix(data, []byte("%PDF-2.")) {
+		data = append([]byte("%PDF-1."), data[len("%PDF-2."):]...) // The parser refuses only the number.
+	}
+	reader, err := pdf.NewReader(source{bytes.NewReader(data), ctx}, int64(len(data)))
+	switch {
+	case errors.Is(err, pdf.ErrInvalidPassword):
+		return "", errors.New("the PDF needs a password")
+	case err != nil:
+		return "", fmt.Errorf("it is not a PDF that can be read: %.100w", err)
+	}
+	d := document{ctx: ctx, limit: limit, fonts: map[string]*font{}}
+	d.walk(reader.Trailer().Key("Root").Key("Pages"), pdf.Value{}, 0)
+	switch empty := len(bytes.TrimSpace(d.text.Bytes())) == 0; {
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case d.nodes > maxNodes:
+		return "", errors.New("the PDF has too many pages; split it")
+	case empty && d.damage != nil:
+		return "", d.damage
+	case empty:
+		return "", errors.New("the PDF has no text; if it is a scan, run OCR on it first")
+	}
+	return mend(d.text.String()), nil
+}
+
+func (d *document) walk(node, resources pdf.Value, depth int) {
+	if d.nodes++; d.nodes > maxNodes || depth > maxDepth || d.text.Len() > d.limit {
+		return
+	}
+	if own := node.Key("Resources"); !own.IsNull() {
+		resources = own
+	}
+	kids := node.Key("Kids")
+	for i := range kids.Len() {
+		d.walk(kids.Index(i), resources, depth+1)
+	}
+	if kids.IsNull() {
+		d.readPage(node, resources)
+		d.text.WriteByte('\f')
+	}
+}
+
+func (d *document) readPage(node, resources pdf.Value) {
+	defer func() {
+		if cause := recover(); cause != nil && d.damage == nil {
+			d.damage = fmt.Errorf("its pages cannot be read: %.100v", cause)
+		}
+	}()
+	if contents := node.Key("Contents"); !contents.IsNull() {
+		p := page{document: d, state: state{transform: identity, stretch: 1}}
+		p.run(contents, resources, 0)
+	}
+}
+
+// mend undoes typesetting that would hide a word from a search.
+func mend(text string) string {
+	text = strings.NewReplacer("ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl", "\u00ad\n", "", "\u00ad", "").Replace(text)
+	return regexp.MustCompile(`(\p{Ll})-\n(\p{Ll})`).ReplaceAllString(text, "$1$2")
+}
