@@ -121,7 +121,7 @@ func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context
 			if resume(); err == nil {
 				continue
 			}
-		case s != nil && s.link.Err() != nil && !wire.IsNotRun(err):
+		case s != nil && (s.link.Err() != nil || wire.IsCutOff(err)) && !wire.IsNotRun(err):
 			err = &lostError{err}
 		}
 		return nil, fmt.Errorf("%s: %w", c.server.Name, c.explain(err))

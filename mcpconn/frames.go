@@ -2,6 +2,7 @@ package mcpconn
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sort"
 	"strings"
@@ -44,7 +45,7 @@ const (
 )
 
 // frameLog keeps each server's latest frames. Requests and answers have a ring
-// of their own, so that no flood of chatter pushes them out.
+// of their own, as has each kind of chatter, so that no flood pushes out the rest.
 type frameLog struct {
 	mu      sync.Mutex
 	seq     uint64
@@ -54,7 +55,7 @@ type frameLog struct {
 
 type ringKey struct {
 	server  string
-	chatter bool
+	chatter FrameKind
 }
 
 type ring struct {
@@ -63,7 +64,10 @@ type ring struct {
 }
 
 func (l *frameLog) add(f Frame) Frame {
-	key := ringKey{f.Server, f.ID == "" && f.Kind != FrameSent && f.Kind != FrameHTTP}
+	key := ringKey{server: f.Server}
+	if f.ID == "" && f.Kind != FrameSent && f.Kind != FrameHTTP {
+		key.chatter = f.Kind
+	}
 	l.mu.Lock()
 	l.seq++
 	f.Seq, f.Time = l.seq, time.Now()
@@ -101,8 +105,7 @@ func (l *frameLog) after(seq uint64) []Frame {
 func (l *frameLog) forget(server string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.rings, ringKey{server, false})
-	delete(l.rings, ringKey{server, true})
+	maps.DeleteFunc(l.rings, func(key ringKey, _ *ring) bool { return key.server == server })
 }
 
 // record logs a frame and shows it to whoever watches.

@@ -116,6 +116,18 @@ func IsNotRun(err error) bool {
 	return ok
 }
 
+// cutOffError is an HTTP exchange that ended before its answer.
+type cutOffError struct{ error }
+
+func (e cutOffError) Error() string { return "the stream ended before the answer: " + e.error.Error() }
+func (e cutOffError) Unwrap() error { return e.error }
+
+// IsCutOff reports whether a request's own connection was lost while the link lives.
+func IsCutOff(err error) bool {
+	_, ok := errors.AsType[cutOffError](err)
+	return ok
+}
+
 // exchangeError carries our error out through mcp-go's and net/http's wrapping.
 type exchangeError struct{ err error }
 

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -183,6 +184,8 @@ func (s *streamable) RoundTrip(req *http.Request) (*http.Response, error) {
 		if req.Method == http.MethodPost {
 			err = NotRun(err)
 		}
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
+		err = cutOffError{err}
 	}
 	return nil, &exchangeError{err}
 }

@@ -17,6 +17,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/triptych/triptych/provider/sse"
 )
 
 // MaxMessage is the size limit of one message from a server.
@@ -160,11 +162,15 @@ func (l *Link) send(ctx context.Context, request transport.JSONRPCRequest) (*tra
 	if err == nil {
 		return response, nil
 	}
+	// The transport gives up on a body from which the tap has taken the answer, but the cause is set by then.
 	if failure, ok := errors.AsType[*exchangeError](errors.Join(context.Cause(ctx), err)); ok && !errors.Is(failure, context.Canceled) {
 		return nil, failure.err
 	}
 	if lost := l.Err(); lost != nil {
 		return nil, lost
+	}
+	if l.streams && ctx.Err() == nil && !errors.Is(err, sse.ErrTooLarge) {
+		return nil, cutOffError{err}
 	}
 	return nil, err
 }

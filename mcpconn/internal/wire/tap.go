@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -127,10 +128,12 @@ func (l *Link) refuse(id string, err error) {
 
 // receiveAnswer mends, or fails at once, the answers that the transport would drop in silence.
 func (l *Link) receiveAnswer(e envelope, message []byte, pass func([]byte)) {
-	switch code := e.failure.Get("code"); {
-	case e.failure.Type != gjson.Null && code.Type != gjson.Number:
-		l.refuse(e.id, fmt.Errorf("%s (an error with no code)", excerpt(cmp.Or(e.failure.Get("message").Str, e.failure.String()), 2000)))
-	case e.quotedID && e.id != "" && strings.Trim(e.id, "0123456789") == "":
+	switch code, said := e.failure.Get("code"), e.failure.Get("message"); {
+	case code.Type == gjson.Number && e.hasID: // the transport would also round the numbers in its data
+		l.refuse(e.id, &RPCError{Code: int(code.Int()), Message: excerpt(said.String(), 8000), Data: json.RawMessage(e.failure.Get("data").Raw)})
+	case e.failure.Type != gjson.Null && e.hasID:
+		l.refuse(e.id, fmt.Errorf("%s (an error with no code)", excerpt(cmp.Or(said.Str, e.failure.String()), 2000)))
+	case e.quotedID && e.id != "" && e.id[0] != '0' && strings.Trim(e.id, "0123456789") == "":
 		if mended, err := sjson.SetRawBytes(message, "id", []byte(e.id)); err == nil {
 			pass(mended)
 		}
@@ -143,6 +146,9 @@ func (l *Link) receiveOne(message []byte, pass func([]byte)) {
 	e := peek(message)
 	if e.method == "" && !e.isAnswer {
 		l.peer.Observe(Event{Kind: Junk, Data: message})
+		if e.hasID && gjson.GetBytes(message, "jsonrpc").Exists() {
+			l.refuse(e.id, errors.New("the answer has no result and no error"))
+		}
 		return
 	}
 	l.received.Add(1)
