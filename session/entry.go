@@ -58,7 +58,7 @@ type Entry struct {
 	Ended   time.Time `json:"ended,omitzero"`
 
 	// Message is what was said. For a tool call it is what the model received.
-	Message provider.Message `json:"message"`
+	Message provider.Message `json:"message,omitzero"`
 	// Error is why the entry failed or was refused.
 	Error string `json:"error,omitempty"`
 	// Edited marks a prompt or result that the user rewrote, on a branch of its own.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 )
 
@@ -95,7 +96,7 @@ func (s *Store) List(ctx context.Context, user string, limit int) ([]Info, error
 // four or more characters will do if no other chat's starts with them.
 func (s *Store) Load(ctx context.Context, user, id string) (Chat, error) {
 	return s.load(ctx, user, id, func(row chatRow) (string, []any) {
-		return "SELECT body FROM entries WHERE chat = ? ORDER BY key", []any{row.key}
+		return "SELECT id, parent, body FROM entries WHERE chat = ? ORDER BY key", []any{row.key}
 	})
 }
 
@@ -109,7 +110,7 @@ func (s *Store) Tail(ctx context.Context, user, id string, n int) (Chat, error) 
 				UNION ALL
 				SELECT e.key, e.parent FROM path JOIN entries e ON e.chat = ?1 AND e.id = path.parent
 				LIMIT ?3)
-			SELECT body FROM entries WHERE key IN (SELECT key FROM path) ORDER BY key`, []any{row.key, row.leaf, max(n, 0)}
+			SELECT id, parent, body FROM entries WHERE key IN (SELECT key FROM path) ORDER BY key`, []any{row.key, row.leaf, max(n, 0)}
 	})
 }
 
@@ -123,17 +124,12 @@ func (s *Store) load(ctx context.Context, user, id string, bodies func(chatRow) 
 		chat = Chat{Info: row.Info, Leaf: row.leaf}
 		query, args := bodies(row)
 		return eachRow(ctx, tx, func(rows *sql.Rows) error {
-			var (
-				body  sql.RawBytes
-				entry session.Entry
-			)
-			if err := rows.Scan(&body); err != nil {
+			var id, parent string
+			var body sql.RawBytes
+			if err := rows.Scan(&id, &parent, &body); err != nil {
 				return err
 			}
-			if err := json.Unmarshal(body, &entry); err != nil {
-				return fmt.Errorf("entry %d of chat %s in %s cannot be read: %w", len(chat.Entries)+1, chat.ID, s.path, err)
-			}
-			chat.Entries = append(chat.Entries, entry)
+			chat.Entries = append(chat.Entries, decodeEntry(id, parent, body))
 			return nil
 		}, query, args...)
 	})
@@ -144,4 +140,17 @@ func (s *Store) load(ctx context.Context, user, id string, bodies func(chatRow) 
 		return Chat{}, fmt.Errorf("%w: %q", ErrNotFound, id)
 	}
 	return chat, nil
+}
+
+// decodeEntry puts a note in place of an entry that cannot be read, so that the
+// rest of its chat still opens. The stored text stays as it is.
+func decodeEntry(id, parent string, body []byte) session.Entry {
+	var entry session.Entry
+	if err := json.Unmarshal(body, &entry); err != nil {
+		entry = session.Entry{Kind: session.KindNote, Status: session.StatusDone, Message: provider.Message{
+			Role: provider.RoleSystem, Content: "What was stored here cannot be read: " + plain(err).Error(),
+		}}
+	}
+	entry.ID, entry.Parent = id, parent
+	return entry
 }

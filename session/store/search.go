@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"strings"
 
 	"github.com/triptych/triptych/session"
@@ -77,20 +76,16 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 
 // describeHit leaves the excerpt empty for a title that only repeats the first prompt.
 func describeHit(ctx context.Context, tx *sql.Tx, chat Info, key int64, query string) (Hit, error) {
-	var (
-		body  []byte
-		entry session.Entry
-	)
-	row := tx.QueryRowContext(ctx, "SELECT body FROM entries WHERE key = ?", key)
+	row := tx.QueryRowContext(ctx, "SELECT id, body FROM entries WHERE key = ?", key)
 	if key < 0 {
-		row = tx.QueryRowContext(ctx, "SELECT body FROM entries WHERE chat = ? ORDER BY key LIMIT 1", -key)
+		row = tx.QueryRowContext(ctx, "SELECT id, body FROM entries WHERE chat = ? ORDER BY key LIMIT 1", -key)
 	}
-	if err := row.Scan(&body); err != nil {
+	var id string
+	var body []byte
+	if err := row.Scan(&id, &body); err != nil {
 		return Hit{}, err
 	}
-	if err := json.Unmarshal(body, &entry); err != nil {
-		return Hit{}, err
-	}
+	entry := decodeEntry(id, "", body)
 	switch {
 	case key > 0:
 		return Hit{chat, entry.ID, entry.Kind, sqlitedb.Excerpt(searchable(entry), query, excerptSize)}, nil

@@ -32,6 +32,9 @@ var (
 	ErrNewer = sqlitedb.ErrNewer
 )
 
+// migrations lead from an empty file to the current format. Append; never edit.
+var migrations = []string{format1}
+
 // The search index holds no text of its own. Its rowid is an entry's key, or
 // minus a chat's key for that chat's title. Times are in Unix microseconds.
 const format1 = `
@@ -116,7 +119,7 @@ func (s *Store) database(ctx context.Context) (*sql.DB, error) {
 	if s.db != nil {
 		return s.db, nil
 	}
-	db, err := sqlitedb.Open(ctx, s.path, sqlitedb.Schema{Migrations: []string{format1}, OnDamage: s.options.OnDamage})
+	db, err := sqlitedb.Open(ctx, s.path, sqlitedb.Schema{Migrations: migrations, OnDamage: s.options.OnDamage})
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/providertest"
 	"github.com/triptych/triptych/provider/redact"
@@ -309,5 +310,44 @@ func TestSizeGrowsInLineWithLength(t *testing.T) {
 	}
 	if ten, forty := sizeAfter(10), sizeAfter(30); forty > ten*9/2 {
 		t.Errorf("10 turns take %d bytes, and 40 take %d", ten, forty)
+	}
+}
+
+// reopening is a recorder that, after each write, opens the chat as a process would after a kill.
+type reopening struct {
+	session.Recorder
+	reopen func(session.Entry)
+}
+
+func (r reopening) Record(entry session.Entry) error {
+	defer r.reopen(entry)
+	return r.Recorder.Record(entry)
+}
+
+func TestEveryStateThatIsSavedReadsBack(t *testing.T) {
+	s, chat := newStore(t), NewChat("")
+	llm := providertest.New(t, providertest.Calls(providertest.Call{Name: "a", Arguments: "{"}, providertest.Call{Name: "echo", Arguments: `{"message":"m"}`}), providertest.Text("ok"))
+	agent := session.Agent{Model: llm.Client(), Hub: mcptest.Hub(t, mcpconn.Options{}, mcptest.New(t).InProcess()), Rules: session.Rules{AllowAll: true}}
+	live := must(agent.Open(session.ConversationOptions{ID: chat.ID, Recorder: reopening{s.Recorder(chat), func(saved session.Entry) {
+		stored := must(Parse(asJSON(t, must(s.Load(t.Context(), "", chat.ID)))))
+		if !slices.ContainsFunc(stored.Entries, func(e session.Entry) bool { return e.ID == saved.ID && e.Kind == saved.Kind }) {
+			t.Errorf("a %s %s does not read back: %q", saved.Status, saved.Kind, texts(stored.Entries))
+		}
+	}}}))
+	must(live.Call(t.Context(), "echo", json.RawMessage(`{"message":"m"}`), nil))
+	must(live.Chat(t.Context(), "hi"))
+	check(t, live.Compact(t.Context(), nil))
+}
+
+func TestAnUnreadableEntrySparesItsChat(t *testing.T) {
+	s := newStore(t)
+	chat := say(t, s, "", "pump one", "pump two", "pump three")
+	must(must(s.database(t.Context())).ExecContext(t.Context(), "UPDATE entries SET body = '{' WHERE id = 'e1'"))
+	path := must(s.Load(t.Context(), "", chat.ID)).Path()
+	if len(path) != 3 || path[1].Kind != session.KindNote || path[2].Message.Content != "pump three" {
+		t.Errorf("got %q", texts(path))
+	}
+	if hits := must(s.Search(t.Context(), Query{Text: "pump"})); len(hits) < 2 {
+		t.Errorf("got %+v", hits)
 	}
 }
