@@ -103,7 +103,7 @@ func (r repository) choose(files []hubFile) ([]hubFile, error) {
 		return models[names[0]], nil
 	}
 	for i, name := range names {
-		names[i] = name[strings.LastIndexAny(name, "-./")+1:]
+		names[i] = quantisation(name)
 	}
 	slices.Sort(names)
 	return nil, fmt.Errorf("%s has no quantisation %s, only %s", r, r.quant, strings.Join(slices.Compact(names), ", "))
@@ -119,6 +119,21 @@ func downloaded(folder string) (files []hubFile) {
 	})
 	return files
 }
+
+// Downloaded lists the whole models in dir, which is a [Config.Dir], by names
+// that [Config.Model] takes.
+func Downloaded(dir string) (names []string) {
+	folders, _ := fs.Glob(os.DirFS(dir), "*/*") // the pattern is valid
+	for _, folder := range folders {
+		for name := range weights(downloaded(filepath.Join(dir, folder))) {
+			names = append(names, folder+":"+quantisation(name))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func quantisation(name string) string { return name[strings.LastIndexAny(name, "-./")+1:] }
 
 // fetch returns the path of the model's first file, downloading what is missing.
 func (m *Model) fetch(ctx context.Context) (string, error) {

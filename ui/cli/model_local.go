@@ -12,7 +12,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/models/catalog"
 )
 
-// localHooks are how the screen takes part in a local model's start. Off screen they are nil.
+// localHooks let a front end take part in a local model's start. Where they are nil, the plain terminal does.
 type localHooks struct {
 	confirm  func(ctx context.Context, title, text string) (bool, error)
 	progress func(name string, progress local.Progress)

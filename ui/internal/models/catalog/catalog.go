@@ -139,7 +139,7 @@ func (c *Catalog) Start() (choice Choice, ok bool) {
 		}
 	}
 	if client, err := c.Client(Choice{}); err == nil && canonical(c.endpoint.provider) == "openai" {
-		if at := client.Endpoint(); at.HasKey && (at.KeyVar == "" || at.KeyVar == "OPENAI_API_KEY") {
+		if at := client.Endpoint(); at.HasKey && (at.KeyVar == "" || at.KeyVar == openAIKey) {
 			return Choice{Model: defaultModel}, true
 		}
 	}

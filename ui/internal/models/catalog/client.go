@@ -19,8 +19,10 @@ import (
 	"github.com/triptych/triptych/ui/internal/config"
 )
 
-// anyKey stands in where a client is built only to learn its address.
-const anyKey = "-"
+const (
+	openAIKey = "OPENAI_API_KEY" //nolint:gosec // a variable's name
+	anyKey    = "-"              // stands in where a client is built only to learn its address
+)
 
 // Client returns a client for a choice whose source is not Local. With no
 // model, it is good for listing them.
@@ -28,6 +30,9 @@ func (c *Catalog) Client(choice Choice) (*provider.Client, error) {
 	settings, err := c.locate(choice.Source)
 	if err != nil {
 		return nil, err
+	}
+	if choice.Source == "openai" && c.lendsOpenAIKey(settings) {
+		settings.BaseURL, settings.Getenv = cmp.Or(settings.BaseURL, c.cfg.Env.Get("OPENAI_BASE_URL")), nil
 	}
 	c.addKey(&settings, choice.Source)
 	// The wire format was set for the settings' model, and another source may not speak it.
@@ -172,7 +177,7 @@ func (c *Catalog) addKey(settings *provider.Config, source string) {
 	}
 	if client, err := provider.New(*settings); err == nil {
 		at := client.Endpoint()
-		if borrowed := at.KeyVar == "OPENAI_API_KEY" && at.Provider != "openai"; at.HasKey && !borrowed {
+		if borrowed := at.KeyVar == openAIKey && at.Provider != "openai"; at.HasKey && !borrowed {
 			return
 		}
 	}
@@ -242,14 +247,13 @@ func isLoopbackPort(name string) bool {
 
 // ready reports whether a source has all that it needs to be asked.
 func (c *Catalog) ready(source string) bool {
-	client, err := c.Client(Choice{Source: source})
-	if err != nil {
-		return false
-	}
-	// While OPENAI_API_KEY serves another endpoint it may be that one's key, which OpenAI must not see.
-	if at := client.Endpoint(); source == "openai" && at.KeyVar == "OPENAI_API_KEY" {
-		own, err := c.Client(Choice{})
-		return err != nil || own.Endpoint().KeyVar != at.KeyVar || sameOrigin(own.Endpoint().URL, at.URL)
-	}
-	return true
+	_, err := c.Client(Choice{Source: source})
+	return err == nil
+}
+
+// lendsOpenAIKey reports whether OPENAI_API_KEY serves an endpoint other than
+// the one that settings lead to. It may then be that endpoint's own key.
+func (c *Catalog) lendsOpenAIKey(settings provider.Config) bool {
+	own, err := c.Client(Choice{})
+	return err == nil && own.Endpoint().KeyVar == openAIKey && !sameOrigin(own.Endpoint().URL, resolve(settings).URL)
 }

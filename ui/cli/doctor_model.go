@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/ui/internal/look"
+)
+
+const (
+	doctorPatience = 15 * time.Second
+	smallWindow    = 8192
+)
+
+func (d *doctor) checkModel(ctx context.Context, call bool) {
+	model, err := d.model(ctx)
+	if err == nil && model == nil {
+		err = errors.New("no model is set; run `triptych` to pick one, or give --model PROVIDER/NAME")
+	}
+	if err == nil {
+		err = startModel(ctx, model)
+	}
+	if err != nil {
+		d.fail("%v", err)
+		return
+	}
+	inner := model
+	if logged, ok := model.(*loggedModel); ok {
+		inner = logged.Provider
+	}
+	if client, ok := inner.(*provider.Client); !ok {
+		d.ok("%s", model.Name())
+	} else if !d.checkEndpoint(ctx, client) {
+		return
+	}
+	if describer, ok := inner.(provider.Describer); ok {
+		info, _ := describer.Describe(ctx) // checkEndpoint has told why little may be known
+		d.checkAbilities(info, call)
+	}
+	if call {
+		d.checkCall(ctx, model)
+	}
+}
+
+// checkEndpoint reports whether a call has a chance.
+func (d *doctor) checkEndpoint(ctx context.Context, client *provider.Client) bool {
+	at, key := client.Endpoint(), "no key"
+	if at.KeyVar != "" {
+		key = "the key in " + at.KeyVar
+	} else if at.HasKey {
+		key = "a key"
+	}
+	d.ok("%s at %s, in the %s format, with %s", client.Name(), at.URL, at.API, key)
+	ctx, cancel := context.WithTimeout(ctx, doctorPatience)
+	defer cancel()
+	models, err := client.Verify(ctx)
+	names := modelNames(models)
+	switch {
+	case errors.Is(err, provider.ErrNotFound): // some gateways serve chats and no list
+		d.note("the endpoint lists no models: %v\n--call tells whether it answers all the same.", err)
+	case err != nil:
+		d.fail("%v", err)
+		return false
+	case slices.Contains(names, client.Name()), slices.Contains(names, client.Name()+":latest"):
+		d.ok("the endpoint answers, and lists the model")
+	case at.Provider == "azure": // it lists models, and we name a deployment
+		d.ok("the endpoint answers")
+	case at.Provider == "ollama":
+		d.fail("Ollama does not have %s; fetch it with `ollama pull %[1]s`, or use %s", client.Name(), someOf(names))
+		return false
+	default: // an alias, or a server that answers to any name
+		d.note("the endpoint answers, but lists only %s%s\n--call tells whether it takes this name.", someOf(names), suggest.Hint(client.Name(), names))
+	}
+	return true
+}
+
+func modelNames(models []provider.ModelInfo) (names []string) {
+	for _, model := range models {
+		names = append(names, model.ID)
+	}
+	return names
+}
+
+func someOf(names []string) string {
+	const shown = 8
+	if len(names) > shown {
+		return strings.Join(names[:shown], ", ") + " and " + look.Plural(len(names)-shown, "other")
+	}
+	return cmp.Or(strings.Join(names, ", "), "no models")
+}
+
+func (d *doctor) checkAbilities(info provider.ModelInfo, call bool) {
+	switch window := cmp.Or(d.cfg.ContextWindow, info.Window); {
+	case window == 0:
+		d.note("the endpoint does not tell the window; give --context-window, or nothing is compacted until it overflows")
+	case info.Window > 0 && window > info.Window:
+		d.note("%s is %d, but the endpoint's window is %d tokens; lower it", d.cfg.Source("context_window"), window, info.Window)
+	case window < smallWindow:
+		d.note("the window is only %d tokens, which tools fill quickly; raise it at the server (llama-server -c, OLLAMA_CONTEXT_LENGTH)", window)
+	default:
+		d.ok("the window is %d tokens", window)
+	}
+	switch {
+	case info.Tools == provider.Supported:
+		d.ok("the model takes tools")
+	case info.Tools == provider.Unsupported:
+		d.fail("the model cannot call tools here; pick another, or start its server with a chat template that has tools")
+	case !call:
+		d.note("the endpoint does not tell whether the model takes tools; --call finds out")
+	}
+	if info.Vision == provider.Supported {
+		d.ok("the model sees images")
+	}
+}
+
+func (d *doctor) checkCall(ctx context.Context, model provider.Provider) {
+	agent := d.agent(model, nil)
+	began := time.Now()
+	reply, err := model.Chat(ctx, provider.Request{
+		Messages: []provider.Message{{Role: provider.RoleUser, Content: "What time is it in Oslo? Use the tool."}},
+		Tools: []provider.Tool{{
+			Name: "get_time", Description: "Tell the time in a city",
+			Parameters: json.RawMessage(`{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`),
+		}},
+		Effort: agent.Effort, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
+	}, func(event provider.Event) {
+		if notice, ok := event.(provider.Notice); ok {
+			d.note("%s", notice.Text)
+		}
+	})
+	switch {
+	case err != nil:
+		d.fail("the call failed: %v", err)
+	case len(reply.Message.ToolCalls) == 0:
+		d.fail("the model answered %q instead of calling the tool; try a larger model, or switch on its server's tool parser", look.OneLine(reply.Message.Content, 120))
+	default:
+		d.ok("the model called a tool, in %s", look.Duration(time.Since(began)))
+	}
+}
+
+func (d *doctor) checkEmbedder(ctx context.Context, call bool) {
+	model, err := d.embedder(ctx)
+	switch {
+	case err != nil:
+		d.fail("%v", err)
+	case model == nil:
+	case !call:
+		d.note("the embedding model is %s; --call tries it", model.Name())
+	default:
+		if vectors, err := model.Embed(ctx, []string{"hello"}); err != nil {
+			d.fail("the embedding model %s: %v", model.Name(), err)
+		} else {
+			d.ok("the embedding model %s gives vectors of %d", model.Name(), len(vectors[0]))
+		}
+	}
+}
+
+// checkSources asks all that the picker would. None of them need work for the model in use to.
+func (d *doctor) checkSources(ctx context.Context) {
+	sources := d.catalog().Sources()
+	lists, failures := make([][]provider.ModelInfo, len(sources)), make([]error, len(sources))
+	var asking sync.WaitGroup
+	for i, source := range sources {
+		asking.Go(func() { lists[i], failures[i] = d.catalog().Models(ctx, source) })
+	}
+	asking.Wait()
+	var silent []string
+	for i, source := range sources {
+		switch err := failures[i]; {
+		case err == nil:
+			d.ok("%s has %s", source.Title, someOf(modelNames(lists[i])))
+		case source.Guess && !errors.Is(err, provider.ErrAuth):
+			silent = append(silent, source.Title)
+		default:
+			d.note("%s: %v", source.Title, err)
+		}
+	}
+	if len(silent) > 0 {
+		d.note("not running here: %s", strings.Join(silent, ", "))
+	}
+	if program, err := exec.LookPath(cmp.Or(d.cfg.LlamaServer, "llama-server")); err != nil {
+		d.note("llama-server is not installed; only --model local/NAME needs it")
+	} else {
+		d.ok("%s can run local/ models", program)
+	}
+}

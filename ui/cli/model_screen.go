@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/local"
+	"github.com/triptych/triptych/ui/internal/consent"
+	"github.com/triptych/triptych/ui/internal/models"
+	"github.com/triptych/triptych/ui/internal/shell"
+)
+
+// modelScreen is what the screen needs for choosing models.
+type modelScreen struct {
+	commands []shell.Command
+	pick     func()
+	welcome  func(show func(markdown string))
+}
+
+func (a *app) modelScreen(s *shell.Shell) modelScreen {
+	screen := models.New(s, models.Options{
+		Catalog: a.catalog(), Open: a.openModel, Start: startModel,
+		Downloaded: func() []string { return local.Downloaded(a.modelsDir()) },
+		Note:       func(text string) { a.notify("%s", text) },
+	})
+	a.models.local = localHooks{consent.New(s, func(string) {}).Confirm, screen.Progress}
+	return modelScreen{screen.Commands(), screen.Pick, screen.Welcome}
+}
+
+// startModel readies a model that runs in a server of our own.
+func startModel(ctx context.Context, model provider.Provider) error {
+	if logged, ok := model.(*loggedModel); ok {
+		model = logged.Provider
+	}
+	if own, ok := model.(*local.Model); ok {
+		return own.Start(ctx)
+	}
+	return nil
+}
