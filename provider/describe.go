@@ -182,9 +182,13 @@ func (c *Client) lookUpNative(ctx context.Context, style describeStyle, listed M
 	return info
 }
 
-// Models returns the models that the endpoint lists, in its order.
+// Models returns the models that the endpoint lists, in its order. It is also a
+// test of the address and the key that asks nothing of a model.
 func (c *Client) Models(ctx context.Context) ([]ModelInfo, error) {
 	entries, err := c.listModels(ctx)
+	if err == nil {
+		err = c.testKey(ctx, entries)
+	}
 	if err != nil {
 		return nil, c.explained(err)
 	}
@@ -200,21 +204,21 @@ func (c *Client) Models(ctx context.Context) ([]ModelInfo, error) {
 	return models, nil
 }
 
-// Verify checks the address and the key, without asking anything of a model.
-// It returns what [Client.Models] does.
-func (c *Client) Verify(ctx context.Context) ([]ModelInfo, error) {
-	models, err := c.Models(ctx)
-	if err != nil {
-		return nil, err
+// testKey tries a guarded route of the servers that list their models to anyone.
+func (c *Client) testKey(ctx context.Context, listed []gjson.Result) error {
+	var guarded string
+	switch {
+	case c.profile.Name == "openrouter":
+		guarded = "key"
+	case len(listed) > 0 && styleOf(listed[0]) == describeLlama:
+		guarded = "../props"
+	default:
+		return nil
 	}
-	// These list their models to anyone, so only another route tests the key.
-	guarded := map[string]string{"openrouter": "key", "llama.cpp": "../props"}[c.profile.Name]
-	if guarded != "" {
-		if _, err := c.fetch(ctx, c.base.JoinPath(guarded), c.header(APIChat), nil); errors.Is(err, ErrAuth) {
-			return nil, c.explained(err)
-		}
+	if _, err := c.fetch(ctx, c.base.JoinPath(guarded), c.header(APIChat), nil); errors.Is(err, ErrAuth) {
+		return err
 	}
-	return models, nil
+	return nil
 }
 
 func (c *Client) listModels(ctx context.Context) (entries []gjson.Result, err error) {

@@ -62,7 +62,7 @@ func (d *doctor) checkEndpoint(ctx context.Context, client *provider.Client) boo
 	d.ok("%s at %s, in the %s format, with %s", client.Name(), at.URL, at.API, key)
 	ctx, cancel := context.WithTimeout(ctx, doctorPatience)
 	defer cancel()
-	models, err := client.Verify(ctx)
+	models, err := client.Models(ctx)
 	names := modelNames(models)
 	switch {
 	case errors.Is(err, provider.ErrNotFound): // some gateways serve chats and no list

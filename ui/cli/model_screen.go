@@ -5,7 +5,6 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/local"
-	"github.com/triptych/triptych/ui/internal/consent"
 	"github.com/triptych/triptych/ui/internal/models"
 	"github.com/triptych/triptych/ui/internal/shell"
 )
@@ -23,7 +22,7 @@ func (a *app) modelScreen(s *shell.Shell) modelScreen {
 		Downloaded: func() []string { return local.Downloaded(a.modelsDir()) },
 		Note:       func(text string) { a.notify("%s", text) },
 	})
-	a.models.local = localHooks{consent.New(s, func(string) {}).Confirm, screen.Progress}
+	a.models.local = localHooks{a.screen.asker.Confirm, screen.Progress}
 	return modelScreen{screen.Commands(), screen.Pick, screen.Welcome}
 }
 

@@ -70,7 +70,7 @@ func (c *Catalog) add(ctx context.Context, source string, settings provider.Conf
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	if _, err := client.Verify(ctx); err != nil {
+	if _, err := client.Models(ctx); err != nil {
 		return err
 	}
 	return c.picks().Update(func(stored *picks) {

@@ -118,7 +118,7 @@ func (c *Catalog) Models(ctx context.Context, source Source) ([]provider.ModelIn
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	models, err := client.Verify(ctx)
+	models, err := client.Models(ctx)
 	return slices.DeleteFunc(models, func(model provider.ModelInfo) bool { return !chats(model.ID) }), err
 }
 
