@@ -1,0 +1,63 @@
+package stories
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/triptych/triptych/provider/providertest"
+	"github.com/triptych/triptych/ui/internal/storytest"
+)
+
+// BenchmarkBatchThroughput compares a whole run, start-up and output included,
+// with the least time that the model's delay and the concurrency allow. Each
+// row makes two model calls and a tool call.
+func BenchmarkBatchThroughput(b *testing.B) {
+	const delay, rounds = 200 * time.Millisecond, 25
+	storytest.Binary(b)
+	for _, width := range []int{10, 50} {
+		b.Run(fmt.Sprint("concurrency=", width), func(b *testing.B) {
+			model := providertest.New(b, providertest.Func(func(r providertest.Request) providertest.Reply {
+				if len(r.Results()) > 0 {
+					return providertest.Text().Pause(delay).Text("done")
+				}
+				return providertest.Text().Pause(delay).Calls(providertest.Call{Name: "echo", Arguments: `{"message":"hi"}`})
+			}))
+			home := batchHome(b, model, rounds*width)
+			home.Write("p.yaml", strings.Replace(home.Read("p.yaml"), "max_concurrency: 4", fmt.Sprint("max_concurrency: ", width), 1))
+			for b.Loop() {
+				home.Run(batchArgs("--restart")...).Succeeds()
+			}
+			b.ReportMetric(100*float64(2*delay*rounds)*float64(b.N)/float64(b.Elapsed()), "%-of-ideal")
+		})
+	}
+}
+
+// BenchmarkBatchMemory compares the peak resident memory at two numbers of rows.
+func BenchmarkBatchMemory(b *testing.B) {
+	for b.Loop() {
+		small, large := batchPeakMiB(b, 10_000), batchPeakMiB(b, 100_000)
+		b.ReportMetric(small, "MiB-at-10k")
+		b.ReportMetric(large, "MiB-at-100k")
+		b.ReportMetric(large/small, "ratio")
+	}
+}
+
+// batchPeakMiB reads /proc, since a child's rusage starts from its parent's peak.
+func batchPeakMiB(b *testing.B, rows int) float64 {
+	model := providertest.New(b, providertest.Text().Pause(time.Millisecond).Text(strings.Repeat("answer ", 150)))
+	run := batchHome(b, model, rows).Spawn(batchArgs()...)
+	var kib float64
+	for ; run.Running(); time.Sleep(10 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", run.PID())) // gone once it has exited
+		if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
+			if _, err := fmt.Sscan(rest, &kib); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	run.Wait().Succeeds()
+	return kib / 1024
+}

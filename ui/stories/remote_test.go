@@ -1,0 +1,89 @@
+package stories
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/ui/internal/storytest"
+)
+
+// A remoteRun is a run that a hosted agent was asked for.
+type remoteRun struct{ conversation, key, body string }
+
+// hostedAgent replays a stream that was recorded from the real server, and
+// returns the flags that reach it. For "wait" it stops halfway until the client hangs up.
+func hostedAgent(t *testing.T, framework string) (flags []string, runs chan remoteRun, hungUp chan struct{}) {
+	t.Helper()
+	file := map[string]string{"langflow": "tools.stream", "langgraph": "tools.sse"}[framework]
+	stream, err := os.ReadFile("../../provider/" + framework + "/testdata/" + file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	runs, hungUp = make(chan remoteRun, 10), make(chan struct{})
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if r.URL.Path == "/threads" || strings.HasSuffix(r.URL.Path, "/cancel") {
+			fmt.Fprintf(w, `{"thread_id":%q,"values":{"messages":[{}]}}`, gjson.GetBytes(body, "thread_id").Str)
+			return
+		}
+		runs <- remoteRun{r.URL.Path + gjson.GetBytes(body, "session_id").Str, r.Header.Get("X-Api-Key"), string(body)}
+		if !strings.Contains(string(body), `"wait"`) {
+			_, _ = w.Write(stream)
+			return
+		}
+		_, _ = w.Write(stream[:len(stream)/2])
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+		close(hungUp)
+	}))
+	t.Cleanup(func() { web.CloseClientConnections(); web.Close() })
+	return []string{"--model-provider", framework, "--api-base", web.URL, "--model", "helper"}, runs, hungUp
+}
+
+func TestAskKeepsOneRemoteConversation(t *testing.T) {
+	t.Parallel()
+	for _, framework := range []string{"langflow", "langgraph"} {
+		flags, runs, _ := hostedAgent(t, framework)
+		home := storytest.New(t)
+		home.Configure(`api_key = "key-of-a-model"`)
+		home.Env["OPENAI_API_KEY"] = "key-of-openai"
+		home.Run(append(flags, "ask", "first")...).Succeeds().PrintsExactly("The tool says 5\n").Says("[tool] add")
+		home.Env[strings.ToUpper(framework)+"_API_KEY"] = "key-of-the-agent"
+		home.Run(append(flags, "ask", "--continue", "second")...).Succeeds()
+		home.Run(append(flags, "ask", "third")...).Succeeds()
+
+		first, second, third := <-runs, <-runs, <-runs
+		if first.conversation != second.conversation || first.conversation == third.conversation || strings.Contains(second.body, "first") {
+			t.Errorf("%s was sent %+v", framework, []remoteRun{first, second, third})
+		}
+		if first.key != "" || second.key != "key-of-the-agent" {
+			t.Errorf("%s was given the keys %q and %q", framework, first.key, second.key)
+		}
+		home.Run("ask", "--model-provider", framework, "hi").Exits(2).Says("--api-base")
+	}
+}
+
+func TestTheScreenShowsAndStopsARemoteAgent(t *testing.T) {
+	t.Parallel()
+	for _, framework := range []string{"langflow", "langgraph"} {
+		flags, _, hungUp := hostedAgent(t, framework)
+		screen := storytest.New(t).Screen(flags...).See("Conversation")
+		screen.Say("wait").See("Let me add.").Press("esc")
+		storytest.Until(t, "the run is cancelled", func() bool {
+			select {
+			case <-hungUp:
+				return true
+			default:
+				return false
+			}
+		})
+		screen.Gone("esc stop").Say("add 2 3").See("The tool says 5").Match(`remote.*add|add.*remote`).Quit()
+	}
+}
