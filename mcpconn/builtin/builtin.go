@@ -81,7 +81,8 @@ func Backend(url, key string, options Options) (*Toolsets, error) {
 	return t, nil
 }
 
-// Memory returns the server "memory", with memory.add and memory.search for one user.
+// Memory returns the server "memory", with memory.add and memory.search for one
+// user, or for whichever user a conversation was opened for.
 func (t *Toolsets) Memory(user string) mcpconn.Server { return t.suite.MemoryServer(user) }
 
 // Knowledge returns the server "knowledge", with knowledge.search and knowledge.query over the named bases.

@@ -1,5 +1,5 @@
 // Package mcptest runs MCP servers for tests: on loopback HTTP, in process, or as
-// a child process.
+// a child process. It is no API.
 //
 // Each has these tools:
 //

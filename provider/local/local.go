@@ -1,5 +1,5 @@
 // Package local runs a model on this machine, in a llama-server process that it
-// starts and owns.
+// starts and owns. It is no API.
 //
 //	model, err := local.New(local.Config{Model: "qwen.gguf"})
 //	…

@@ -1,4 +1,4 @@
-// Package providertest is a scripted model on loopback, for tests.
+// Package providertest is a scripted model on loopback, for tests. It is no API.
 //
 // It speaks Chat Completions, Responses and Messages, and refuses a request
 // that the real endpoints would refuse:

@@ -1,4 +1,5 @@
 // Package store keeps chats in a SQLite file, with their branches and traces.
+// It is no API.
 //
 // A conversation saves itself through the [Store.Recorder] of its [Chat]:
 //

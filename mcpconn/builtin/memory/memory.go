@@ -8,6 +8,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
@@ -59,11 +60,19 @@ func Tools(service Service, scope Scope) []server.ServerTool {
 			if args.Err != nil {
 				return Item{}, args.Err
 			}
-			return service.Add(ctx, scope, draft)
+			return service.Add(ctx, scope.of(ctx), draft)
 		}),
 		search.Tool("memory.search", "Search what was remembered about the user in earlier chats.",
 			func(ctx context.Context, query search.Query) (search.Results[Item], error) {
-				return service.Search(ctx, scope, query)
+				return service.Search(ctx, scope.of(ctx), query)
 			}),
 	}
+}
+
+// of gives the scope to the user whom a call is for, if its conversation names one.
+func (s Scope) of(ctx context.Context) Scope {
+	if user := mcpconn.UserOf(ctx); user != "" {
+		s.User = user
+	}
+	return s
 }
