@@ -43,7 +43,12 @@ func dataCommand(a *app) *cobra.Command {
 			return a.removeIfConfirmed(ctx, question, func() error { return toolsets.Data.Remove(ctx, set.Name) })
 		}),
 	}
-	cmd := &cobra.Command{Use: "data", Short: "Keep tables for a model to query and search"}
+	cmd := &cobra.Command{
+		Use: "data", Short: "Keep tables for a model to query and search",
+		Example: `  triptych data add flows flows.csv
+  triptych data list
+  triptych data rm flows`,
+	}
 	cmd.AddCommand(dataAddCommand(a), list, remove)
 	return showFlags(cmd, config.GroupToolsets)
 }

@@ -34,6 +34,17 @@ func groupsOf(cmd *cobra.Command) []string {
 	return append(config.SplitList(groups), config.GroupGeneral)
 }
 
+// examplesOf returns a command's own examples, else those of its parent's that run it.
+func examplesOf(cmd *cobra.Command) string {
+	if cmd.Example != "" || !cmd.HasParent() {
+		return cmd.Example
+	}
+	lines := slices.DeleteFunc(strings.Split(cmd.Parent().Example, "\n"), func(line string) bool {
+		return !strings.Contains(line+" ", cmd.CommandPath()+" ")
+	})
+	return strings.Join(lines, "\n")
+}
+
 func printHelp(cmd *cobra.Command, _ []string) {
 	out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	defer out.Flush()
@@ -50,8 +61,8 @@ func printHelp(cmd *cobra.Command, _ []string) {
 			}
 		}
 	}
-	if cmd.Example != "" {
-		fmt.Fprintf(out, "\nExamples:\n%s\n", cmd.Example)
+	if examples := examplesOf(cmd); examples != "" {
+		fmt.Fprintf(out, "\nExamples:\n%s\n", examples)
 	}
 
 	cmd.Flags().SortFlags = false

@@ -57,7 +57,12 @@ func knowledgeCommand(a *app) *cobra.Command {
 	}
 	add.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
 	list.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
-	cmd := &cobra.Command{Use: "knowledge", Short: "Keep documents for a model to search and cite"}
+	cmd := &cobra.Command{
+		Use: "knowledge", Short: "Keep documents for a model to search and cite",
+		Example: `  triptych knowledge add manuals ./docs
+  triptych knowledge list manuals
+  triptych knowledge rm manuals`,
+	}
 	cmd.AddCommand(add, list, remove)
 	return showFlags(cmd, config.GroupToolsets)
 }

@@ -23,7 +23,12 @@ func mcpCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Use MCP servers with no model, and keep the server list",
-		Example: `  triptych mcp tools --mcp ./server.py
+		Example: `  triptych mcp list --json
+  triptych mcp resources --mcp ./server.py
+  triptych mcp prompts --mcp ./server.py
+  triptych mcp logout tickets
+  triptych mcp remove tickets
+  triptych mcp tools --mcp ./server.py
   triptych mcp call --mcp ./server.py dp-get '{"point":"P2.FLOW"}'
   triptych mcp add plant http://127.0.0.1:3000/mcp
   triptych mcp import                # from Claude, Cursor, VS Code and others`,

@@ -47,7 +47,11 @@ func memoryCommand(a *app) *cobra.Command {
 		}),
 	}
 	remove.Flags().BoolVar(&all, "all", false, "forget everything about the user")
-	cmd := &cobra.Command{Use: "memory", Short: "See and remove what --memory has remembered"}
+	cmd := &cobra.Command{
+		Use: "memory", Short: "See and remove what --memory has remembered",
+		Example: `  triptych memory list --user ada
+  triptych memory rm --all`,
+	}
 	cmd.AddCommand(list, remove)
 	return showFlags(cmd, config.GroupToolsets)
 }

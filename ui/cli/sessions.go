@@ -21,7 +21,11 @@ func sessionCommands(a *app) []*cobra.Command {
 		Short: "List, search, export, import and delete stored chats",
 		Long: "Lists, searches, exports, imports and deletes the chats of --user.\n" +
 			"The first four characters of an ID will do, if no other starts with them.",
-		Example: `  triptych sessions search "pump alarm"
+		Example: `  triptych sessions list --json
+  triptych sessions show k3f9
+  triptych sessions rename k3f9 "Pump 2"
+  triptych sessions rm k3f9 --yes
+  triptych sessions search "pump alarm"
   triptych sessions export k3x7 --json > chat.json
   triptych sessions import chat.json && triptych --continue`,
 	}
