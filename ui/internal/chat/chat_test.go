@@ -100,6 +100,8 @@ func TestACallByHandShowsItsResult(t *testing.T) {
 	failed := call("f", session.KindManual, "")
 	failed.Status, failed.Error, failed.Tool.Result = session.StatusFailed, "timed out after 30 s", nil
 	r.apply(session.Added{Entry: failed}).shows("failed", "timed out after 30 s")
+	failed.ID, failed.Kind = "asked", session.KindResult
+	r.apply(session.Added{Entry: failed}).shows(`✗ add {"a":1} timed out after 30 s`)
 }
 
 func TestKeysActOnTheSelectedEntry(t *testing.T) {

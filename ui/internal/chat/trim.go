@@ -236,6 +236,9 @@ func (t *trimmer) callHead() {
 	if arguments := look.OneLine(call.Arguments, 4*t.width); arguments != "{}" {
 		left += " " + l.Dim.Paint(arguments)
 	}
+	if t.e.Status == session.StatusFailed && !t.open {
+		left = l.Truncate(left, t.room()/2) + " " + l.Error.Paint(look.OneLine(t.e.Error, 4*t.width))
+	}
 	var facts []string
 	switch t.e.Kind {
 	case session.KindManual:

@@ -35,6 +35,8 @@ type Options struct {
 type Draft struct {
 	Text        string
 	Attachments []shell.Attachment
+
+	unseen []string // pastes in Text that showed only as chips
 }
 
 // A Mention is a completion of "@" that is no file. Pick attaches it.
@@ -50,6 +52,7 @@ type Composer struct {
 
 	area        dialog.Area
 	pastes      pastes
+	unseen      []string
 	attachments []shell.Attachment
 	history     *history
 	menu        menu
@@ -80,6 +83,7 @@ func (c *Composer) Clear() {
 // Restore puts a draft back, in front of whatever has been typed since.
 func (c *Composer) Restore(draft Draft) {
 	c.attachments = slices.Concat(draft.Attachments, c.attachments)
+	c.unseen = append(c.unseen, draft.unseen...)
 	text, typed := c.pastes.fold(draft.Text), c.area.Text()
 	if text != "" && typed != "" {
 		text += "\n"
@@ -106,7 +110,12 @@ func (c *Composer) Paste(text string) {
 		c.s.Warn(err)
 		return
 	}
-	c.area.Paste(c.pastes.fold(look.Clean(text)))
+	text = look.Clean(text)
+	shown := c.pastes.fold(text)
+	if shown != text {
+		c.unseen = append(c.unseen, strings.TrimSpace(text))
+	}
+	c.area.Paste(shown)
 	c.menu.close()
 }
 
@@ -190,9 +199,9 @@ func (c *Composer) enter() {
 	if c.menu.takesEnter() && !c.accept() {
 		return
 	}
-	draft := Draft{Text: strings.TrimRight(c.text(), " \t\n"), Attachments: c.attachments}
+	draft := Draft{Text: strings.TrimRight(c.text(), " \t\n"), Attachments: c.attachments, unseen: c.unseen}
 	c.history.add(draft.Text)
-	c.area, c.pastes, c.attachments = dialog.Area{}, nil, nil
+	c.area, c.pastes, c.unseen, c.attachments = dialog.Area{}, nil, nil, nil
 	c.menu.close()
 	if draft.Text != "" || len(draft.Attachments) > 0 {
 		c.options.Submit(draft)

@@ -216,6 +216,15 @@ func TestReadMentions(t *testing.T) {
 	}
 }
 
+func TestAFoldedPasteAttachesNothing(t *testing.T) {
+	inFolder(t, map[string]string{"mine": "a", "secret": "b"})
+	r := newRig(t, Options{}).write("@mine ")
+	r.Paste(strings.Repeat("see @secret\n", foldLines+1))
+	if got, err := r.press("enter").sent[0].Mentioned(); err != nil || len(got) != 1 || got[0].Label != "mine" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func FuzzMentions(f *testing.F) {
 	f.Add("a @b @\"c d\" (@e) @\" \n```\n@")
 	f.Fuzz(func(t *testing.T, text string) {

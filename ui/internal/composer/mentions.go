@@ -21,6 +21,15 @@ const (
 	maxPathBytes   = 4096
 )
 
+// Mentioned is ReadMentions for a draft. A long paste, which the user may not have read, attaches nothing.
+func (d Draft) Mentioned() ([]shell.Attachment, error) {
+	text := d.Text
+	for _, paste := range d.unseen {
+		text = strings.ReplaceAll(text, paste, " ")
+	}
+	return ReadMentions(text)
+}
+
 // ReadMentions reads the files that text names as @path or @"a path". A word
 // that names no file, such as @alice or @scope/package, is only text, and so is
 // anything in a code fence. A file that cannot be attached is an error.

@@ -29,7 +29,7 @@ type Format int
 const (
 	Markdown Format = iota
 	Plain           // wrapped between words
-	JSON            // coloured, and wrapped anywhere
+	JSON            // likewise, and coloured
 )
 
 // A Document is source text that only grows.

@@ -106,7 +106,7 @@ func (r *Renderer) content(b *block, width int) []Row {
 	case plainLine:
 		return wrap(b.text, width, b.joined)
 	case jsonLine:
-		return chop(l.JSON(look.ExpandTabs(b.text)), width, b.joined)
+		return wrap(l.JSON(look.ExpandTabs(b.text)), width, b.joined)
 	case heading:
 		style := l.Bold
 		if b.level <= 2 {

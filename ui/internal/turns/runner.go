@@ -148,7 +148,7 @@ type unsent struct {
 
 // Prompt turns a draft into a message, reading the files that it mentions.
 func Prompt(draft composer.Draft) (session.Prompt, error) {
-	mentioned, err := composer.ReadMentions(draft.Text)
+	mentioned, err := draft.Mentioned()
 	prompt := session.Prompt{Text: draft.Text}
 	for _, attachment := range slices.Concat(draft.Attachments, mentioned) {
 		prompt.Images = append(prompt.Images, attachment.Images...)
