@@ -91,7 +91,7 @@ const (
 
 // titleFrom makes a title of a prompt's first words.
 func titleFrom(prompt string) string {
-	prompt = strings.TrimSpace(prompt)
+	prompt, _, _ = strings.Cut(strings.TrimSpace(prompt), "\n\n<attachment name=")
 	title := []rune(oneLine(prompt[:min(len(prompt), 8*titleLength)]))
 	if len(title) <= titleLength {
 		return string(title)

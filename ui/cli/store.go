@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/triptych/triptych/session"
@@ -69,6 +70,7 @@ func (a *app) openChat(ctx context.Context, agent session.Agent, id string, prev
 	if a.screen != nil {
 		a.screen.shell.Post(func() { a.screen.root.SetChatTitle(chat.Title) })
 	}
+	a.showTitle(chat.Info)
 	options := session.ConversationOptions{ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf}
 	if !a.cfg.NoSave {
 		options.Recorder = a.store().Recorder(chat)
@@ -79,8 +81,20 @@ func (a *app) openChat(ctx context.Context, agent session.Agent, id string, prev
 // previewChat leaves any failure for the full load to report.
 func (a *app) previewChat(ctx context.Context, id string, preview func(tail []session.Entry)) {
 	if tail, err := a.store().Tail(ctx, a.cfg.User, id, previewEntries); err == nil && len(tail.Entries) == previewEntries {
+		a.showTitle(tail.Info)
 		preview(tail.Entries)
 	}
+}
+
+// showTitle leaves a chat that has no prompt yet to be named after its first.
+func (a *app) showTitle(chat store.Info) {
+	if a.screen == nil {
+		return
+	}
+	if chat.Turns == 0 && strings.HasPrefix(chat.Title, "/call ") {
+		chat.Title = ""
+	}
+	a.screen.shell.Post(func() { a.screen.root.SetChatTitle(chat.Title) })
 }
 
 func (a *app) loadChat(ctx context.Context, id string) (store.Chat, error) {

@@ -57,6 +57,9 @@ func (b *browser) choose(item dialog.Item) {
 	if item.ID != b.current() {
 		b.s.Chat.OpenChat(item.ID)
 	}
+	if found := b.hits[item.ID].EntryID; found != "" {
+		b.s.Chat.Reveal(found, nil)
+	}
 }
 
 func (b *browser) search(query string) {

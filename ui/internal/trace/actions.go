@@ -172,7 +172,9 @@ func (p *Pane) callAgain(earlier session.Entry, tool mcpconn.Tool, arguments jso
 		}
 		r.earlier = &earlier
 		if p.focused && p.s.Top() == nil {
-			p.Inspect(again.ID)
+			p.Reveal(earlier.ID) // so that closing the diff leaves the user where they were
+			p.open(r)
+			p.story.showTab(diffTab)
 		} else { // the user has moved on, and may be typing
 			p.s.Say(name(again) + " has run again; open its row in the trace for the diff.")
 		}

@@ -14,12 +14,12 @@ import (
 )
 
 const checkSchema = `{"type": "object", "required": ["file", "name", "success"], "properties": {
-	"name": {"type": "string", "title": "Name"},
-	"success": {"type": "boolean", "title": "Succeeds", "description": "Off expects the tool to report an error."},
-	"contains": {"type": "string", "title": "Contains", "description": "Text that the result must hold."},
-	"equals": {"type": "boolean", "title": "Equals this result", "description": "Turn it off for a result that changes from call to call."},
-	"matches_schema": {"type": "boolean", "title": "Matches the output schema", "description": "The tool must declare one."},
-	"file": {"type": "string", "title": "File", "minLength": 1, "description": "The check is added to it."}}}`
+	"name": {"type": "string", "description": "What the report calls this check."},
+	"success": {"type": "boolean", "description": "False expects the tool to report an error."},
+	"contains": {"type": "string", "description": "Text that the result must hold."},
+	"equals": {"type": "boolean", "description": "The result must equal this one. Choose false if it changes from call to call."},
+	"matches_schema": {"type": "boolean", "description": "The result must match the output schema that the tool declares."},
+	"file": {"type": "string", "minLength": 1, "description": "The check is added to it."}}}`
 
 // checkAnswers are the fields of checkSchema.
 type checkAnswers struct {

@@ -128,7 +128,8 @@ func elapsed(d time.Duration) string {
 func (p *Pane) turnLabel(r *row) string {
 	l := p.s.Look
 	if r.preview == "" {
-		r.preview = look.OneLine(r.Message.Content, previewBytes)
+		typed, _, _ := strings.Cut(head(r.Message.Content, 2*previewBytes), "\n\n<attachment name=")
+		r.preview = look.OneLine(typed, previewBytes)
 	}
 	label := l.Bold.Paint("turn " + strconv.Itoa(r.turn.number))
 	if r.turn.folded && p.filter.empty() {

@@ -181,7 +181,7 @@ func BenchmarkOpenResult(b *testing.B) {
 		})
 		showResult := func() shell.View {
 			viewer := open()
-			p.story.viewer.ShowTab(2)
+			p.story.showTab(resultTab)
 			viewer.Lines(150, 40)
 			p.s.Settle()
 			if !strings.Contains(shown(viewer, 150, 40), `"value": 14.4`) {

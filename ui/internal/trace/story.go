@@ -2,6 +2,7 @@ package trace
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/triptych/triptych/session"
@@ -14,15 +15,16 @@ type story struct {
 	pane    *Pane
 	id      string
 	viewer  *dialog.Viewer
+	tabs    []dialog.Tab
 	actions map[keys.Action]func(tab int)
 }
 
 func (p *Pane) open(r *row) {
 	p.closeStory()
-	st := &story{pane: p, id: r.ID, actions: map[keys.Action]func(int){}}
+	st := &story{pane: p, id: r.ID, tabs: p.tabs(r), actions: map[keys.Action]func(int){}}
 	st.offer(r)
 	st.viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
-		Title: storyTitle(r), Tabs: p.tabs(r), Scope: keys.Story, Actions: st.actions,
+		Title: storyTitle(r), Tabs: st.tabs, Scope: keys.Story, Actions: st.actions,
 		Closed: func() { p.story = nil },
 	})
 	p.story = st
@@ -38,7 +40,8 @@ func (p *Pane) closeStory() {
 func (st *story) show(r *row) {
 	st.offer(r)
 	st.viewer.SetTitle(storyTitle(r))
-	st.viewer.SetTabs(st.pane.tabs(r))
+	st.tabs = st.pane.tabs(r)
+	st.viewer.SetTabs(st.tabs)
 }
 
 // offer binds the actions that the row allows, so that only those are hinted at.
@@ -53,16 +56,20 @@ func (st *story) offer(r *row) {
 	st.actions[keys.StoryNext] = func(int) { st.step(keys.Down) }
 }
 
-// step opens a neighbouring row, on the same tab if it is of the same kind.
+// step opens a neighbouring row, on the same tab if it has one.
 func (st *story) step(move keys.Action) {
-	p, from, tab := st.pane, st.pane.row(st.id), st.viewer.CurrentTab()
+	p, tab := st.pane, st.tabs[st.viewer.CurrentTab()].Name
 	p.Reveal(st.id)
 	p.move(move)
-	if to := p.selected(); to != nil && to != from {
+	if to := p.selected(); to != nil && to.ID != st.id {
 		p.open(to)
-		if from != nil && to.Kind == from.Kind {
-			p.story.viewer.ShowTab(tab)
-		}
+		p.story.showTab(tab)
+	}
+}
+
+func (st *story) showTab(name string) {
+	if at := slices.IndexFunc(st.tabs, func(tab dialog.Tab) bool { return tab.Name == name }); at >= 0 {
+		st.viewer.ShowTab(at)
 	}
 }
 

@@ -1,7 +1,9 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,8 +17,9 @@ import (
 	"github.com/triptych/triptych/ui/internal/look"
 )
 
-// The tabs of a tool call that its sheet points to.
+// The tabs of a tool call that are pointed to.
 const (
+	diffTab      = "Diff"
 	argumentsTab = "Arguments"
 	resultTab    = "Result"
 	receivedTab  = "Model got"
@@ -27,16 +30,14 @@ const (
 func (p *Pane) callTabs(r *row) []dialog.Tab {
 	e := r.Entry
 	cause, _ := p.cause(r)
-	var tabs []dialog.Tab
+	tabs := []dialog.Tab{p.callSheet(r, cause).tab(p.s.Look)}
 	if earlier, label := p.compared(r); earlier != nil {
-		diff := loaded("Diff", dialog.Diff, "Nothing changed: the result is the same as the "+label+" one.", func() string {
+		tabs = append(tabs, loaded(diffTab, dialog.Diff, "Nothing changed: the result is the same as the "+label+" one.", func() string {
 			return callDiff(*earlier, e, label)
-		})
-		tabs = append(tabs, diff)
+		}))
 	}
 	noResult := "There is no result: the call is " + statusText(e.Status) + "."
 	tabs = append(tabs,
-		p.callSheet(r, cause).tab(p.s.Look),
 		dialog.Tab{Name: argumentsTab, Text: e.Tool.Arguments, Format: dialog.JSON},
 		loaded(resultTab, dialog.Auto, noResult, func() string { return resultText(e) }),
 	)
@@ -64,7 +65,25 @@ func (p *Pane) compared(r *row) (*session.Entry, string) {
 			}
 		}
 	}
+	if r.earlier == nil && r.Kind == session.KindManual && !r.Status.Active() {
+		return p.lastLike(r), "earlier"
+	}
 	return r.earlier, "earlier"
+}
+
+// lastLike returns the last call before r of the same tool, with the same arguments if there is one.
+func (p *Pane) lastLike(r *row) (like *session.Entry) {
+	arguments := compacted(r.Tool.Arguments)
+	for _, other := range slices.Backward(p.rows[:min(r.place, len(p.rows))]) {
+		if other.Tool == nil || other.Tool.Server != r.Tool.Server || other.Tool.Name != r.Tool.Name || other.Status.Active() {
+			continue
+		}
+		if compacted(other.Tool.Arguments) == arguments {
+			return new(other.Entry)
+		}
+		like = cmp.Or(like, new(other.Entry))
+	}
+	return like
 }
 
 func callDiff(before, after session.Entry, label string) string {

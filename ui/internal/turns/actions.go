@@ -16,7 +16,7 @@ import (
 func (r *Runner) Open(open Opener, failed func(error)) {
 	r.Stop()
 	r.opening++
-	r.loading = true
+	r.loading, r.wanted = true, ""
 	attempt, agent := r.opening, r.Agent()
 	r.s.Go(func(ctx context.Context) func() {
 		conv, err := open(ctx, agent, func(tail []session.Entry) {
@@ -38,6 +38,8 @@ func (r *Runner) Open(open Opener, failed func(error)) {
 			if err != nil {
 				failed(err)
 				r.unqueue()
+			} else if r.wanted != "" {
+				r.goTo(r.wanted)
 			}
 			r.sendQueued()
 		}
@@ -160,7 +162,16 @@ func (r *Runner) SwitchBranch(entryID string, step int) {
 		return
 	}
 	branches := conv.Branches(e.ID)
-	target := branches[(slices.Index(branches, e.ID)+step%len(branches)+len(branches))%len(branches)]
+	r.goTo(branches[(slices.Index(branches, e.ID)+step%len(branches)+len(branches))%len(branches)])
+}
+
+// goTo shows an entry, on its newest branch if the current one lacks it.
+func (r *Runner) goTo(target string) {
+	conv := r.conv
+	if slices.ContainsFunc(conv.Path(), func(e session.Entry) bool { return e.ID == target }) {
+		r.Reveal(target, nil)
+		return
+	}
 	r.loading = true
 	r.background(func(func(session.Event)) func() {
 		err := conv.Switch(target)
@@ -204,8 +215,12 @@ func (r *Runner) Attach(attachment shell.Attachment) {
 	r.views.FocusInput()
 }
 
-// Reveal implements shell.Chat.
+// Reveal implements shell.Chat. From no pane, it waits for a chat that is loading.
 func (r *Runner) Reveal(entryID string, from shell.View) {
+	if r.loading && from == nil {
+		r.wanted = entryID
+		return
+	}
 	for _, pane := range []Pane{r.views.Conversation, r.views.Trace} {
 		if pane != from {
 			pane.Reveal(entryID)

@@ -74,6 +74,7 @@ type Runner struct {
 	conv     *session.Conversation
 	opening  int // counts OpenChat calls, so that a superseded one is dropped
 	loading  bool
+	wanted   string                       // the entry to show once it has loaded
 	stop     context.CancelFunc           // set while a turn runs
 	byHand   map[*context.CancelFunc]bool // stops the running calls by hand
 	queue    []composer.Draft
