@@ -33,6 +33,8 @@ func (m *Model) key(key tea.KeyPressMsg) {
 		m.quit()
 	case inInput && m.input.Empty() && m.s.Keys.Action(keys.Input, key) == keys.InputSend:
 		m.runner.Continue()
+	case m.s.Keys.Added(key) && m.s.Listener() == nil:
+		m.do(action)
 	case listener.Key(key):
 	case m.s.Listener() == nil || action == keys.Stop || action == keys.Suspend || action == keys.Redraw:
 		m.do(action)

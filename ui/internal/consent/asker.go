@@ -19,6 +19,8 @@ type Asker struct {
 	s     *shell.Shell
 	alert func(text string)
 	turn  chan struct{} // holds a value while a question is open
+
+	stepped time.Time // when a step was last answered; it belongs to the screen's goroutine
 }
 
 // New returns an Asker. Alert, which may be nil, is called inside Update when a question opens.

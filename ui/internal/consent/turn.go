@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/dialog"
@@ -61,7 +62,13 @@ func (a *Asker) Step(ctx context.Context, entry session.Entry) (keepStepping boo
 		q.body.SetText(entry.Model.Name, dialog.Text)
 	}
 	answer, err := ask(ctx, a, "", func(reply func(keys.Action)) shell.Dialog {
-		q.closed = func() { reply(keys.StepStop) }
+		q.closed = func() {
+			reply(keys.StepStop)
+			a.s.Post(func() { a.stepped = time.Now() }) // once the key that answered is in LastKey
+		}
+		if !a.stepped.Before(a.s.LastKey) && time.Since(a.stepped) < stillFor {
+			q.deaf = func() bool { return false } // The user is stepping, not typing.
+		}
 		q.answers = map[keys.Action]func(){}
 		for _, action := range []keys.Action{keys.StepNext, keys.StepRun, keys.StepStop} {
 			q.answers[action] = with(q, reply, action)

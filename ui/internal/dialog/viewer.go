@@ -15,6 +15,12 @@ import (
 // More is shown as it is, with marks for control characters, until that is done.
 const prepareInline = 128 << 10
 
+// The room for text in a viewer that has little to show.
+const (
+	briefWidth = 96
+	briefLines = 18
+)
+
 // A Tab is one page of a Viewer.
 type Tab struct {
 	Name   string
@@ -49,6 +55,7 @@ type Viewer struct {
 	spec    ViewerSpec
 	pages   []*page
 	current int
+	brief   bool // all tabs fit a small dialog
 
 	finding bool
 	query   Field
@@ -84,6 +91,7 @@ func (v *Viewer) SetTabs(tabs []Tab) {
 	if len(tabs) == 0 {
 		tabs = []Tab{{}}
 	}
+	v.brief = !slices.ContainsFunc(tabs, func(t Tab) bool { return !t.isBrief() })
 	old, current := v.pages, v.current
 	v.pages = make([]*page, len(tabs))
 	for i, tab := range tabs {
@@ -171,7 +179,19 @@ func (v *Viewer) Hints() []shell.Hint {
 
 // Size implements shell.Dialog.
 func (v *Viewer) Size(maxWidth, maxHeight int) (width, height int) {
+	if v.brief {
+		return min(maxWidth, briefWidth), min(maxHeight, briefLines+3)
+	}
 	return min(maxWidth, 140), maxHeight
+}
+
+// isBrief reports whether the tab is known to need little room.
+func (t Tab) isBrief() bool {
+	if t.Load != nil || t.Draw != nil || t.Follow || len(t.Text) > briefWidth*briefLines {
+		return false
+	}
+	text, _ := t.Format.prepare(t.Text)
+	return len(rowsFrom(text, 0, briefLines+1, briefWidth)) <= briefLines
 }
 
 // Closed implements shell.Closer.

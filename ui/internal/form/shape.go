@@ -224,8 +224,10 @@ func (s *shape) typeName() string {
 		return strings.Join(s.types, " or ")
 	case s.kind == kindObject:
 		return "object"
-	case s.kind == kindChoice || s.kind == kindUnion:
-		return "one of " + strconv.Itoa(max(len(s.options), len(s.variants)))
+	case s.kind == kindChoice:
+		return "choice"
+	case s.kind == kindUnion:
+		return "one of " + strconv.Itoa(len(s.variants)) + " kinds"
 	default:
 		return "any JSON"
 	}

@@ -192,7 +192,7 @@ func (f *Form) body(width, height int) (lines []string) {
 		}
 	}
 	if last := len(f.drawn.rowAt) - 1; last > 0 && last < height && f.drawn.rowAt[last] < len(f.rows)-1 {
-		lines[last] = l.Spread(lines[last], l.Dim.Paint(l.Glyph.Down+" more"), width)
+		lines[last] = l.Spread(look.Cut(lines[last], 0, width-8), l.Dim.Paint(l.Glyph.Down+" more"), width)
 	}
 	return lines
 }

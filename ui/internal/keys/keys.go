@@ -55,6 +55,8 @@ type Map struct {
 	sections []Section
 	byScope  map[Scope]*Section
 	byAction map[Action]*Binding
+
+	addedGlobal []string // the keys that the user has given to global actions
 }
 
 // Default returns the table as shipped.

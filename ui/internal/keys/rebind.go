@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	tea "charm.land/bubbletea/v2"
+
 	"github.com/triptych/triptych/provider/suggest"
 )
 
@@ -37,6 +39,9 @@ func New(overrides map[string][]string) (*Map, error) {
 			// The shipped table shares a few keys on purpose, such as tab and esc.
 			if !slices.Contains(shipped, key) {
 				added = append(added, boundKey{binding, key})
+				if binding.Scope == Global {
+					m.addedGlobal = append(m.addedGlobal, key)
+				}
 			}
 		}
 	}
@@ -45,6 +50,10 @@ func New(overrides map[string][]string) (*Map, error) {
 	}
 	return m, nil
 }
+
+// Added reports whether the user has given key to a global action. Such a key
+// wins over the editing keys of the focused pane, which are in no table.
+func (m *Map) Added(key tea.KeyPressMsg) bool { return slices.Contains(m.addedGlobal, nameOf(key)) }
 
 type boundKey struct {
 	binding *Binding
@@ -70,7 +79,7 @@ func (m *Map) clashes(keys []boundKey) []error {
 	for _, own := range keys {
 		for _, other := range m.All() {
 			if other.Action == own.binding.Action || !slices.Contains(other.Keys, own.key) ||
-				!m.overlap(own.binding.Scope, other.Scope) || reported[boundKey{m.byAction[other.Action], own.key}] {
+				!m.overlap(*own.binding, other) || reported[boundKey{m.byAction[other.Action], own.key}] {
 				continue
 			}
 			reported[own] = true
@@ -81,13 +90,14 @@ func (m *Map) clashes(keys []boundKey) []error {
 	return problems
 }
 
-// overlap reports whether the keys of two scopes can be live at once.
-func (m *Map) overlap(a, b Scope) bool {
-	return m.reaches(a, b) || m.reaches(b, a)
+// overlap reports whether the keys of two actions can be live at once.
+func (m *Map) overlap(a, b Binding) bool {
+	return a.Action == Interrupt || b.Action == Interrupt || m.reaches(a.Scope, b.Scope) || m.reaches(b.Scope, a.Scope)
 }
 
 func (m *Map) reaches(from, to Scope) bool {
-	if to == Global && !m.byScope[from].Dialog {
+	// A form's raw JSON is edited with the editor's keys.
+	if to == Global && !m.byScope[from].Dialog || from == Form && to == Editor {
 		return true
 	}
 	for section := m.byScope[from]; section != nil; section = m.byScope[section.Inherits] {

@@ -59,7 +59,7 @@ func serversKeys() []Section {
 			bind(ServersRemove, "Remove the server", "", "d"),
 			bind(ServersLogin, "Sign in to the server", "", "L"),
 			bind(ServersLogout, "Sign out of the server", "", "O"),
-			bind(ServersSave, "Save the server for later runs", "", "s"),
+			bind(ServersSave, "Save the server for later runs", "", "S"),
 			bind(ServersWire, "Show the wire: every frame in both directions", "wire", "w"),
 			bind(ServersWatch, "Subscribe to the resource, or stop", "", "u"),
 			bind(ServersCopy, "Copy the name or URI", "", "y"),

@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -38,6 +39,7 @@ type item struct {
 	searched      string
 	tokens        int
 	warnings      []string
+	before        []byte // a tool's definition until it last changed
 }
 
 func newItem(it item, id, label, detail string) item {
@@ -67,9 +69,7 @@ func catalog(statuses []mcpconn.Status, known []*server) []*server {
 		if same(old.Tools, s.Tools) {
 			s.tools = old.tools
 		} else {
-			for j := range s.Tools {
-				s.tools = append(s.tools, toolItem(&s.Tools[j]))
-			}
+			s.tools = toolItems(s.Tools, old.tools)
 		}
 		if same(old.Resources, s.Resources) && same(old.Templates, s.Templates) {
 			s.resources = old.resources
@@ -81,6 +81,23 @@ func catalog(statuses []mcpconn.Status, known []*server) []*server {
 		}
 	}
 	return servers
+}
+
+func toolItems(tools []mcpconn.Tool, old []item) []item {
+	known := make(map[string]item, len(old))
+	for _, it := range old {
+		known[it.id] = it
+	}
+	items := make([]item, len(tools))
+	for i := range tools {
+		items[i] = toolItem(&tools[i])
+		if was, ok := known[tools[i].Name]; ok && bytes.Equal(was.tool.Raw, tools[i].Raw) {
+			items[i].before = was.before
+		} else if ok {
+			items[i].before = was.tool.Raw
+		}
+	}
+	return items
 }
 
 func resourceItems(s mcpconn.Status) (items []item) {

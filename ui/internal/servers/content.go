@@ -54,8 +54,8 @@ func joinContents(contents []mcpconn.Content) string {
 }
 
 // attach puts text, and the images among contents that models take, in the next message.
-func (p *Pane) attach(label, text string, contents []mcpconn.Content) {
-	attachment := shell.Attachment{Label: label, Text: text}
+func (p *Pane) attach(attachment shell.Attachment, text string, contents []mcpconn.Content) {
+	attachment.Text = text
 	for _, content := range contents {
 		if len(content.Data) > 0 && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, content.MIME) {
 			attachment.Images = append(attachment.Images, provider.Image{MIME: content.MIME, Data: content.Data})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/ui/internal/composer"
+	"github.com/triptych/triptych/ui/internal/shell"
 )
 
 const maxMentions = 50
@@ -27,7 +28,7 @@ func (p *Pane) Mentions(prefix string) (mentions []composer.Mention) {
 }
 
 func (p *Pane) attachResource(serverName string, it *item) {
-	attach := func(uri string) { p.attachFetched(uri, p.fetchResource(serverName, uri)) }
+	attach := func(uri string) { p.attachFetched(shell.Attachment{Label: uri}, p.fetchResource(serverName, uri)) }
 	if it.template != nil {
 		p.askURI(*it.template, attach)
 	} else {

@@ -13,6 +13,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/ui/internal/form"
 	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/shell"
 )
 
 // A blankForm asks for the arguments of a prompt or a template, which are all text.
@@ -89,9 +90,13 @@ func (p *Pane) fetchPrompt(prompt mcpconn.Prompt, arguments map[string]string) f
 	}
 }
 
+func promptAttachment(prompt mcpconn.Prompt) shell.Attachment {
+	return shell.Attachment{Label: "prompt " + prompt.Name, Spoken: true}
+}
+
 func (p *Pane) openPrompt(prompt mcpconn.Prompt, arguments map[string]string) {
 	actions := map[keys.Action]func(int){}
-	r := p.openReading(prompt.Server+"/"+prompt.Name, prompt.Name, p.fetchPrompt(prompt, arguments), actions)
+	r := p.openReading(prompt.Server+"/"+prompt.Name, promptAttachment(prompt), p.fetchPrompt(prompt, arguments), actions)
 	if len(prompt.Arguments) > 0 {
 		actions[keys.ResultEdit] = func(int) {
 			p.s.Close(r.viewer)
@@ -103,7 +108,7 @@ func (p *Pane) openPrompt(prompt mcpconn.Prompt, arguments map[string]string) {
 // runPrompt is a prompt's slash command. The form opens unless the line gives all that is required.
 func (p *Pane) runPrompt(prompt mcpconn.Prompt, line string) {
 	attach := func(prompt mcpconn.Prompt, arguments map[string]string) {
-		p.attachFetched(prompt.Name, p.fetchPrompt(prompt, arguments))
+		p.attachFetched(promptAttachment(prompt), p.fetchPrompt(prompt, arguments))
 	}
 	given, whole := promptArguments(prompt.Arguments, strings.TrimSpace(line))
 	lacking := slices.ContainsFunc(prompt.Arguments, func(a mcpconn.PromptArgument) bool { return a.Required && given[a.Name] == "" })

@@ -13,13 +13,14 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/shell"
 )
 
 // A reading is a viewer on what a server is asked for: a resource or a prompt.
 type reading struct {
 	*Pane
 	viewer   *dialog.Viewer
-	label    string
+	as       shell.Attachment
 	fetch    fetch
 	text     string
 	contents []mcpconn.Content
@@ -30,14 +31,14 @@ type reading struct {
 type fetch func(context.Context) (text string, contents []mcpconn.Content, err error)
 
 // openReading opens the viewer at once, and fills it when the answer comes.
-func (p *Pane) openReading(title, label string, get fetch, actions map[keys.Action]func(int)) *reading {
-	r := &reading{Pane: p, label: label, fetch: get}
+func (p *Pane) openReading(title string, as shell.Attachment, get fetch, actions map[keys.Action]func(int)) *reading {
+	r := &reading{Pane: p, as: as, fetch: get}
 	ctx, stop := context.WithCancel(p.s.Context())
 	actions[keys.ResultAgain] = func(int) { r.read(ctx) }
 	actions[keys.ResultSend] = func(int) {
 		if r.arrived {
 			p.s.Close(r.viewer)
-			p.attach(label, r.text, r.contents)
+			p.attach(as, r.text, r.contents)
 		}
 	}
 	r.viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
@@ -60,19 +61,19 @@ func (r *reading) read(ctx context.Context) {
 			if r.text, r.contents, r.arrived = text, contents, err == nil; err != nil {
 				text = r.s.Look.Glyph.Failed + " " + err.Error()
 			}
-			r.viewer.SetTabs(contentTabs("Text", strings.TrimSuffix(path.Base(r.label), path.Ext(r.label)), text, contents))
+			r.viewer.SetTabs(contentTabs("Text", strings.TrimSuffix(path.Base(r.as.Label), path.Ext(r.as.Label)), text, contents))
 		}
 	})
 }
 
 // attachFetched puts what get brings in the next message.
-func (p *Pane) attachFetched(label string, get fetch) {
+func (p *Pane) attachFetched(as shell.Attachment, get fetch) {
 	p.s.Go(func(ctx context.Context) func() {
 		text, contents, err := get(ctx)
 		if err != nil {
-			return func() { p.s.Warn(fmt.Errorf("%s: %w", label, err)) }
+			return func() { p.s.Warn(fmt.Errorf("%s: %w", as.Label, err)) }
 		}
-		return func() { p.attach(label, text, contents) }
+		return func() { p.attach(as, text, contents) }
 	})
 }
 
@@ -85,7 +86,7 @@ func (p *Pane) fetchResource(serverName, uri string) fetch {
 
 // openResource shows a resource, and while it is subscribed to, each change of it.
 func (p *Pane) openResource(serverName, uri string) {
-	r := p.openReading(uri, uri, p.fetchResource(serverName, uri), map[keys.Action]func(int){
+	r := p.openReading(uri, shell.Attachment{Label: uri}, p.fetchResource(serverName, uri), map[keys.Action]func(int){
 		keys.ResultWatch: func(int) { p.toggleSubscription(serverName, uri) },
 	})
 	shown, _ := p.subscription(serverName, uri)

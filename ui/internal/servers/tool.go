@@ -2,6 +2,7 @@ package servers
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -12,10 +13,12 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/checks"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/form"
 	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/shell"
 )
 
 // current returns the tool as its server now defines it, or nil.
@@ -48,8 +51,13 @@ func (p *Pane) openToolPage(it *item) {
 func (p *Pane) toolTabs(it *item) []dialog.Tab {
 	tabs := []dialog.Tab{
 		{Name: "About", Draw: func(width int) []string { return p.aboutTool(it, width) }},
-		{Name: "Input schema", Text: string(it.tool.InputSchema), Format: dialog.JSON},
 	}
+	if it.before != nil {
+		tabs = append(tabs, dialog.Tab{Name: "Changes", Format: dialog.Diff, Load: func(context.Context) (string, error) {
+			return checks.Diff("before", "now", string(it.before), string(it.tool.Raw)), nil
+		}})
+	}
+	tabs = append(tabs, dialog.Tab{Name: "Input schema", Text: string(it.tool.InputSchema), Format: dialog.JSON})
 	if len(it.tool.OutputSchema) > 0 {
 		tabs = append(tabs, dialog.Tab{Name: "Output schema", Text: string(it.tool.OutputSchema), Format: dialog.JSON})
 	}
@@ -169,7 +177,7 @@ func (p *Pane) openResult(entry session.Entry) {
 			keys.ResultAgain: again(p.call),
 			keys.ResultSend: func(int) {
 				p.s.Close(viewer)
-				p.attach(call.Name+" result", "The tool "+name+", called with "+call.Arguments+", gave:\n"+cmp.Or(text, "nothing"), contents)
+				p.attach(shell.Attachment{Label: call.Name + " result"}, "The tool "+name+", called with "+call.Arguments+", gave:\n"+cmp.Or(text, "nothing"), contents)
 			},
 		},
 	})

@@ -58,7 +58,7 @@ func (w *wire) Lines(width, height int) []string {
 	if room := height - w.listHeight - 2; room > 0 {
 		if w.previewed != selected.Seq {
 			w.previewed, w.preview = selected.Seq, dialog.Pager{}
-			w.preview.SetText(selected.Data, dialog.Auto)
+			w.preview.SetText(selected.body(), dialog.Auto)
 		}
 		label := " " + selected.describe(l) + " "
 		lines = append(dialog.Frame(lines, width, w.listHeight+1), dialog.Rule(l, 1)+l.Dim.Paint(label)+dialog.Rule(l, width-1-look.Width(label)))
@@ -98,6 +98,14 @@ func (w *wire) row(f *wireFrame, serverWidth, width int) string {
 		took = l.Dim.Paint(look.Duration(f.took))
 	}
 	return l.Spread(l.Truncate(line, width-1-look.Width(took)), took, width)
+}
+
+// body is the frame without the envelope that its row stands for.
+func (f *wireFrame) body() string {
+	if (f.Kind == mcpconn.FrameSent || f.Kind == mcpconn.FrameReceived) && gjson.Valid(f.Data) {
+		return cmp.Or(gjson.Get(f.Data, "[params,result,error].0").Raw, f.Data)
+	}
+	return f.Data
 }
 
 // payload returns the name and the start of a message's params, result or error.

@@ -21,6 +21,8 @@ type Command struct {
 type Attachment struct {
 	Label, Text string
 	Images      []provider.Image
+	// Spoken text is the user's own words, as a prompt is, rather than a document that goes with them.
+	Spoken bool
 }
 
 // Chat is what views may ask of the open chat. The root model implements it.

@@ -38,6 +38,7 @@ type Shell struct {
 type notice struct {
 	text    string
 	warning bool
+	read    time.Time // a key after this ends it early, since it hides the hints
 	expiry  *time.Timer
 }
 
@@ -109,7 +110,7 @@ func (s *Shell) show(text string, warning bool, stay time.Duration) {
 	if s.notice.expiry != nil {
 		s.notice.expiry.Stop()
 	}
-	s.notice = notice{text: look.OneLine(text, maxNoticeBytes), warning: warning}
+	s.notice = notice{text: look.OneLine(text, maxNoticeBytes), warning: warning, read: time.Now().Add(stay / 4)}
 	var expiry *time.Timer
 	expiry = s.After(stay, func() {
 		if s.notice.expiry == expiry {
@@ -120,7 +121,12 @@ func (s *Shell) show(text string, warning bool, stay time.Duration) {
 }
 
 // Notice returns the line for the status bar, cleaned; it is empty once it has passed.
-func (s *Shell) Notice() (text string, warning bool) { return s.notice.text, s.notice.warning }
+func (s *Shell) Notice() (text string, warning bool) {
+	if s.LastKey.After(s.notice.read) {
+		return "", false
+	}
+	return s.notice.text, s.notice.warning
+}
 
 // Hints returns the footer's hints for v: its own if it is a Hinter, else its scope's.
 func (s *Shell) Hints(v View) []Hint {

@@ -159,6 +159,10 @@ func Prompt(draft composer.Draft) (session.Prompt, error) {
 		if prompt.Text != "" {
 			prompt.Text += "\n\n"
 		}
+		if attachment.Spoken {
+			prompt.Text += attachment.Text
+			continue
+		}
 		prompt.Text += fmt.Sprintf("<attachment name=%q>\n%s\n</attachment>", attachment.Label, attachment.Text)
 	}
 	return prompt, err
