@@ -65,10 +65,11 @@ func ask[T any](ctx context.Context, a *Asker, alert string, open func(reply fun
 	}
 }
 
-// deafness returns the Deaf method of a dialog that opens now. Once it has said no it always does.
-func deafness(s *shell.Shell) func() bool {
-	opened, listening := time.Now(), false
-	left := func() time.Duration { return stillFor - min(time.Since(opened), time.Since(s.LastKey)) }
+// deafness returns the Deaf method of a dialog, which takes opened for a key
+// press too. Once it has said no it always does.
+func deafness(s *shell.Shell, opened time.Time) func() bool {
+	listening := false
+	left := func() time.Duration { return stillFor - min(time.Since(opened), time.Since(s.LastKey), stillFor) }
 	deaf := func() bool {
 		listening = listening || left() <= 0
 		return !listening

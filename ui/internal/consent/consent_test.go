@@ -83,6 +83,9 @@ func TestApproval(t *testing.T) {
 	}
 	atDesk(t, "typing never answers", func(t *testing.T, d *desk) {
 		got := d.approve(t.Context(), `{}`)
+		if hints := d.Hints(d.Top()); len(hints) > 0 {
+			t.Fatalf("it offers %v before it listens", hints)
+		}
 		for _, r := range "any day now, yes" {
 			d.wait(stillFor - time.Millisecond).Type(string(r))
 		}
@@ -132,6 +135,7 @@ func TestElicitation(t *testing.T) {
 	} {
 		atDesk(t, c.keys, func(t *testing.T, d *desk) {
 			var got mcpconn.ElicitAnswer
+			d.Type("being ")
 			go func() { got, _ = d.Elicit(t.Context(), c.request) }()
 			d.wait(0).See(c.shows).Type("typed ahead")
 			shelltest.Fits(t, d.Top())

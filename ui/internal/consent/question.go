@@ -2,6 +2,7 @@ package consent
 
 import (
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -33,7 +34,7 @@ type question struct {
 // open shows q, deaf at first unless it says otherwise.
 func (q *question) open(s *shell.Shell) shell.Dialog {
 	if q.s = s; q.deaf == nil {
-		q.deaf = deafness(s)
+		q.deaf = deafness(s, time.Now())
 	}
 	s.Open(q)
 	return q

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -26,8 +27,9 @@ func (a *Asker) Elicit(ctx context.Context, request mcpconn.Elicitation) (mcpcon
 	}
 	title := request.Server + " asks you"
 	return ask(ctx, a, title, func(reply func(mcpconn.ElicitAnswer)) shell.Dialog {
+		// On a still keyboard a form listens at once, or a quick answer would be typed into the chat.
 		return form.Open(a.s, form.Spec{
-			Title: title, Note: request.Message, Verb: "send", Schema: request.Schema, Strict: true, Deaf: deafness(a.s),
+			Title: title, Note: request.Message, Verb: "send", Schema: request.Schema, Strict: true, Deaf: deafness(a.s, time.Time{}),
 			Submit: func(content json.RawMessage) {
 				reply(mcpconn.ElicitAnswer{Action: mcpconn.ElicitAccept, Content: content})
 			},

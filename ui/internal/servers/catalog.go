@@ -24,6 +24,7 @@ const (
 type server struct {
 	mcpconn.Status
 	label                     string
+	settled                   bool   // its first attempt has ended
 	tools, resources, prompts []item // templates count as resources
 }
 
@@ -65,6 +66,7 @@ func catalog(statuses []mcpconn.Status, known []*server) []*server {
 	for i, status := range statuses {
 		old := cmp.Or(find(known, status.Name), &server{})
 		s := &server{Status: status, label: look.OneLine(status.Name, maxNameBytes)}
+		s.settled = old.settled || s.State != mcpconn.StateConnecting || s.Err != nil
 		servers[i] = s
 		if same(old.Tools, s.Tools) {
 			s.tools = old.tools

@@ -110,8 +110,8 @@ func (p *Pane) announce(old, s *server) {
 		p.s.Say(s.Name + " needs a sign-in: type /login " + s.Name)
 	case change != "" && !s.Change.Time.Equal(old.Change.Time):
 		p.s.Say(s.Name + ": " + change)
-	case s.State == mcpconn.StateReady && old.State != s.State && (old.Err != nil || old.Protocol != ""):
-		p.s.Say(s.Name + " is ready again")
+	case s.State == mcpconn.StateReady && old.State != s.State && old.settled:
+		p.s.Say(s.Name + " is ready")
 	}
 	for uri, changed := range s.Subscribed {
 		if !changed.IsZero() && !changed.Equal(old.Subscribed[uri]) && p.s.Top() == nil {

@@ -128,8 +128,12 @@ func (s *Shell) Notice() (text string, warning bool) {
 	return s.notice.text, s.notice.warning
 }
 
-// Hints returns the footer's hints for v: its own if it is a Hinter, else its scope's.
+// Hints returns the footer's hints for v: its own if it is a Hinter, else its
+// scope's. A deaf dialog has none, since none would work.
 func (s *Shell) Hints(v View) []Hint {
+	if deafened, ok := v.(Deafened); ok && deafened.Deaf() {
+		return nil
+	}
 	if hinter, ok := v.(Hinter); ok {
 		return slices.DeleteFunc(hinter.Hints(), func(h Hint) bool { return h.Key == "" })
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/shell"
 )
 
-const patience = 5 * time.Second
+const patience = time.Minute
 
 // A Screen routes keys as the root model does: to the dialog that listens, else to Pane.
 type Screen struct {
