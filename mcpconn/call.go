@@ -121,6 +121,8 @@ func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context
 			if resume(); err == nil {
 				continue
 			}
+		case c.account != nil && missingScope(err) != "":
+			err = errors.Join(err, c.account.Want(missingScope(err)))
 		case s != nil && (s.link.Err() != nil || wire.IsCutOff(err)) && !wire.IsNotRun(err):
 			err = &lostError{err}
 		}

@@ -94,7 +94,7 @@ func (c *Conn) explainRemote(err error) string {
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return text + "; try http:// in place of https://"
 	case needsLogin(err):
-		return text + "; " + c.explainRefusal()
+		return text + "; " + c.explainRefusal(err)
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 		return text + "; check the URL's path, which usually ends in /mcp or /sse"
 	}

@@ -114,8 +114,16 @@ func (c *Conn) Logout(ctx context.Context) (bool, error) {
 	return was, err
 }
 
+// missingScope returns the scopes for want of which a request was refused.
+func missingScope(err error) string {
+	if refused, ok := errors.AsType[*wire.HTTPError](err); ok {
+		return oauth.WantedScope(refused.Challenge)
+	}
+	return ""
+}
+
 // explainRefusal says how to get past a server that wants credentials.
-func (c *Conn) explainRefusal() string {
+func (c *Conn) explainRefusal(err error) string {
 	if c.account == nil {
 		return "check the Authorization header of its entry"
 	}
@@ -123,6 +131,9 @@ func (c *Conn) explainRefusal() string {
 	target := c.server.URL
 	if c.server.Endpoint() != target || strings.ContainsAny(target, "?& ") || len(c.server.Headers) > 0 || c.server.OAuth.ClientID != "" {
 		target = c.server.Name
+	}
+	if scope := missingScope(err); scope != "" {
+		return fmt.Sprintf("it wants the scope %q, which `triptych mcp login %s` will now ask for", scope, target)
 	}
 	advice := fmt.Sprintf("sign in with `triptych mcp login %s`, or give its key under \"headers\" in --mcp-config", target)
 	if fault := c.account.Fault(); fault != nil {

@@ -73,6 +73,9 @@ func printJSON[T any](a *app, value T) error {
 // oneQuestion keeps the questions of calls that run together apart.
 var oneQuestion sync.Mutex
 
+// nextLine is the read in hand. One that a withdrawn question left goes to the next question.
+var nextLine func() (string, error)
+
 // askLine prints a question on stderr and returns the line typed. Check interactive first.
 func (a *app) askLine(ctx context.Context, question string) (string, error) {
 	oneQuestion.Lock()
@@ -81,7 +84,13 @@ func (a *app) askLine(ctx context.Context, question string) (string, error) {
 		return "", err
 	}
 	fmt.Fprint(a.stderr, question)
-	line, err := unlessCancelled(ctx, readLine)
+	if nextLine == nil {
+		nextLine = sync.OnceValues(readLine)
+	}
+	line, err := unlessCancelled(ctx, nextLine)
+	if err == nil || ctx.Err() == nil {
+		nextLine = nil
+	}
 	if err != nil {
 		fmt.Fprintln(a.stderr)
 	}

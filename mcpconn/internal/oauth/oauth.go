@@ -48,7 +48,9 @@ type grant struct {
 	Resource           string    `json:"resource"`
 	TokenEndpoint      string    `json:"token_endpoint"`
 	RevocationEndpoint string    `json:"revocation_endpoint,omitempty"`
-	Scopes             []string  `json:"scopes,omitempty"` // as asked for
+	Scopes             []string  `json:"scopes,omitempty"`        // as asked for
+	Wanted             []string  `json:"wanted_scopes,omitempty"` // by the server since
+	MetadataURL        string    `json:"resource_metadata,omitempty"`
 	AccessToken        string    `json:"access_token"`
 	RefreshToken       string    `json:"refresh_token,omitempty"`
 	RefreshAt          time.Time `json:"refresh_at,omitzero"`
@@ -155,7 +157,11 @@ func (a *Account) SignIn(ctx context.Context, header string, again bool, visit V
 	a.mu.Unlock()
 
 	challenge := parseChallenge(header)
-	issuer, err := a.discover(ctx, challenge["resource_metadata"])
+	metadataURL := challenge["resource_metadata"]
+	if old != nil {
+		metadataURL = cmp.Or(metadataURL, old.MetadataURL)
+	}
+	issuer, err := a.discover(ctx, metadataURL)
 	if err != nil {
 		return err
 	}
@@ -168,7 +174,7 @@ func (a *Account) SignIn(ctx context.Context, header string, again bool, visit V
 	if again && old != nil && challenge["error"] != "insufficient_scope" {
 		return fmt.Errorf("the server refuses the token that %s has just issued: %s", issuer.Issuer, cmp.Or(challenge["error_description"], challenge["error"], "it gives no reason"))
 	}
-	g := &grant{Issuer: issuer.Issuer, Resource: issuer.resource, TokenEndpoint: issuer.TokenEndpoint, RevocationEndpoint: issuer.RevocationEndpoint}
+	g := &grant{Issuer: issuer.Issuer, MetadataURL: metadataURL, Resource: issuer.resource, TokenEndpoint: issuer.TokenEndpoint, RevocationEndpoint: issuer.RevocationEndpoint}
 	if g.Scopes, err = a.chooseScopes(challenge, issuer, old); err != nil {
 		return err
 	}
@@ -207,8 +213,12 @@ func (a *Account) chooseScopes(challenge map[string]string, issuer *issuer, old 
 		}
 	case stepUp:
 		scopes = union(a.config.Scopes, asked)
+	case old != nil && len(old.Wanted) > 0:
+		scopes = union(old.Scopes, old.Wanted)
 	case len(a.config.Scopes) > 0:
 		return a.config.Scopes, nil
+	case old != nil:
+		scopes = union(old.Scopes, asked)
 	case len(asked) > 0:
 		scopes = asked
 	}
@@ -217,6 +227,29 @@ func (a *Account) chooseScopes(challenge map[string]string, issuer *issuer, old 
 		scopes = union(scopes, []string{"offline_access"})
 	}
 	return scopes, nil
+}
+
+// WantedScope returns the scopes that a WWW-Authenticate header finds missing, if any.
+func WantedScope(header string) string {
+	if challenge := parseChallenge(header); challenge["error"] == "insufficient_scope" {
+		return challenge["scope"]
+	}
+	return ""
+}
+
+// Want notes missing scopes for the next sign-in, which may be another run's.
+func (a *Account) Want(scope string) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.store.locked(func() error {
+		if a.load(); a.grant == nil {
+			return nil
+		}
+		next := *a.grant
+		next.Wanted = union(next.Wanted, strings.Fields(scope))
+		a.use(&next)
+		return a.store.save(&next)
+	})
 }
 
 func union(list, more []string) []string {
