@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session/batch/internal/journal"
@@ -81,6 +82,12 @@ type branch struct {
 	failures []failure
 }
 
+// lacks reports whether an earlier block left a column unfilled.
+func (b branch) lacks(c column) bool {
+	return slices.Contains(b.unfilled, c.Name) ||
+		b.row.Get(c.Name) == nil && slices.ContainsFunc(b.unfilled, func(name string) bool { return strings.EqualFold(name, c.Name) })
+}
+
 type failure struct {
 	block *block
 	err   error
@@ -93,7 +100,7 @@ type fetcher func(key string, row rowfile.Row) (outcome, error)
 
 // advance takes a branch through the block.
 func (b *block) advance(from branch, fetch fetcher) ([]branch, error) {
-	if slices.ContainsFunc(b.reads, func(c column) bool { return slices.Contains(from.unfilled, c.Name) }) {
+	if slices.ContainsFunc(b.reads, from.lacks) {
 		return []branch{b.extend(from, outcome{})}, nil
 	}
 	if b.derive == nil {
@@ -141,7 +148,7 @@ func (b *block) extend(from branch, result outcome) branch {
 func (b *block) stepKey(from branch) string {
 	given := []any{b.meaning, from.path}
 	for _, read := range b.reads {
-		given = append(given, string(from.row.Get(read.Name)))
+		given = append(given, string(from.row.Find(read.Name)))
 	}
 	return fingerprint(given...)
 }

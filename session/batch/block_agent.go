@@ -122,7 +122,7 @@ func (a *remoteAgent) call(ctx context.Context, req request) (json.RawMessage, e
 	err = a.pace.retry(ctx, retries{a.retries, a.retries}, func() error {
 		// With a new id, a retry does not find its own first try in the agent's memory.
 		sessionID := uuid.NewString()
-		if given := rowfile.Text(req.row.Get(a.sessionColumn)); a.sessionColumn != "" && given != "" {
+		if given := rowfile.Text(req.row.Find(a.sessionColumn)); a.sessionColumn != "" && given != "" {
 			sessionID = given
 		}
 		attempt, cancel := context.WithTimeout(ctx, a.timeout)
@@ -149,7 +149,7 @@ func messagesIn(row rowfile.Row, column string) ([]json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	cell := gjson.ParseBytes(row.Get(column))
+	cell := gjson.ParseBytes(row.Find(column))
 	if row.Untyped && gjson.Valid(text) {
 		if spelled := gjson.Parse(text); spelled.Get("content").Exists() || spelled.Get("0.content").Exists() {
 			cell = spelled
@@ -173,7 +173,7 @@ func messagesIn(row rowfile.Row, column string) ([]json.RawMessage, error) {
 
 // textIn returns a cell that must not be empty.
 func textIn(row rowfile.Row, column string) (string, error) {
-	text := rowfile.Text(row.Get(column))
+	text := rowfile.Text(row.Find(column))
 	if strings.TrimSpace(text) == "" {
 		return "", fmt.Errorf("column %q is empty in this row", column)
 	}

@@ -66,6 +66,11 @@ func TestInputAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestAColumnIsFoundInAnyCase(t *testing.T) {
+	equal(t, convert(t, "in.csv", "ID,Q\n1,Café\n", ".csv"), "ID,Q,reply\n1,Café,R\n")
+	equal(t, convert(t, "in.json", `[{"Q":"007","q":"Café"}]`, ".jsonl"), `{"Q":"007","q":"Café","reply":R}`+"\n")
+}
+
 func TestCSVEscapesFormulasAndLeavesNumbers(t *testing.T) {
 	for cell, want := range map[string]string{
 		`"=1+1"`: "'=1+1", `"@SUM(A1)"`: "'@SUM(A1)", `"+cmd|x"`: "'+cmd|x", `"-2+3"`: "'-2+3", `" =A1"`: "' =A1", `"\tx"`: "'\tx",

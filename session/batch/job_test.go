@@ -158,7 +158,7 @@ func TestTwoRunsDoNotShareAnOutput(t *testing.T) {
 func TestChecksComeBeforeAnyRequestOrFile(t *testing.T) {
 	f := newFlow(t)
 	for _, c := range []struct{ name, content, output, want string }{
-		{"in.csv", "id,Q\n1,a\n", "o.csv", `line 6: block a: input_cols: there is no column "q" (there are: id, Q); did you mean "Q"?`},
+		{"in.csv", "id,text\n1,a\n", "o.csv", `line 6: block a: input_cols: there is no column "q" (there are: id, text)`},
 		{"in.jsonl", `{"q":"a"}` + "\n" + `{"q":"b","agent_response":1}`, "o.csv", `already have a column "agent_response"`},
 		{"in.jsonl", `{"q":"a"}`, "o.xlsx", "end the name in .jsonl"},
 		{"in.parquet", "q\na\n", "o.csv", "is no Parquet file"},

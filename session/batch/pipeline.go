@@ -174,7 +174,12 @@ func (p *Pipeline) checkColumns(columns []string) error {
 	var problems []error
 	for _, b := range p.blocks {
 		for _, read := range b.reads {
-			if !slices.Contains(columns, read.Name) {
+			alike := slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return !strings.EqualFold(name, read.Name) })
+			switch {
+			case slices.Contains(alike, read.Name):
+			case len(alike) == 1:
+				p.logf("%s: reading the column %q for %q", b.name, alike[0], read.Name)
+			default:
 				problems = append(problems, p.columnError(b, read, "there is no column %q (there are: %s)%s",
 					read.Name, listed(columns), suggest.Hint(read.Name, columns)))
 			}

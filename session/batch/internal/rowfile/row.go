@@ -85,6 +85,19 @@ func (r Row) Get(column string) json.RawMessage {
 	return nil
 }
 
+// Find is Get for a name that a person typed, which may differ in case.
+func (r Row) Find(column string) json.RawMessage {
+	if value := r.Get(column); value != nil {
+		return value
+	}
+	for _, cell := range r.Cells {
+		if strings.EqualFold(cell.Column, column) {
+			return cell.Value
+		}
+	}
+	return nil
+}
+
 // With returns the row with more cells at its end.
 func (r Row) With(cells ...Cell) Row {
 	r.Cells = append(r.Cells[:len(r.Cells):len(r.Cells)], cells...)
