@@ -1,6 +1,7 @@
 package mcpconn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -40,7 +41,17 @@ func ParseEndpoint(text string) (Server, error) {
 	return s, nil
 }
 
+// cutSocket reads "unix:///path/to/socket#/mcp", as VS Code writes HTTP over a socket.
+func cutSocket(text string) (socket, path string, ok bool) {
+	text, ok = strings.CutPrefix(text, "unix://")
+	socket, path, _ = strings.Cut(text, "#")
+	return socket, "/" + strings.TrimPrefix(path, "/"), ok && socket != ""
+}
+
 func checkURL(text string) error {
+	if _, _, ok := cutSocket(text); ok {
+		return nil
+	}
 	address, err := url.Parse(text)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("bad URL: %w", failure.Err) // without the URL, which may hold a key
@@ -129,10 +140,10 @@ func interpreterOf(path string) string {
 func defaultName(s Server) string {
 	if address, err := url.Parse(s.URL); err == nil && s.URL != "" {
 		labels := strings.Split(address.Hostname(), ".")
-		if net.ParseIP(address.Hostname()) != nil {
+		if net.ParseIP(address.Hostname()) != nil || address.Hostname() == "" {
 			return "server"
 		}
-		return sanitize(labels[max(len(labels)-2, 0)])
+		return cmp.Or(sanitize(labels[max(len(labels)-2, 0)]), "server")
 	}
 	launchers := []string{"env", "npx", "bunx", "pnpm", "dlx", "uvx", "uv", "pipx", "run", "node", "deno", "bun", "go", "docker", "podman", "sh", "bash"}
 	for _, word := range append([]string{s.Command}, s.Args...) {

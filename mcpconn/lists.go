@@ -32,7 +32,7 @@ func (s *session) begin(ctx context.Context) error {
 	c.updateIf(s.ctx, func(status *Status) {
 		status.Transport, status.Protocol, status.Capabilities = s.transport, s.hello.Protocol, s.hello.Capabilities
 		status.Implementation, status.Version, status.Instructions = s.hello.Name, s.hello.Version, s.hello.Instructions
-		status.Warnings, status.Listing = c.lasting, true
+		status.Listing = true
 	})
 	if s.hello.Modern() {
 		s.work.Go(s.listen)

@@ -22,7 +22,7 @@ func (c *Conn) newAccount() *oauth.Account {
 			return nil
 		}
 	}
-	if c.server.URL == "" {
+	if !strings.HasPrefix(strings.ToLower(c.server.URL), "http") {
 		return nil
 	}
 	given := c.server.OAuth
@@ -79,8 +79,8 @@ func (c *Conn) authorize(ctx context.Context, refusal error, again bool) error {
 // Login signs in through [Options.Authorize] and connects again.
 func (c *Conn) Login(ctx context.Context) error {
 	switch {
-	case c.server.URL == "":
-		return errors.New("only a server with a URL is signed in to")
+	case !strings.HasPrefix(strings.ToLower(c.server.URL), "http"):
+		return errors.New("only a server with an http or https URL is signed in to")
 	case c.account == nil:
 		return errors.New("its entry has an Authorization header, which is used in place of a sign-in")
 	case c.options.Authorize == nil:

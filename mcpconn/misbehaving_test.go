@@ -79,10 +79,10 @@ func TestNoiseIsShownAndSurvived(t *testing.T) {
 	hub := mcptest.Hub(t, mcpconn.Options{}, script{Noisy: true}.over(t, mcpconn.TransportStdio))
 	mustCall(t, hub, "echo", "")
 	for _, junk := range []string{"Listening on stdio", `"level":"info"`, "no line break"} {
-		if hub.Servers()[0].State != mcpconn.StateReady {
-			t.Fatal(hub.Servers()[0].Err)
-		}
 		awaitFrame(t, hub, mcpconn.FrameJunk, junk)
+	}
+	if warnings := hub.Servers()[0].Warnings; len(warnings) != 1 || !strings.Contains(warnings[0], `"Listening on stdio"`) {
+		t.Errorf("warnings are %q", warnings)
 	}
 	awaitFrame(t, hub, mcpconn.FrameStderr, "warming up")
 	awaitFrame(t, hub, mcpconn.FrameSent, `"initialize"`)
@@ -162,6 +162,8 @@ func TestAFailedStartSaysWhy(t *testing.T) {
 			fmt.Fprint(w, "<html>Welcome</html>")
 		case "/away":
 			http.Redirect(w, r, "http://localhost:1/mcp", http.StatusTemporaryRedirect)
+		case "/moved":
+			http.Redirect(w, r, "/moved/", http.StatusMovedPermanently)
 		case "/locked":
 			http.Error(w, "bad key "+r.Header.Get("Authorization"), http.StatusUnauthorized)
 		default:
@@ -177,6 +179,7 @@ func TestAFailedStartSaysWhy(t *testing.T) {
 		"folder /no/where does not":  {Command: self, Dir: "/no/where"},
 		"address of an MCP endpoint": {URL: page.URL},
 		"HTTP 404":                   {URL: page.URL + "/wrong"},
+		"/moved/":                    {URL: page.URL + "/moved"},
 		"another origin":             {URL: page.URL + "/away"},
 		"check the Authorization":    {URL: page.URL + "/locked", Headers: map[string]string{"Authorization": "Bearer s3cret-token"}},
 	} {

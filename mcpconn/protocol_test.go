@@ -5,10 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
+	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/mcptest"
@@ -75,6 +80,11 @@ func TestAServerThatExitsOnTheProbe(t *testing.T) {
 	mustCall(t, mcptest.Hub(t, mcpconn.Options{}, script{Probe: "exit"}.over(t, mcpconn.TransportStdio)), "echo", "")
 }
 
+func TestASlowStartIsNotTakenForAnOldRevision(t *testing.T) {
+	t.Parallel()
+	mustCall(t, mcptest.Hub(t, mcpconn.Options{}, script{Revision: "2026-07-28", Slow: true}.over(t, mcpconn.TransportStdio)), "echo", "")
+}
+
 func TestAnUnknownRevisionIsNamed(t *testing.T) {
 	overEach(t, func(t *testing.T, transport mcpconn.Transport) {
 		_, err := mcpconn.Connect(t.Context(), script{Revision: "1999-01-01"}.over(t, transport), mcpconn.Options{})
@@ -90,6 +100,29 @@ func TestAPlainURLFallsBackToSSE(t *testing.T) {
 	if got, agent := hub.Servers()[0].Transport, far.headers.Load().Get("User-Agent"); got != mcpconn.TransportSSE || agent != "mine" {
 		t.Errorf("transport %s, user agent %s", got, agent)
 	}
+}
+
+func TestAStreamableServerAtAnSSEPath(t *testing.T) {
+	t.Parallel()
+	web := httptest.NewServer(server.NewStreamableHTTPServer(mcptest.New(t).MCP))
+	t.Cleanup(web.Close)
+	mustCall(t, mcptest.Hub(t, mcpconn.Options{}, mcpconn.Server{Name: "test", URL: web.URL + "/sse"}), "echo", "")
+}
+
+func TestHTTPOverASocket(t *testing.T) {
+	t.Parallel()
+	dir, err := os.MkdirTemp("", "") // a socket's path must be short
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	listener, err := net.Listen("unix", filepath.Join(dir, "s"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	far := newRemote(t, script{})
+	go func() { _ = far.Config.Serve(listener) }()
+	mustCall(t, mcptest.Hub(t, mcpconn.Options{}, mcpconn.Server{Name: "test", URL: "unix://" + listener.Addr().String() + "#/mcp"}), "echo", "")
 }
 
 func TestQuestionsAreDeclinedWithNobodyToAsk(t *testing.T) {

@@ -33,6 +33,7 @@ type script struct {
 	Tools     string // the list's JSON, in place of the usual
 	ToolsFile string // holds that JSON
 	Cursor    string // "repeat" or "pages"
+	Slow      bool   // starts after the probe has been given up
 	Noisy     bool
 	Stubborn  bool   // starts a child, and outlasts its input and SIGTERM
 	Journal   string // a file that gets a line for each call
@@ -216,6 +217,9 @@ func serveScriptedIfAsked() {
 			panic(err)
 		}
 		s.child = child.Process.Pid
+	}
+	if s.Slow {
+		time.Sleep(3500 * time.Millisecond)
 	}
 	if s.Noisy {
 		fmt.Print("Listening on stdio\n{\"level\":\"info\",\"error\":\"none\"}\nno line break: ")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -39,7 +40,7 @@ type session struct {
 	work   sync.WaitGroup
 
 	staleTools, staleResources, stalePrompts, staleFilter flag
-	checking                                              atomic.Bool
+	checking, sawJunk                                     atomic.Bool
 }
 
 // flag is raised any number of times and taken down once.
@@ -112,12 +113,14 @@ func (c *Conn) dial(ctx, starting context.Context, transport Transport, protocol
 		conn: c, transport: transport,
 		staleTools: make(flag, 1), staleResources: make(flag, 1), stalePrompts: make(flag, 1), staleFilter: make(flag, 1),
 	}
-	peer := wire.Peer{Observe: c.observe, Notify: s.notified, Answer: c.answer, Extra: c.server.ExtraParams}
+	peer := wire.Peer{Observe: s.observe, Notify: s.notified, Answer: c.answer, Extra: c.server.ExtraParams}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	c.updateIf(ctx, func(status *Status) { status.Warnings = c.lasting })
 	var err error
 	if s.link, err = c.link(starting, transport, peer); err != nil {
+		s.cancel()
 		return nil, err
 	}
-	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.hello, err = s.link.Handshake(starting, wire.Offer{
 		Client:       mcp.Implementation{Name: "triptych", Version: c.options.Version},
 		Capabilities: c.options.capabilities(),
@@ -142,6 +145,12 @@ func (c *Conn) link(ctx context.Context, transport Transport, peer wire.Peer) (*
 		return nil, err
 	}
 	remote := wire.Remote{URL: c.server.URL, Client: c.httpClient(), Headers: c.server.Headers, Secrets: c.options.Secrets}
+	if socket, path, ok := cutSocket(c.server.URL); ok {
+		remote.URL = "http://localhost" + path
+		remote.Client.Transport = &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "unix", socket)
+		}}
+	}
 	if c.account != nil {
 		remote.Tokens = c.account
 	}
@@ -184,6 +193,9 @@ func (c *Conn) httpClient() *http.Client {
 		if len(via) >= 10 {
 			return errors.New("redirected ten times")
 		}
+		if next.Method != via[0].Method && httpclient.SameOrigin(next.URL, via[0].URL) {
+			return fmt.Errorf("redirected in a way that drops the request; use %s", c.options.Secrets.URL(next.URL.String()))
+		}
 		if !httpclient.SameOrigin(next.URL, via[0].URL) {
 			return fmt.Errorf("redirected to another origin, which is not followed; if you trust it, use %s", c.options.Secrets.URL(next.URL.String()))
 		}
@@ -192,8 +204,14 @@ func (c *Conn) httpClient() *http.Client {
 	return &client
 }
 
-func (c *Conn) observe(e wire.Event) {
+func (s *session) observe(e wire.Event) {
+	c := s.conn
 	c.record(Frame{Kind: FrameKind(e.Kind), Method: e.Method, ID: e.ID, Status: e.Status}, e.Data)
+	if e.Kind == wire.Junk && s.transport == TransportStdio && s.sawJunk.CompareAndSwap(false, true) {
+		first := c.options.Secrets.Bytes(e.Data[:min(len(e.Data), 8<<10)])
+		warning := fmt.Sprintf("it writes to stdout what is no JSON-RPC message (%.80q); a server should log to stderr", first)
+		c.updateIf(s.ctx, func(status *Status) { status.Warnings = append(slices.Clip(status.Warnings), warning) })
+	}
 }
 
 // notified runs on the link's reading goroutine.

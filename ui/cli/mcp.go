@@ -78,10 +78,21 @@ func (a *app) connectServers(ctx context.Context, target string, allLists bool) 
 	c := &connected{hub, slices.Clone(hub.Servers())}
 	for i, s := range c.statuses {
 		if slices.Contains(late, s.Name) || allLists && isListing(s) {
-			c.statuses[i].State, c.statuses[i].Err = mcpconn.StateFailed, fmt.Errorf("no answer in %s; a longer --timeout gives it more, and --debug-tools shows what it says", limit)
+			c.statuses[i].State, c.statuses[i].Err = mcpconn.StateFailed, fmt.Errorf("timed out after %s with no answer; a longer --timeout gives it more%s", limit, lastWords(hub, s.Name))
 		}
 	}
 	return c, ctx.Err()
+}
+
+// lastWords returns a server's last lines of stderr and junk, which often say what it waits for.
+func lastWords(hub *mcpconn.Hub, server string) string {
+	var lines []string
+	for _, f := range hub.Frames(0) {
+		if f.Server == server && (f.Kind == mcpconn.FrameStderr || f.Kind == mcpconn.FrameJunk) {
+			lines = append(lines, fmt.Sprintf("\n  %.1000s", f.Data))
+		}
+	}
+	return strings.Join(lines[max(len(lines)-5, 0):], "")
 }
 
 // ready returns the servers that can be used.

@@ -50,6 +50,9 @@ func mcpAddCommand(a *app) *cobra.Command {
 			return nil
 		},
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nIf that flag is the server's own, write `triptych mcp add NAME -- COMMAND…`", explainFlagError(cmd, err))
+	})
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.env, "env", nil, "a variable for the command, as `NAME=VALUE` (repeatable)")
 	flags.StringVar(&f.dir, "cwd", "", "the `FOLDER` that the command runs in")
@@ -77,6 +80,9 @@ func newEntry(args []string, dashAt int, f addFlags) (entry serverlist.Entry, er
 		endpoint = shellquote.Join(args...)
 	}
 	server, err := mcpconn.ParseEndpoint(name + endpoint)
+	if name != "" && len(args) == 1 && strings.Contains(endpoint, "${") && (strings.HasPrefix(endpoint, "http://") || strings.HasPrefix(endpoint, "https://")) {
+		server, err = mcpconn.Server{Name: strings.TrimSuffix(name, "="), URL: endpoint}, nil // no URL until it is filled in
+	}
 	if err != nil {
 		return entry, err
 	}

@@ -46,8 +46,11 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 	if err != nil {
 		return err
 	}
-	_ = a.reportServers(c) // another server's failure is not this call's
 	tool, err := c.Resolve(args[0])
+	// Another server's failure is not this call's, but may be why the tool is missing.
+	if failed := a.reportServers(c); failed != nil && err != nil && !slices.ContainsFunc(c.ready(), func(s mcpconn.Status) bool { return !s.Builtin }) {
+		return failed
+	}
 	if errors.Is(err, mcpconn.ErrUnknownTool) && len(c.statuses) == 1 && c.statuses[0].State == mcpconn.StateOff {
 		return fmt.Errorf("%s is switched off; start it with --servers %[1]s", c.statuses[0].Name)
 	}

@@ -84,7 +84,7 @@ func (a *app) remoteServer(ctx context.Context, args []string) (server mcpconn.S
 	}
 	if len(args) == 0 {
 		if len(names) != 1 {
-			err = badUsagef("name the server: %s", strings.Join(append(names, "any URL"), ", "))
+			err = badUsagef("say which server: %s", strings.Join(append(names, "give its URL"), ", or "))
 		}
 		return server, err
 	}

@@ -27,7 +27,7 @@ func sample(ctx context.Context, model provider.Provider, request mcpconn.Sampli
 		case m.Content.Type == "image":
 			messages.AddUser("", provider.Image{MIME: m.Content.MIME, Data: m.Content.Data})
 		default:
-			messages.AddUser(m.Content.Text)
+			messages.AddUser(m.Content.String())
 		}
 	}
 	// Servers' token limits are too small to think in.

@@ -11,6 +11,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/serverlist"
 	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/ui/internal/config"
 )
@@ -99,7 +100,10 @@ func (a *app) userServers(ctx context.Context, builtins []mcpconn.Server) ([]mcp
 		return nil, err
 	}
 	stored, err := a.storedServers().Read()
-	if err != nil {
+	if err != nil && a.screen != nil {
+		a.notify("Your saved servers were not started: %v", err)
+		stored = new(serverlist.File)
+	} else if err != nil {
 		return nil, badUsage(err)
 	}
 	book := &a.knownServers
@@ -200,7 +204,13 @@ func (a *app) withServerFlags(server mcpconn.Server) mcpconn.Server {
 }
 
 func (a *app) serverVariables() serverlist.Variables {
-	return serverlist.Variables{Lookup: a.cfg.Env.Lookup, Work: a.cfg.Dirs.Work}
+	return serverlist.Variables{Work: a.cfg.Dirs.Work, Lookup: func(name string) (string, bool) {
+		value, set := a.cfg.Env.Lookup(name)
+		if redact.Sensitive(name) { // wherever it lands, such as in a URL's path
+			a.secrets.Add(value)
+		}
+		return value, set
+	}}
 }
 
 func (a *app) storedServers() serverlist.Stored { return serverlist.Stored(a.cfg.Dirs.ServersFile()) }

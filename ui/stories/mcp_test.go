@@ -84,6 +84,14 @@ func TestMCPListingPrintsWhatItCan(t *testing.T) {
 	home.Run("mcp", "tools", "--mcp", "a=x", "--mcp", "a=y").Exits(2).Says("already")
 }
 
+func TestMCPKeyFromAVariableIsHiddenWhereverItLands(t *testing.T) {
+	t.Parallel()
+	home := storytest.New(t)
+	home.Env["HOOK_TOKEN"] = "s3cret-in-the-path"
+	list := home.Write("a.json", `{"mcpServers": {"web": {"url": "`+mcptest.New(t).URL+`/${HOOK_TOKEN}"}}}`)
+	home.Run("mcp", "list", "--debug", "--mcp-config", list).Exits(1).Says("404").Omits("s3cret")
+}
+
 func TestMCPAddListRemove(t *testing.T) {
 	t.Parallel()
 	home, server := storytest.New(t), mcptest.Stdio(t)

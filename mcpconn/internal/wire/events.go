@@ -73,6 +73,8 @@ func SSE(ctx context.Context, remote Remote, peer Peer) (*Link, error) {
 	return l, l.startPipe(b.next, b)
 }
 
+const endpointWait = 4 * time.Second
+
 // bridge joins the event stream and the POSTs of HTTP+SSE into a pipe.
 type bridge struct {
 	exchanger
@@ -103,10 +105,12 @@ func (b *bridge) awaitEndpoint(resp *http.Response) error {
 	if kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); kind != "text/event-stream" {
 		return notMCP(resp, "")
 	}
+	// A streamable server opens a stream too, and says nothing on it.
+	defer time.AfterFunc(endpointWait, func() { _ = resp.Body.Close() }).Stop()
 	for {
 		event, err := b.events.Next()
 		if err != nil {
-			return fmt.Errorf("the event stream named no endpoint: %w", err)
+			return fmt.Errorf("the event stream named no endpoint; %w", ErrNotMCP)
 		}
 		if event.Name != "endpoint" {
 			continue
