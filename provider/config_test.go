@@ -3,6 +3,7 @@ package provider_test
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/triptych/triptych/provider"
@@ -149,4 +150,20 @@ func TestEmbeddingsKeepTheirOrder(t *testing.T) {
 	if vectors, err = providertest.New(t).Client().Embed(t.Context(), make([]string, 150)); err != nil || len(vectors) != 150 {
 		t.Errorf("got %d vectors, %v", len(vectors), err)
 	}
+}
+
+func TestAnEndpointThatWasDownIsAskedAgainAfterAReply(t *testing.T) {
+	t.Parallel()
+	var up atomic.Bool
+	client := newClient(t, provider.Config{BaseURL: serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		if !up.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = w.Write([]byte(`{"data":[{"id":"test-model","max_model_len":4096}],"choices":[{"message":{"content":"ok"}}]}`))
+	})})
+	before, _ := client.Describe(t.Context())
+	up.Store(true)
+	chat(t, client, hello())
+	after, _ := client.Describe(t.Context())
+	equal(t, "windows", []int{before.Window, after.Window}, []int{0, 4096})
 }

@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	describeTimeout = 2 * time.Second
-	maxModelPages   = 20
-	maxTools        = 128 // OpenAI's and Groq's limit, and so that of many gateways
+	describeTimeout  = 2 * time.Second
+	maxMissedLookUps = 2
+	maxModelPages    = 20
+	maxTools         = 128 // OpenAI's and Groq's limit, and so that of many gateways
 )
 
 // A describeStyle is where an endpoint tells about a model.
@@ -40,6 +41,7 @@ type description struct {
 
 	mu     sync.Mutex
 	asked  bool
+	missed int           // look-ups that found the endpoint down or too busy
 	style  describeStyle // as the endpoint turned out to be
 	info   ModelInfo
 	err    error
@@ -53,12 +55,16 @@ func (d *description) overflowed(window int) {
 }
 
 // loaded notes a reply. Ollama and LM Studio know the window only once the
-// model is loaded, so they are asked again.
+// model is loaded, so they are asked again, as is an endpoint that was down.
 func (d *description) loaded() describeStyle {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.info.Window == 0 && (d.style == describeOllama || d.style == describeLMStudio) {
 		d.asked = false
+	}
+	if d.asked && errors.Is(d.err, ErrUnreachable) {
+		d.missed++
+		d.asked = d.missed > maxMissedLookUps
 	}
 	return d.style
 }

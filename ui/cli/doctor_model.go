@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -48,6 +49,9 @@ func (d *doctor) checkModel(ctx context.Context, call bool) {
 	}
 	if call {
 		d.checkCall(ctx, model)
+	}
+	if _, err := os.Stat(d.catalog().LessonsFile()); err == nil {
+		d.note("what endpoints have refused is remembered in %s; remove it to try those things again", d.catalog().LessonsFile())
 	}
 }
 

@@ -1,10 +1,10 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/triptych/triptych/provider"
@@ -149,13 +149,7 @@ func (m *Screen) askLocal() {
 		Title: "Run a local model", Placeholder: suggested,
 		Note: "Give the path of a GGUF file, or a Hugging Face name as OWNER/NAME or OWNER/NAME:QUANT. You are asked before any download.",
 		Check: func(_ context.Context, name string) error {
-			if name = bare(name); strings.HasSuffix(name, ".gguf") && !strings.Contains(name, ":") {
-				name, _ = filepath.Abs(catalog.ExpandHome(name)) // only a lost working folder fails
-			}
-			if name == "" {
-				name = suggested
-			}
-			choice = catalog.Choice{Source: catalog.Local, Model: name}
+			choice = catalog.Choice{Source: catalog.Local, Model: cmp.Or(bare(name), suggested)}
 			_, err := m.options.Open(choice)
 			return err
 		},

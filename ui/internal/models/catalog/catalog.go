@@ -5,6 +5,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/triptych/triptych/provider"
@@ -121,10 +122,15 @@ func (c *Catalog) isOwn(name string) bool {
 func (c *Catalog) Parse(name, current string) Choice {
 	prefix, model, found := strings.Cut(name, "/")
 	_, known := provider.Lookup(prefix)
-	if found && (c.isOwn(prefix) || known && (c.ready(canonical(prefix)) || current == "" && !c.ready(""))) {
+	if found && (c.isOwn(prefix) || known && (c.ready(canonical(prefix)) || !c.mayBeGateway(current))) {
 		return Choice{canonical(prefix), model}
 	}
 	return Choice{current, name}
+}
+
+func (c *Catalog) mayBeGateway(source string) bool {
+	settings, err := c.locate(source)
+	return err == nil && slices.Contains([]string{"", "openrouter", "together", "groq", "vllm", "lmstudio"}, resolve(settings).Provider)
 }
 
 // Start returns the model to start with: the one in the settings, else the one

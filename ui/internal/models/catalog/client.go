@@ -27,9 +27,17 @@ const (
 // Client returns a client for a choice whose source is not Local. With no
 // model, it is good for listing them.
 func (c *Catalog) Client(choice Choice) (*provider.Client, error) {
-	settings, err := c.locate(choice.Source)
+	settings, err := c.settings(choice)
 	if err != nil {
 		return nil, err
+	}
+	return c.newClient(settings)
+}
+
+func (c *Catalog) settings(choice Choice) (provider.Config, error) {
+	settings, err := c.locate(choice.Source)
+	if err != nil {
+		return settings, err
 	}
 	if choice.Source == "openai" && c.lendsOpenAIKey(settings) {
 		settings.BaseURL, settings.Getenv = cmp.Or(settings.BaseURL, c.cfg.Env.Get("OPENAI_BASE_URL")), nil
@@ -40,7 +48,7 @@ func (c *Catalog) Client(choice Choice) (*provider.Client, error) {
 		settings.API = cmp.Or(provider.API(c.cfg.API), settings.API)
 	}
 	settings.Model = choice.Model
-	return c.newClient(settings)
+	return settings, nil
 }
 
 func (c *Catalog) newClient(settings provider.Config) (*provider.Client, error) {
@@ -118,7 +126,14 @@ func (c *Catalog) applyTable(settings *provider.Config, table config.Provider) (
 	if table.APIKeyEnv != "" {
 		settings.KeyVar, settings.Getenv = table.APIKeyEnv, c.cfg.Env.Get
 	}
-	if c.cfg.Env.Get(table.APIKeyEnv) == "" {
+	profile, _ := provider.Lookup(settings.Provider)
+	variables := profile.KeyVars
+	if table.APIKeyEnv != "" {
+		variables = []string{table.APIKeyEnv}
+	}
+	// Where the table moves a provider, its key is for the new address and the usual variable may not be.
+	movedWithKey := table.BaseURL != "" && table.APIKeyEnv == ""
+	if movedWithKey || !slices.ContainsFunc(variables, func(name string) bool { return c.cfg.Env.Get(name) != "" }) {
 		settings.APIKey = table.APIKey
 	}
 	settings.Headers = make(map[string]string, len(table.Headers))

@@ -3,6 +3,8 @@ package catalog
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/triptych/triptych/ui/internal/config"
@@ -53,6 +55,11 @@ func (c *Catalog) Remember(choice Choice) error {
 	last := &lastPick{Choice: choice}
 	if choice.Source == "" {
 		last.Address = c.address("")
+	}
+	if inFolder := filepath.Join(c.cfg.Dirs.Work, choice.Model); choice.Source == Local && !filepath.IsAbs(choice.Model) {
+		if info, err := os.Stat(inFolder); err == nil && !info.IsDir() {
+			last.Model = inFolder // the next run may be in another folder
+		}
 	}
 	return c.picks().Update(func(stored *picks) { stored.Last = last })
 }
