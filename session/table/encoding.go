@@ -62,6 +62,20 @@ func refuseBinary(head []byte) error {
 	return nil
 }
 
+// isBinary allows for the stray NUL, and the padding at the end, that some exports leave.
+func isBinary(sample []byte, whole bool) bool {
+	if whole {
+		sample = bytes.TrimRight(sample, "\x00")
+	}
+	controls := 0
+	for _, c := range sample {
+		if c < '\t' && c != 1 || c > '\r' && c < 0x1a { // Hive puts 1 between cells.
+			controls++
+		}
+	}
+	return len(sample) == 0 || controls > 4 && controls*20 > len(sample)
+}
+
 func (d *decoder) guessed() bool { return d.fallback.used }
 
 func (d *decoder) offset() int64 {

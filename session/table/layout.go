@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,6 +73,9 @@ func findDelimiter(sample []byte, whole bool) byte {
 	best, bestCount, bestWidth := byte('\n'), 0, 0
 	for _, candidate := range []byte{'\t', ';', ',', '|'} {
 		records := splitSample(sample, candidate, whole)
+		if len(records) == 0 && isTooWide(sample, candidate) {
+			return candidate // to be refused, rather than read as one column
+		}
 		width, count := commonWidth(records)
 		if count == 0 || isOneColumn(records, width) {
 			continue
@@ -82,6 +86,11 @@ func findDelimiter(sample []byte, whole bool) byte {
 		}
 	}
 	return best
+}
+
+func isTooWide(sample []byte, delimiter byte) bool {
+	_, err := (&splitter{in: bufio.NewReader(bytes.NewReader(sample)), delimiter: delimiter}).next()
+	return errors.Is(err, errTooWide)
 }
 
 // isOneColumn tells a list of sentences or decimal commas under one name from

@@ -48,6 +48,8 @@ type splitter struct {
 	buf       []byte
 }
 
+var errTooWide = fmt.Errorf("the row has more than %d columns", MaxColumns)
+
 var errRowTooLong = fmt.Errorf("the row is longer than %d MiB; is a closing quote missing?", MaxRowBytes>>20)
 
 // next returns the next record that is not blank. On an error it still has the line.
@@ -66,7 +68,7 @@ func (s *splitter) next() (record, error) {
 			if len(rec.fields) < MaxColumns {
 				rec.fields = append(rec.fields, string(s.buf))
 			} else if len(s.buf) > 0 {
-				return rec, fmt.Errorf("the row has more than %d columns", MaxColumns)
+				return rec, errTooWide
 			}
 		}
 		if rec.filled() > 0 {

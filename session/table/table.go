@@ -19,10 +19,11 @@ import (
 	"strings"
 )
 
-// Size limits. A file may have any number of rows.
+// Size limits.
 const (
-	MaxRowBytes = 32 << 20
-	MaxColumns  = 1000
+	maxFileBytes = 32 << 30
+	MaxRowBytes  = 32 << 20
+	MaxColumns   = 1000
 	// maxPipedBytes bounds input that cannot be read twice, and so is held in memory.
 	maxPipedBytes = 256 << 20
 )
@@ -144,6 +145,9 @@ func NewReader(name string, source *io.SectionReader, opts Options) (*Reader, er
 	if err := opts.Check(); err != nil {
 		return nil, err
 	}
+	if source.Size() > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than %d GiB; split it", name, maxFileBytes>>30)
+	}
 	r := &Reader{name: name, source: source, opts: opts}
 	if err := r.Rewind(); err != nil {
 		return nil, err
@@ -165,6 +169,9 @@ func (r *Reader) Rewind() error {
 	}
 	if len(bytes.TrimSpace(sample)) == 0 && err != nil {
 		return fmt.Errorf("%s is empty; export it again", r.name)
+	}
+	if isBinary(sample, err != nil) {
+		return fmt.Errorf("%s is a binary file, not text; export the table as CSV", r.name)
 	}
 	extension := strings.ToLower(filepath.Ext(r.name))
 	switch {

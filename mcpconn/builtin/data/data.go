@@ -121,7 +121,7 @@ func schemaOf(sets []Set) string {
 		for j, c := range set.Columns {
 			columns[j] = quote(c.Name) + " " + c.meaning()
 		}
-		lines[i] += fmt.Sprintf(", %d rows: %s", set.Rows, strings.Join(columns, ", "))
+		lines[i] += fmt.Sprintf(" (rows: %d): %s", set.Rows, strings.Join(columns, ", "))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -18,11 +18,15 @@ import (
 
 // Import implements [Service].
 func (s *Store) Import(ctx context.Context, set string, file File) (Imported, error) {
+	return s.write(ctx, set, file, true)
+}
+
+func digestOf(file File) (string, error) {
 	digest := sha256.New()
 	if _, err := io.Copy(digest, io.NewSectionReader(file.Content, 0, file.Content.Size())); err != nil {
-		return Imported{}, fmt.Errorf("read %s: %w", file.Name, err)
+		return "", fmt.Errorf("read %s: %w", file.Name, err)
 	}
-	return s.write(ctx, set, file, hex.EncodeToString(digest.Sum(nil)[:16]))
+	return hex.EncodeToString(digest.Sum(nil)[:16]), nil
 }
 
 // Insert adds a JSON object, or an array of them, as rows.
@@ -31,11 +35,11 @@ func (s *Store) Insert(ctx context.Context, set, records string) (Imported, erro
 		records = "[" + records + "]" // Alone, an object with a list in it would be read as a wrapper.
 	}
 	content := io.NewSectionReader(strings.NewReader(records), 0, int64(len(records)))
-	return s.write(ctx, set, File{Name: "data.json", Content: content, Options: table.Options{Literal: true}}, "")
+	return s.write(ctx, set, File{Name: "data.json", Content: content, Options: table.Options{Literal: true}}, false)
 }
 
-// write adds a file's rows in one transaction. With no digest they replace none.
-func (s *Store) write(ctx context.Context, set string, file File, digest string) (result Imported, err error) {
+// write adds a file's rows in one transaction. If tracked, they replace those that it gave before.
+func (s *Store) write(ctx context.Context, set string, file File, tracked bool) (result Imported, err error) {
 	if strings.HasPrefix(strings.ToLower(set), "sqlite_") {
 		return result, fault.Invalid.Errorf("%q cannot name a data set, since SQLite keeps names that start with sqlite_", set)
 	}
@@ -50,13 +54,19 @@ func (s *Store) write(ctx context.Context, set string, file File, digest string)
 	if len(columns) == 0 {
 		return result, fault.Invalid.Errorf("%s has no rows with a column in them", file.Name)
 	}
+	var digest string
+	if tracked {
+		if digest, err = digestOf(file); err != nil {
+			return result, err
+		}
+	}
 	db, err := s.shelf.Create(ctx, set)
 	if err != nil {
 		return result, err
 	}
 	defer db.Release()
 	err = db.Write(ctx, func(tx *sql.Tx) error {
-		if digest != "" {
+		if tracked {
 			if result.Replaced, err = makeRoom(ctx, tx, file, digest); err != nil {
 				return err
 			}
@@ -66,7 +76,7 @@ func (s *Store) write(ctx context.Context, set string, file File, digest string)
 			return err
 		}
 		result.Notes = append(notes, renamed...)
-		if result.Inserted, err = insertRows(ctx, tx, reader, file, targets); err != nil || digest == "" {
+		if result.Inserted, err = insertRows(ctx, tx, reader, file, targets); err != nil || !tracked {
 			return err
 		}
 		_, err = tx.ExecContext(ctx, "INSERT INTO files SELECT ?, ?, seq - ? + 1, seq FROM sqlite_sequence", file.Origin, digest, result.Inserted)

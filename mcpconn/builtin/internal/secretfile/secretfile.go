@@ -17,12 +17,12 @@ func Is(name string) bool {
 		}
 	}
 	return slices.ContainsFunc([]string{
-		".env", ".env[._-]*", "*.env", ".envrc", ".dev.vars", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.gpg",
+		".env", ".env[._]*", ".env-*", "*.env", ".envrc", ".dev.vars", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.gpg",
 		"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*_key", "*api?key*", "*apikey*", "*private?key*", "*credential*", "*secret", "*secret.*", "*secrets", "*secrets.*",
 		"token", ".token", "*token.json", "*token.txt", "service?account*.json", "auth.json", "kubeconfig", "*.tfvars", "*.tfstate",
 		"[._]netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".*_history", "mcp.json", ".mcp.json",
 	}, func(pattern string) bool {
-		matched, _ := path.Match(pattern, path.Base(name)) // The patterns are well formed.
-		return matched
+		matched, err := path.Match(pattern, path.Base(name))
+		return matched || err != nil // A bad pattern must not let a secret through.
 	})
 }
