@@ -45,10 +45,13 @@ func BenchmarkBatchMemory(b *testing.B) {
 	}
 }
 
-// batchPeakMiB reads /proc, since a child's rusage starts from its parent's peak.
 func batchPeakMiB(b *testing.B, rows int) float64 {
 	model := providertest.New(b, providertest.Text().Pause(time.Millisecond).Text(strings.Repeat("answer ", 150)))
-	run := batchHome(b, model, rows).Spawn(batchArgs()...)
+	return peakMiBOf(b, batchHome(b, model, rows).Spawn(batchArgs()...))
+}
+
+// peakMiBOf waits for a run to succeed. It reads /proc, since a child's rusage starts from its parent's peak.
+func peakMiBOf(b *testing.B, run *storytest.Process) float64 {
 	var kib float64
 	for ; run.Running(); time.Sleep(10 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", run.PID())) // gone once it has exited

@@ -39,6 +39,7 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener, certificates
 		return err
 	case <-ctx.Done():
 	}
+	h.Log("stopping, once the requests under way have finished")
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
 	defer cancel()
 	if server.Shutdown(grace) != nil {

@@ -187,6 +187,8 @@ func (p *Pane) label(r *row, room int, now time.Time) string {
 		label += " " + l.Accent.Paint("remote")
 	case isModel(r.Entry):
 		return label + " " + l.Dim.Paint(modelDetail(r, room-look.Width(label)-1))
+	case r.Tool.Location != "":
+		label += " " + l.Accent.Paint("on backend")
 	}
 	if r.preview == "" {
 		r.preview = argumentsPreview(r.Tool.Arguments)
