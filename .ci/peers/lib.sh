@@ -3,7 +3,7 @@
 PEERS=${PEERS:-$HOME/.cache/triptych-peers}
 scratch=$(mktemp -d)
 server=
-trap 'stop_server; rm -rf "$scratch"' EXIT
+trap finish EXIT
 
 # install NAME REQUIREMENT… makes the virtual environment $PEERS/NAME, once.
 install() {
@@ -40,11 +40,16 @@ start_server() {
 		kill -0 "$server" 2>/dev/null || break
 		sleep 1
 	done
-	tail -n 40 "$scratch/server.log"
 	echo "the server did not come up at $ready" >&2
 	return 1
 }
 
-stop_server() {
-	[ -z "$server" ] || kill -KILL -- "-$server" 2>/dev/null || true
+finish() {
+	local status=$?
+	if [ -n "$server" ]; then
+		kill -KILL -- "-$server" 2>/dev/null || true
+		wait "$server" 2>/dev/null || true
+		[ "$status" = 0 ] || tail -n 40 "$scratch/server.log"
+	fi
+	rm -rf "$scratch"
 }

@@ -30,7 +30,7 @@ func (a *app) catalog() *catalog.Catalog {
 
 // model builds the model that the settings name, or returns nil if they name none. It makes no request.
 func (a *app) model(context.Context) (provider.Provider, error) {
-	if agent, err := a.remoteAgent(); agent != nil || err != nil {
+	if agent, err := a.startRemoteAgent(); agent != nil || err != nil {
 		return agent, err
 	}
 	choice, ok := a.catalog().Start()
@@ -41,6 +41,11 @@ func (a *app) model(context.Context) (provider.Provider, error) {
 }
 
 func (a *app) openModel(choice catalog.Choice) (provider.Provider, error) {
+	if choice.Source == "" {
+		if agent, err := a.remoteAgent(choice.Model); agent != nil || err != nil {
+			return agent, err
+		}
+	}
 	model, err := a.connect(choice, false)
 	if err != nil {
 		return nil, err

@@ -3,21 +3,36 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/remote"
 )
 
-// remoteAgent returns the hosted agent that the settings name, or nil if they
-// name none. It makes no request.
-func (a *app) remoteAgent() (provider.Provider, error) {
+// startRemoteAgent returns the hosted agent that the settings name, or nil if they name none.
+func (a *app) startRemoteAgent() (provider.Provider, error) {
+	cfg := a.cfg
+	name := cfg.Model
+	if name == cfg.Saved.Model && !cfg.FromFlag("model") && !strings.EqualFold(cfg.Saved.ModelProvider, cfg.ModelProvider) {
+		name = "" // the file's model belongs to the file's provider
+	}
+	agent, err := a.remoteAgent(name)
+	if agent != nil && slices.ContainsFunc([]string{"mcp", "mcp_url", "mcp_config", "system_prompt", "memory", "knowledge", "data"}, cfg.FromFlag) {
+		a.notify("%s has its own tools and prompt, and is not sent yours", agent.Name())
+	}
+	return agent, err
+}
+
+// remoteAgent returns an agent on the settings' server, or nil if that is no
+// framework's. It makes no request.
+func (a *app) remoteAgent(name string) (provider.Provider, error) {
 	cfg := a.cfg
 	framework, err := remote.Find(cfg.ModelProvider)
 	if err != nil {
 		return nil, nil //nolint:nilerr // any other name is a model's provider
 	}
-	// The file's address, key and model belong to the file's provider.
+	// The file's address and key belong to the file's provider.
 	saved := strings.EqualFold(cfg.Saved.ModelProvider, cfg.ModelProvider)
 	own := func(key, value string) string {
 		if cfg.FromFlag(key) || saved && (!cfg.FromFlag("api_base") || cfg.APIBase == cfg.Saved.APIBase) {
@@ -36,7 +51,7 @@ func (a *app) remoteAgent() (provider.Provider, error) {
 	if cfg.FromFlag("api_key") {
 		key = cfg.APIKey
 	}
-	agent, err := framework.Connect(remote.Config{URL: address, APIKey: key, Model: own("model", cfg.Model), Secrets: a.secrets})
+	agent, err := framework.Connect(remote.Config{URL: address, APIKey: key, Model: name, Secrets: a.secrets})
 	if err != nil {
 		return nil, err
 	}

@@ -67,6 +67,7 @@ func TestAskKeepsOneRemoteConversation(t *testing.T) {
 			t.Errorf("%s was given the keys %q and %q", framework, first.key, second.key)
 		}
 		home.Run("ask", "--model-provider", framework, "hi").Exits(2).Says("--api-base")
+		home.Run(append(flags, "ask", "--memory", "hi")...).Succeeds().Says("has its own tools")
 	}
 }
 
@@ -85,5 +86,15 @@ func TestTheScreenShowsAndStopsARemoteAgent(t *testing.T) {
 			}
 		})
 		screen.Gone("esc stop").Say("add 2 3").See("The tool says 5").Match(`remote.*add|add.*remote`).Quit()
+	}
+}
+
+func TestModelPicksAnotherAssistant(t *testing.T) {
+	t.Parallel()
+	flags, runs, _ := hostedAgent(t, "langgraph")
+	screen := storytest.New(t).Screen(flags...).See("langgraph/helper")
+	screen.Say("/model other").See("langgraph/other").Say("hi").See("The tool says 5").Quit()
+	if run := <-runs; gjson.Get(run.body, "assistant_id").Str != "other" {
+		t.Errorf("sent %s", run.body)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/ui/internal/config"
 )
@@ -88,8 +89,10 @@ func (c *Catalog) locateEndpoint(e endpoint) (provider.Config, error) {
 		settings.BaseURL = cmp.Or(e.address, pasted.Address)
 	case isLoopbackPort(name):
 		settings.BaseURL = cmp.Or(e.address, "http://"+name+"/v1")
+	case slices.Contains(remote.Names(), strings.ToLower(name)):
+		return settings, fmt.Errorf("%s hosts agents, not models; name a model as provider/name", name)
 	default:
-		names := c.providerNames()
+		names := append(c.providerNames(), remote.Names()...)
 		return settings, fmt.Errorf("no provider is called %q%s", name, cmp.Or(suggest.Hint(name, names), "; there are "+strings.Join(names, ", ")))
 	}
 	return settings, nil
