@@ -113,6 +113,10 @@ func TestApproval(t *testing.T) {
 			t.Fatalf("%+v\n%s", got, d.Text())
 		}
 	})
+	atDesk(t, "a script shows line by line, and hides nothing", func(t *testing.T, d *desk) {
+		d.approve(t.Context(), `{"command":"cd C:\\new\nrm `+"\u202e"+`old"}`)
+		d.See(`"cd C:\\new\n  `, "\n    rm ?old\"")
+	})
 	atDesk(t, "all of long arguments can be reached", func(t *testing.T, d *desk) {
 		d.approve(t.Context(), `{"command":"ls`+strings.Repeat(" ", 9000)+`; tail-end"}`)
 		d.wait(stillFor).See("There is more").Press("end").See("tail-end")

@@ -29,7 +29,7 @@ func (a *Asker) Elicit(ctx context.Context, request mcpconn.Elicitation) (mcpcon
 	return ask(ctx, a, title, func(reply func(mcpconn.ElicitAnswer)) shell.Dialog {
 		// On a still keyboard a form listens at once, or a quick answer would be typed into the chat.
 		return form.Open(a.s, form.Spec{
-			Title: title, Note: request.Message, Verb: "send", Schema: request.Schema, Strict: true, Deaf: deafness(a.s, time.Time{}),
+			Title: title, Note: request.Message, Verb: "send", Schema: request.Schema, Strict: true, Titles: true, Deaf: deafness(a.s, time.Time{}),
 			Submit: func(content json.RawMessage) {
 				reply(mcpconn.ElicitAnswer{Action: mcpconn.ElicitAccept, Content: content})
 			},

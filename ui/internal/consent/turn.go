@@ -29,7 +29,7 @@ func (a *Asker) Approve(ctx context.Context, call session.Approval) (decision se
 	if tool.Location != "" {
 		q.warning = "It runs on " + look.OneLine(tool.Location, maxLineBytes)
 	}
-	q.body.SetText(string(call.Arguments), dialog.JSON)
+	q.body.SetText(string(call.Arguments), dialog.Arguments)
 	answer, err := ask(ctx, a, name+" needs approval", func(reply func(verdict)) shell.Dialog {
 		q.closed = func() { reply(refuse) }
 		q.answers = map[keys.Action]func(){
@@ -57,7 +57,7 @@ func (a *Asker) Step(ctx context.Context, entry session.Entry) (keepStepping boo
 	q := &question{title: "Step mode", lead: "Next: a model call", scope: keys.Step}
 	if call := entry.Tool; call != nil {
 		q.lead = "Next: " + look.OneLine(strings.TrimPrefix(call.Server+"/"+call.Name, "/"), maxLineBytes)
-		q.body.SetText(call.Arguments, dialog.JSON)
+		q.body.SetText(call.Arguments, dialog.Arguments)
 	} else if entry.Model != nil {
 		q.body.SetText(entry.Model.Name, dialog.Text)
 	}

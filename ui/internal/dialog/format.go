@@ -17,6 +17,8 @@ const (
 	JSON        // indented and coloured; what does not parse is shown as it is
 	Diff        // a unified diff
 	Auto        // JSON if it is an object or an array, else Text
+	// Arguments is JSON that also starts a line after each \n in a string, so that a script can be read.
+	Arguments
 )
 
 func (f Format) extension() string {
@@ -32,6 +34,12 @@ func (f Format) extension() string {
 
 // prepare returns text as it is shown, and the format that it turned out to have.
 func (f Format) prepare(text string) (string, Format) {
+	if f == Arguments {
+		if text, f = JSON.prepare(text); f == JSON {
+			text = strings.NewReplacer(`\\`, `\\`, `\n`, `\n`+"\n    ").Replace(text)
+		}
+		return text, f
+	}
 	if f == JSON || f == Auto {
 		first := strings.TrimLeft(text, " \t\r\n")
 		if f == JSON || strings.HasPrefix(first, "{") || strings.HasPrefix(first, "[") {
@@ -104,15 +112,19 @@ func (f Format) paint(l *look.Look, text string, r row) string {
 	return l.Text.Paint(plain)
 }
 
+func continuesString(text string, lineStart int) bool {
+	return strings.HasSuffix(text[:lineStart], `\n`+"\n")
+}
+
 // inJSONString guesses whether a wrapped row starts inside a string. Only colour depends on it.
 func inJSONString(text string, at int) bool {
 	if at == 0 || text[at-1] == '\n' {
-		return false
+		return continuesString(text, at)
 	}
 	start := segmentStart(text, at)
 	before := text[start:at]
 	quotes := strings.Count(before, `"`) - strings.Count(before, `\"`)
-	if start > 0 && text[start-1] != '\n' {
+	if start > 0 && text[start-1] != '\n' || continuesString(text, start) {
 		quotes++ // Only a string makes an indented line this long.
 	}
 	return quotes%2 == 1

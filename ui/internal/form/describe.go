@@ -2,34 +2,54 @@ package form
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
 // A Summary says what a schema asks of one member.
 type Summary struct {
-	Name, Description string
-	Facts             []string // its type first
+	Name        string // with its path, such as "lines[].sku"
+	Description string
+	Facts       []string // its type first
 }
 
-// Describe summarises the members of the object that a schema describes.
+// Describe summarises the members of the object that a schema describes, and theirs.
 func Describe(raw json.RawMessage) []Summary {
 	d := newSchema(raw)
 	root := d.shape(d.root)
-	var summaries []Summary
-	for _, p := range root.properties {
+	if root.kind == kindUnion {
+		return []Summary{{Name: "one of", Facts: []string{d.variantNames(root)}}}
+	}
+	return d.describe(nil, "", []*shape{root})
+}
+
+// describe adds the members of the last of outer, which lists the shapes that it is in.
+func (d *schema) describe(summaries []Summary, path string, outer []*shape) []Summary {
+	object := outer[len(outer)-1]
+	for _, p := range object.properties {
 		s := d.shape(p.schema)
-		facts := s.facts()
-		if root.required[p.name] {
+		facts, inner, innerPath := s.facts(), s, path+p.name+"."
+		if s.kind == kindUnion {
+			facts[0] = d.variantNames(s)
+		} else if s.kind == kindArray {
+			inner, innerPath = d.shape(s.item(0)), path+p.name+"[]."
+			facts[0] += " of " + inner.typeName()
+		}
+		if object.required[p.name] {
 			facts[0] += ", required"
 		}
-		summaries = append(summaries, Summary{p.name, s.keywords["description"].Str, facts})
-	}
-	if root.kind == kindUnion {
-		var names []string
-		for _, variant := range root.variants {
-			names = append(names, d.variantName(variant))
+		summaries = append(summaries, Summary{path + p.name, s.keywords["description"].Str, facts})
+		if len(outer) < maxDepth && len(summaries) < maxFields && !slices.Contains(outer, inner) {
+			summaries = d.describe(summaries, innerPath, append(outer, inner))
 		}
-		summaries = append(summaries, Summary{Name: "one of", Facts: []string{strings.Join(names, ", ")}})
 	}
 	return summaries
+}
+
+func (d *schema) variantNames(union *shape) string {
+	var names []string
+	for _, variant := range union.variants {
+		names = append(names, d.variantName(variant))
+	}
+	return strings.Join(names, " or ")
 }

@@ -23,6 +23,8 @@ type Spec struct {
 	Value       json.RawMessage // filled in already
 	// Strict holds raw JSON to the schema too. Otherwise it may break it on purpose.
 	Strict bool
+	// Titles labels the fields with their titles, for someone who need not know their names.
+	Titles bool
 	// Complete, if set, suggests values for a text field. It runs in the background.
 	Complete func(ctx context.Context, name, typed string, given map[string]string) ([]string, error)
 	// Deaf, if set, is for a form that opens unasked; see shell.Deafened.

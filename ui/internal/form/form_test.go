@@ -226,3 +226,13 @@ func hasRepeatedKey(value string) bool {
 	again, _ := json.Marshal(decoded)
 	return strings.Count(string(again), `":`) != strings.Count(strings.Join(strings.Fields(value), ""), `":`)
 }
+
+func TestDescribeGoesInsideButNotInCircles(t *testing.T) {
+	var got []string
+	for _, s := range Describe(json.RawMessage(one(`{"type":"array","items":{"properties":{"up":{"$ref":"#/properties/x"},"n":{"type":["string","integer"]}},"required":["n"]}}`, false))) {
+		got = append(got, s.Name+": "+s.Facts[0])
+	}
+	if want := "x: array of object; x[].up: array of object; x[].n: string or integer, required"; strings.Join(got, "; ") != want {
+		t.Fatal(got)
+	}
+}

@@ -166,7 +166,7 @@ func (f *Form) body(width, height int) (lines []string) {
 	}
 	labelWidth, highest, used := 0, f.at, 0
 	for _, r := range f.rows {
-		labelWidth = min(max(labelWidth, look.Width(r.label())+2), width*2/5)
+		labelWidth = min(max(labelWidth, look.Width(f.label(r))+2), width*2/5)
 	}
 	for i := f.at; i >= 0; i-- {
 		if used++; f.rows[i].problem != "" && !f.rows[i].adds {
@@ -184,7 +184,7 @@ func (f *Form) body(width, height int) (lines []string) {
 			style = l.Accent + l.Bold
 			f.drawn.cursorX, f.drawn.cursorY, f.drawn.typing = 2+labelWidth+r.input.CursorX(), len(lines), r.takesText()
 		}
-		label := look.Fit(l.Truncate(style.Paint(r.label()), labelWidth-1), labelWidth)
+		label := look.Fit(l.Truncate(style.Paint(f.label(r)), labelWidth-1), labelWidth)
 		lines, f.drawn.rowAt = append(lines, l.Accent.Paint(dialog.Pointer(l, i == f.at))+label+value), append(f.drawn.rowAt, i)
 		if r.problem != "" && !r.adds {
 			problem := l.Error.Paint(l.Glyph.Failed + " " + look.OneLine(r.problem, maxShown))
@@ -197,8 +197,11 @@ func (f *Form) body(width, height int) (lines []string) {
 	return lines
 }
 
-func (r row) label() string {
+func (f *Form) label(r row) string {
 	name := look.OneLine(r.name, 100)
+	if title := r.shape.keywords["title"].Str; f.spec.Titles && title != "" {
+		name = look.OneLine(title, 100)
+	}
 	switch {
 	case r.adds:
 		name = "+"
@@ -216,7 +219,7 @@ func (f *Form) valueLine(r row, width int) string {
 	case r.adds:
 		return l.Dim.Paint("add an item")
 	case r.takesText():
-		r.input.Placeholder = r.placeholder(l)
+		r.input.Placeholder = dialog.Shorten(l, r.placeholder(l), width)
 		return r.input.Line(l, width)
 	case r.kind == kindChoice || r.kind == kindUnion:
 		return f.choiceLine(r.field, width)
@@ -251,14 +254,15 @@ func (f *Form) choiceLine(current *field, width int) string {
 			all.WriteString(l.Dim.Paint(l.Glyph.Off+" "+label) + "  ")
 		}
 	}
-	if value := current.shape.keywords["default"]; current.choice < 0 && value.Exists() && value.Raw != "null" {
-		all.WriteString(l.Dim.Paint("default " + look.OneLine(value.String(), 100)))
+	preset := ""
+	if i := current.shape.optionIndex(current.shape.keywords["default"]); i >= 0 && current.choice < 0 {
+		preset = l.Dim.Paint("default " + look.OneLine(labels[i], 100))
 	}
 	switch {
-	case look.Width(all.String()) <= width:
-		return all.String()
+	case look.Width(all.String()+preset) <= width:
+		return all.String() + preset
 	case current.choice < 0:
-		return l.Dim.Paint(l.Glyph.Left + " " + look.Plural(len(labels), "choice") + " " + l.Glyph.Right)
+		return l.Truncate(l.Dim.Paint(l.Glyph.Left+" "+look.Plural(len(labels), "choice")+" "+l.Glyph.Right+"  ")+preset, width)
 	default:
 		return l.Dim.Paint(l.Glyph.Left+" ") + l.Text.Paint(look.OneLine(labels[current.choice], 100)) + l.Dim.Paint(" "+l.Glyph.Right)
 	}

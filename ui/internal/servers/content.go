@@ -9,24 +9,27 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/ui/internal/dialog"
+	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/shell"
 )
 
 // contentTabs returns a tab for text, and one for each content that can only be saved.
-// If there is just one such content and nothing else, saving the first tab saves it.
-func contentTabs(name, file, text string, contents []mcpconn.Content) []dialog.Tab {
+// One such content with nothing beside it needs no tab for text.
+func (p *Pane) contentTabs(name, file, text string, contents []mcpconn.Content) []dialog.Tab {
 	tabs := []dialog.Tab{{Name: name, Text: text, Format: dialog.Auto}}
 	for _, content := range contents {
 		if len(content.Data) > 0 {
-			tabs = append(tabs, dialog.Tab{
-				Name: "File " + strconv.Itoa(len(tabs)), Text: content.String(), Data: content.Data,
-				File: dialog.FileName(file) + extension(content.MIME),
-			})
+			name := dialog.FileName(file)
+			if len(tabs) > 1 {
+				name += "-" + strconv.Itoa(len(tabs))
+			}
+			name += extension(content.MIME)
+			text := content.String() + "\n\n" + p.s.Keys.Label(keys.ViewerSave) + " saves it as a file."
+			tabs = append(tabs, dialog.Tab{Name: name, Text: text, Data: content.Data, File: name})
 		}
 	}
 	if len(contents) == 1 && len(tabs) == 2 {
-		tabs[0].Data, tabs[0].File = tabs[1].Data, tabs[1].File
-		return tabs[:1]
+		return tabs[1:]
 	}
 	return tabs
 }

@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -25,10 +26,14 @@ func (p *Pane) Title() string {
 			failed++
 		}
 	}
-	if failed == 0 {
-		return ""
+	var facts []string
+	if failed > 0 {
+		facts = append(facts, look.Count(failed)+" failed")
 	}
-	return look.Count(failed) + " failed"
+	if p.focused && p.drawn.height > 0 && len(p.rows) > p.drawn.height {
+		facts = append(facts, fmt.Sprintf("%d of %d", p.cursor.Index+1, len(p.rows)))
+	}
+	return strings.Join(facts, p.s.Look.Glyph.Sep)
 }
 
 // Animating implements shell.Animated. A lost server may be retried for hours, so only a first attempt spins.
@@ -178,12 +183,12 @@ func (s *server) faults() int {
 func (p *Pane) drawTool(s *server, it *item, labelWidth int) (left, right string) {
 	l := p.s.Look
 	mark, name, detail := l.Success.Paint(l.Glyph.Done), l.Text, l.Dim.Paint(it.detail)
-	right = l.Dim.Paint(look.Count(it.tokens))
+	right = l.Dim.Paint(rightAligned(look.Count(it.tokens), 4))
 	switch {
 	case it.tool.Problem != "":
 		mark, detail, right = l.Error.Paint(l.Glyph.Failed), l.Error.Paint(it.detail), ""
 	case !p.offered.has(it.tool) || s.State == mcpconn.StateOff:
-		mark, name, right = l.Dim.Paint(l.Glyph.Off), l.Dim, l.Dim.Paint("off")
+		mark, name, right = l.Dim.Paint(l.Glyph.Off), l.Dim, l.Dim.Paint(" off")
 	}
 	if len(it.warnings) > 0 {
 		right = l.Warning.Paint(l.Glyph.Warning) + " " + right

@@ -169,7 +169,7 @@ func TestChangedToolsAndTheirWarningsShow(t *testing.T) {
 		server.AddTool("odd name", "", "", nil)
 		return strings.Contains(b.Text(), "test: added odd name")
 	})
-	b.See("new !")
+	b.See("new ! ")
 	b.goTo("odd name").Press("enter").See("no description")
 	server.AddTool("odd name", "Now it has one.", "", nil)
 	b.See("Changes", "Now it has one.").Lacks("no description").Press("tab").See(`+  "description": "Now it has one."`)

@@ -61,7 +61,7 @@ func (r *reading) read(ctx context.Context) {
 			if r.text, r.contents, r.arrived = text, contents, err == nil; err != nil {
 				text = r.s.Look.Glyph.Failed + " " + err.Error()
 			}
-			r.viewer.SetTabs(contentTabs("Text", strings.TrimSuffix(path.Base(r.as.Label), path.Ext(r.as.Label)), text, contents))
+			r.viewer.SetTabs(r.contentTabs("Text", strings.TrimSuffix(path.Base(r.as.Label), path.Ext(r.as.Label)), text, contents))
 		}
 	})
 }

@@ -143,7 +143,7 @@ func (p *Pane) openResult(entry session.Entry) {
 	if result, err := mcpconn.ParseResult(call.Result); err == nil {
 		contents, text, structured = result.Content, result.Text(), result.Structured
 	}
-	tabs := contentTabs("Result", call.Name, text, contents)
+	tabs := p.contentTabs("Result", call.Name, text, contents)
 	add := func(name, text string, format dialog.Format) {
 		if text != "" {
 			tabs = append(tabs, dialog.Tab{Name: name, Text: text, Format: format})

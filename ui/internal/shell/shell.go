@@ -50,9 +50,20 @@ func New(ctx context.Context, l *look.Look, k *keys.Map) *Shell {
 // Context ends when the screen does.
 func (s *Shell) Context() context.Context { return s.ctx }
 
-// Open puts d on top of the dialogs.
+// Open puts d on top of the dialogs, but beneath one that is deaf: that must
+// not start to listen while it is hidden.
 func (s *Shell) Open(d Dialog) {
-	s.dialogs = append(s.without(d), d)
+	dialogs := s.without(d)
+	at := len(dialogs)
+	if at > 0 && isDeaf(dialogs[at-1]) {
+		at--
+	}
+	s.dialogs = slices.Insert(dialogs, at, d)
+}
+
+func isDeaf(v View) bool {
+	deafened, ok := v.(Deafened)
+	return ok && deafened.Deaf()
 }
 
 // Close takes d off the stack, wherever it is. Closing it again does nothing.
@@ -89,7 +100,7 @@ func (s *Shell) Top() Dialog {
 // is not deaf. If it is nil they go to the focused pane.
 func (s *Shell) Listener() Dialog {
 	for _, d := range slices.Backward(s.dialogs) {
-		if deafened, ok := d.(Deafened); !ok || !deafened.Deaf() {
+		if !isDeaf(d) {
 			return d
 		}
 	}
@@ -131,13 +142,21 @@ func (s *Shell) Notice() (text string, warning bool) {
 // Hints returns the footer's hints for v: its own if it is a Hinter, else its
 // scope's. A deaf dialog has none, since none would work.
 func (s *Shell) Hints(v View) []Hint {
-	if deafened, ok := v.(Deafened); ok && deafened.Deaf() {
+	if isDeaf(v) {
 		return nil
 	}
+	var hints []Hint
 	if hinter, ok := v.(Hinter); ok {
-		return slices.DeleteFunc(hinter.Hints(), func(h Hint) bool { return h.Key == "" })
+		hints = hinter.Hints()
+	} else {
+		hints = s.ScopeHints(v.Scope())
 	}
-	return s.ScopeHints(v.Scope())
+	_, asks := v.(Deafened) // A question lists its own ways out.
+	leave := s.Hint(keys.Stop, "close")
+	if _, isDialog := v.(Dialog); isDialog && !asks && !slices.ContainsFunc(hints, func(h Hint) bool { return h.Key == leave.Key }) {
+		hints = append(hints, leave)
+	}
+	return slices.DeleteFunc(hints, func(h Hint) bool { return h.Key == "" })
 }
 
 // ScopeHints returns the hints that the key table gives for scope.

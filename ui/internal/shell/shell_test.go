@@ -22,8 +22,8 @@ func (b *box) Closed()    { b.closed++ }
 func TestKeysPassADeafDialogAndClosingIsToldOnce(t *testing.T) {
 	s := shelltest.New(t)
 	lower, upper := &box{}, &box{deaf: true}
-	s.Open(lower)
 	s.Open(upper)
+	s.Open(lower)
 	if s.Top() != upper || s.Listener() != lower {
 		t.Fatal("the deaf dialog should be on top, and the one beneath should listen")
 	}
