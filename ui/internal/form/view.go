@@ -13,7 +13,7 @@ import (
 
 const (
 	maxWidth     = 96
-	maxNoteLines = 6
+	maxNoteLines = 16
 	helpLines    = 3 // under the fields, about the selected one
 	rawLines     = 14
 	maxShown     = 1000 // bytes of a name or description

@@ -105,7 +105,7 @@ func (p *Pane) withServer(name string, do func(*server)) {
 func (p *Pane) openLastResult() {
 	for _, entry := range slices.Backward(p.s.Chat.Conversation().Path()) {
 		if entry.Tool != nil && entry.Kind != session.KindRemote && !entry.Status.Active() {
-			p.openResult(entry)
+			p.withOutcome(entry, p.openResult)
 			return
 		}
 	}

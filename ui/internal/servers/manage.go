@@ -80,7 +80,7 @@ func (p *Pane) add(endpoint string) {
 	input := dialog.OpenInput(p.s, dialog.InputSpec{
 		Title: "Add a server", Text: endpoint, Placeholder: "[NAME=]ENDPOINT",
 		Note: "A URL, a script or a command line. It is saved for later runs.\n" +
-			"  https://example.com/mcp\n  mine=./server.py\n  files=npx -y @modelcontextprotocol/server-filesystem .",
+			"  https://example.com/mcp\n  mine=./server.py\n  files=npx -y @modelcontextprotocol/server-filesystem .\n  env LEVEL=debug node server.js",
 		Check: func(_ context.Context, text string) (err error) {
 			if strings.TrimSpace(text) == "" {
 				return errors.New("type a URL, a script or a command line")

@@ -1,24 +1,20 @@
 package servers
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/checks"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/form"
 	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/shell"
 )
 
 // current returns the tool as its server now defines it, or nil.
@@ -117,68 +113,6 @@ func (p *Pane) openForm(tool mcpconn.Tool, arguments json.RawMessage) {
 		Submit: func(arguments json.RawMessage) {
 			p.memory.keep(name, arguments)
 			p.call(tool, arguments)
-		},
-	})
-}
-
-// call runs a tool by hand. Its result opens by itself only if the user is still waiting for it here.
-func (p *Pane) call(tool mcpconn.Tool, arguments json.RawMessage) {
-	p.s.Say("Calling " + tool.Name + p.s.Look.Glyph.Ellipsis)
-	p.s.Chat.CallTool(tool, arguments, func(entry session.Entry) {
-		if p.focused && !p.searching && p.s.Top() == nil && entry.Status != session.StatusStopped {
-			p.s.Say("")
-			p.openResult(entry)
-		} else {
-			p.s.Say(tool.Name + ": " + string(entry.Status) + ". /result opens it")
-		}
-	})
-}
-
-// openResult shows a finished call, to save, to send to the chat, or to call again.
-func (p *Pane) openResult(entry session.Entry) {
-	call := entry.Tool
-	name := call.Server + "/" + call.Name
-	contents, text := []mcpconn.Content(nil), entry.Error
-	var structured json.RawMessage
-	if result, err := mcpconn.ParseResult(call.Result); err == nil {
-		contents, text, structured = result.Content, result.Text(), result.Structured
-	}
-	tabs := p.contentTabs("Result", call.Name, text, contents)
-	add := func(name, text string, format dialog.Format) {
-		if text != "" {
-			tabs = append(tabs, dialog.Tab{Name: name, Text: text, Format: format})
-		}
-	}
-	add("Warnings", strings.Join(call.Warnings, "\n"), dialog.Text)
-	add("Structured", string(structured), dialog.JSON)
-	add("Stderr and logs", transcript(call.Frames, mcpconn.FrameStderr, mcpconn.FrameLog, mcpconn.FrameJunk), dialog.Text)
-	add("Arguments", call.Arguments, dialog.JSON)
-	add("Raw", string(call.Result), dialog.JSON)
-
-	title := []string{name, string(entry.Status), look.Duration(entry.Duration(time.Now()))}
-	if len(call.Warnings) > 0 {
-		title = append(title, look.Plural(len(call.Warnings), "warning"))
-	}
-	var viewer *dialog.Viewer
-	again := func(do func(mcpconn.Tool, json.RawMessage)) func(int) {
-		return func(int) {
-			if it := p.current(call.Server, call.Name); it == nil {
-				p.s.Warn(fmt.Errorf("%s is no longer offered", name))
-			} else {
-				p.s.Close(viewer)
-				do(*it.tool, json.RawMessage(call.Arguments))
-			}
-		}
-	}
-	viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
-		Title: strings.Join(title, p.s.Look.Glyph.Sep), Tabs: tabs, Scope: keys.Result,
-		Actions: map[keys.Action]func(int){
-			keys.ResultEdit:  again(p.openForm),
-			keys.ResultAgain: again(p.call),
-			keys.ResultSend: func(int) {
-				p.s.Close(viewer)
-				p.attach(shell.Attachment{Label: call.Name + " result"}, "The tool "+name+", called with "+call.Arguments+", gave:\n"+cmp.Or(text, "nothing"), contents)
-			},
 		},
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,7 +71,8 @@ func annotate(frames []mcpconn.Frame) []wireFrame {
 	annotated := make([]wireFrame, len(frames))
 	for i, f := range frames {
 		w := &annotated[i]
-		w.Frame, w.failed = f, f.Status >= 400 || f.Kind == mcpconn.FrameJunk
+		noStream := f.Status == http.StatusMethodNotAllowed && strings.HasPrefix(f.Data, http.MethodGet) // which a server may say
+		w.Frame, w.failed = f, f.Status >= http.StatusBadRequest && !noStream || f.Kind == mcpconn.FrameJunk
 		if f.ID == "" || f.Kind != mcpconn.FrameSent && f.Kind != mcpconn.FrameReceived {
 			continue
 		}
