@@ -7,9 +7,14 @@ import (
 	"github.com/triptych/triptych/session"
 )
 
-// textInterval is the least time between two frames of streaming text. A frame
-// costs far more than a token, and thirty a second look smooth.
-const textInterval = 33 * time.Millisecond
+// A frame costs far more than a token, and twenty or thirty a second look smooth. Text
+// comes in batches, so a frame waits for the first batch after textInterval and
+// then for that batch's end, but never past textDeadline.
+const (
+	textInterval = 28 * time.Millisecond
+	batchTime    = time.Millisecond
+	textDeadline = 55 * time.Millisecond
+)
 
 // A pump carries events from the loop to Update. It never blocks the loop and
 // loses nothing, but merges the text and progress that arrive between two frames.
@@ -23,6 +28,7 @@ type pump struct {
 	lastSent time.Time
 	posted   bool
 	timer    *time.Timer
+	due      time.Time // of the timer, if it is set
 }
 
 // A run is deltas of one kind and one entry, which come after all that is queued.
@@ -49,12 +55,24 @@ func (p *pump) push(event session.Event) {
 		p.postNow()
 		return
 	}
-	if wait := textInterval - time.Since(p.lastSent); wait <= 0 {
-		p.lastSent = time.Now()
-		p.postNow()
-	} else if p.timer == nil && !p.posted {
-		p.timer = time.AfterFunc(wait, p.timeUp)
+	wait := batchTime
+	if since := time.Since(p.lastSent); since < textInterval {
+		wait = textDeadline - since
 	}
+	p.postWithin(wait)
+}
+
+func (p *pump) postWithin(wait time.Duration) {
+	due := time.Now().Add(wait)
+	switch {
+	case p.posted, !p.due.IsZero() && due.After(p.due.Add(-batchTime)):
+		return
+	case p.timer == nil:
+		p.timer = time.AfterFunc(wait, p.timeUp)
+	default:
+		p.timer.Reset(wait)
+	}
+	p.due = due
 }
 
 func (p *pump) extend(entryID string, reasoning bool, text string) {
@@ -88,7 +106,7 @@ func (p *pump) supersede(progress session.Progress) {
 func (p *pump) timeUp() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.timer, p.lastSent = nil, time.Now()
+	p.due, p.lastSent = time.Time{}, time.Now()
 	p.postNow()
 }
 

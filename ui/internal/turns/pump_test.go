@@ -38,12 +38,19 @@ func TestAPumpShowsTheFirstTextAtOnceAndPacesTheRest(t *testing.T) {
 		p := &pump{post: func(drain func()) { frames <- drain }, deliver: func(event session.Event) { text += event.(session.TextDelta).Text }}
 		start := time.Now()
 		p.push(session.TextDelta{Text: "a"})
-		if (<-frames)(); text != "a" || time.Since(start) != 0 {
+		if (<-frames)(); text != "a" || time.Since(start) != batchTime {
 			t.Fatalf("%q after %v", text, time.Since(start))
 		}
 		p.push(session.TextDelta{Text: "b"})
 		p.push(session.TextDelta{Text: "c"})
-		if (<-frames)(); text != "abc" || time.Since(start) != textInterval {
+		if (<-frames)(); text != "abc" || time.Since(start) != batchTime+textDeadline {
+			t.Fatalf("%q after %v", text, time.Since(start))
+		}
+		start = time.Now()
+		p.push(session.TextDelta{Text: "d"})
+		time.Sleep(textInterval)
+		p.push(session.TextDelta{Text: "e"})
+		if (<-frames)(); text != "abcde" || time.Since(start) != textInterval+batchTime {
 			t.Fatalf("%q after %v", text, time.Since(start))
 		}
 	})
