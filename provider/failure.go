@@ -149,7 +149,7 @@ func isOverflow(code, text string) bool {
 		"exceeds the context window", "maximum context length", "prompt is too long", "exceeds the maximum number of tokens",
 		"reduce the length of the messages", "greater than the context length", "exceeds the available context size",
 		"context length exceeded", "exceeds the context length", "exceed context limit", "maximum prompt length",
-		"context size has been exceeded", "longer than the maximum model length",
+		"context size has been exceeded", "longer than the maximum model length", "is too large to process",
 	) || strings.Contains(text, "input token count") && strings.Contains(text, "exceeds the maximum")
 }
 

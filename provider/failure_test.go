@@ -68,6 +68,7 @@ func TestOverflowsAreRecognisedAndTeachTheWindow(t *testing.T) {
 		"anthropic":  {saying("prompt is too long: 213462 tokens > 200000 maximum"), 200000},
 		"gemini":     {saying("The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)"), 1048575},
 		"groq":       {saying("Please reduce the length of the messages or completion."), 0},
+		"embedding":  {saying("input (1202 tokens) is too large to process. increase the physical batch size (current batch size: 512)"), 0},
 		"mistral":    {saying("Prompt contains 40000 tokens, too large for model with 32768 maximum context length"), 32768},
 		"lm studio":  {saying("The number of tokens to keep from the initial prompt is greater than the context length (n_keep: 5000>= n_ctx: 4096)"), 4096},
 		"llama.cpp":  {`{"error":{"code":400,"type":"exceed_context_size_error","message":"too big","n_prompt_tokens":5000,"n_ctx":2048}}`, 2048},

@@ -71,7 +71,7 @@ func (a *app) loadSettings(ctx context.Context) error {
 
 // keyVariables names every variable that may hold one of our model or backend keys.
 func (a *app) keyVariables() []string {
-	names := append(a.modelKeyVariables(), "TRIPTYCH_API_KEY")
+	names := append(a.modelKeyVariables(), backendKeyVariable)
 	for _, key := range a.cfg.Serve.Keys {
 		names = append(names, key.KeyEnv)
 	}

@@ -29,8 +29,8 @@ func toolsetCommands(a *app) []*cobra.Command {
 func (a *app) builtinServers(ctx context.Context) ([]mcpconn.Server, error) {
 	cfg := a.cfg
 	servers := []mcpconn.Server{native.Server(native.Options{
-		ReadBytes: cfg.ReadfileBytes,
-		Bash:      cfg.BashEnabled, Environ: a.childEnviron(),
+		ReadBytes: cfg.ReadfileBytes, Timeout: cfg.ToolTimeout(),
+		Bash: cfg.BashEnabled, Environ: a.childEnviron(),
 		FetchInsecure: cfg.WebfetchInsecure, FetchPrivate: cfg.WebfetchPrivate, Proxy: http.ProxyFromEnvironment,
 	})}
 	if !cfg.Memory && len(cfg.Knowledge)+len(cfg.Data) == 0 {
@@ -77,6 +77,9 @@ func (a *app) toolsets(ctx context.Context) (toolsets suite.Suite, err error) {
 			return toolsets, err
 		}
 		toolsets = suite.Remote(client)
+		if a.cfg.FromFlag("embedding_model") {
+			a.notify("--embedding-model has no effect with a backend; give it to `triptych serve`")
+		}
 	} else {
 		engine, err := a.searchEngine(ctx)
 		if err != nil {
@@ -86,7 +89,7 @@ func (a *app) toolsets(ctx context.Context) (toolsets suite.Suite, err error) {
 		a.onExit(func() { _ = stores.Close() })
 		toolsets = stores.Suite()
 	}
-	toolsets.Model = a.answerWith(a.answeringModel)
+	toolsets.Model, toolsets.Timeout = a.answerWith(a.answeringModel), a.cfg.ToolTimeout()
 	return toolsets, nil
 }
 

@@ -146,6 +146,9 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}
+	if ctx.Err() != nil {
+		return fault.Unavailable.Errorf("the request to the backend at %s timed out", c.address)
+	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err
 	}

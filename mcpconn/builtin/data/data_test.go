@@ -127,6 +127,17 @@ func TestAFileReplacesItsOwnRows(t *testing.T) {
 	f.gives("t", "SELECT * FROM t", `[name][["Ada"]]`)
 }
 
+func TestTheSameFileIsReadAgainOnlyWithOtherOptions(t *testing.T) {
+	f := newFixture(t)
+	file := fileOf("f.csv", flows)
+	f.add("t", file)
+	f.add("t", file)
+	f.gives("t", "SELECT max(id) m FROM set0.records, t", "[m][[2]]")
+	file.Options.Text = []string{"flow"}
+	f.add("t", file)
+	f.gives("t", "SELECT flow FROM t", `[flow][["1.5"],["2"]]`)
+}
+
 func TestAFailedImportChangesNothing(t *testing.T) {
 	f := newFixture(t)
 	f.add("t", fileOf("f.csv", flows))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"strconv"
@@ -21,12 +20,14 @@ func (s *Store) Import(ctx context.Context, set string, file File) (Imported, er
 	return s.write(ctx, set, file, true)
 }
 
+// digestOf hashes a file's bytes and then, after a dot, how they are read.
 func digestOf(file File) (string, error) {
+	options := sha256.Sum256(fmt.Appendf(nil, "%#v", file.Options))
 	digest := sha256.New()
 	if _, err := io.Copy(digest, io.NewSectionReader(file.Content, 0, file.Content.Size())); err != nil {
 		return "", fmt.Errorf("read %s: %w", file.Name, err)
 	}
-	return hex.EncodeToString(digest.Sum(nil)[:16]), nil
+	return fmt.Sprintf("%x.%x", digest.Sum(nil)[:16], options[:4]), nil
 }
 
 // Insert adds a JSON object, or an array of them, as rows.
@@ -67,7 +68,16 @@ func (s *Store) write(ctx context.Context, set string, file File, tracked bool) 
 	defer db.Release()
 	err = db.Write(ctx, func(tx *sql.Tx) error {
 		if tracked {
-			if result.Replaced, err = makeRoom(ctx, tx, file, digest); err != nil {
+			earlier, err := spansOf(ctx, tx, file.Origin, digest)
+			if err != nil {
+				return err
+			}
+			if len(earlier) == 1 && earlier[0].digest == digest && !file.Replace { // The rows stay, and keep their vectors.
+				result = Imported{Inserted: earlier[0].rows(), Replaced: earlier[0].rows(), Notes: notes}
+				_, err := tx.ExecContext(ctx, "UPDATE files SET origin = ? WHERE rowid = ?", file.Origin, earlier[0].id)
+				return err
+			}
+			if result.Replaced, err = makeRoom(ctx, tx, earlier, file.Replace); err != nil {
 				return err
 			}
 		}
@@ -85,23 +95,32 @@ func (s *Store) write(ctx context.Context, set string, file File, tracked bool) 
 	return result, err
 }
 
-// makeRoom deletes the rows that a file replaces, and counts them. If those are
-// all there are, the columns go too, so that a corrected file gets its own types.
-func makeRoom(ctx context.Context, tx *sql.Tx, file File, digest string) (replaced int, err error) {
-	type span struct{ id, first, last int }
-	spans, err := shelf.Select(ctx, tx, func(s *span) []any { return []any{&s.id, &s.first, &s.last} },
-		"SELECT rowid, first, last FROM files WHERE digest = ? OR origin = nullif(?, '')", digest, file.Origin)
-	if err != nil {
-		return 0, err
-	}
+// A span is the rows that came from one file.
+type span struct {
+	id, first, last int
+	digest          string
+}
+
+func (s span) rows() int { return s.last - s.first + 1 }
+
+// spansOf finds what came from the same origin or the same bytes.
+func spansOf(ctx context.Context, tx *sql.Tx, origin, digest string) ([]span, error) {
+	ofBytes, _, _ := strings.Cut(digest, ".")
+	return shelf.Select(ctx, tx, func(s *span) []any { return []any{&s.id, &s.first, &s.last, &s.digest} },
+		"SELECT rowid, first, last, digest FROM files WHERE instr(digest, ?) = 1 OR origin = nullif(?, '')", ofBytes, origin)
+}
+
+// makeRoom deletes the spans, or all rows, and counts them. If none is left,
+// the columns go too, so that a corrected file gets its own types.
+func makeRoom(ctx context.Context, tx *sql.Tx, spans []span, all bool) (replaced int, err error) {
 	var total int
 	if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM records").Scan(&total); err != nil {
 		return 0, err
 	}
 	for _, s := range spans {
-		replaced += s.last - s.first + 1
+		replaced += s.rows()
 	}
-	if file.Replace || replaced == total {
+	if all || replaced == total {
 		return total, empty(ctx, tx)
 	}
 	for _, s := range spans {

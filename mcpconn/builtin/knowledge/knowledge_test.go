@@ -121,6 +121,7 @@ func TestSearchByWords(t *testing.T) {
 	for query, want := range map[string]string{
 		"primed": "kb:1.md", "CAFE": "kb:2.md", "水泵": "kb:zh.md", "ポンプ": "kb:ja.md", "unicorn": "", "?!": "",
 		`"prime" AND (NOT* -x NEAR/2 text:`: "kb:1.md", "fans bleed priming": "kb:1.md kb:2.md",
+		"what is its casing": "kb:1.md kb:2.md", "its": "kb:2.md",
 	} {
 		if got := sources(t, s, query, "kb"); got != want {
 			t.Errorf("%s: got %q, want %q", query, got, want)

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"errors"
@@ -18,6 +19,9 @@ const (
 	maxEmbedBytes = 2000 // of one text
 	// catchUpTime is how long one call goes on embedding what is new.
 	catchUpTime = 3 * time.Second
+	// probeText goes with every request. Some servers answer to any name with
+	// whatever model they have loaded, so a model is known by its vector for this.
+	probeText = "The quick brown fox."
 )
 
 // An Embedder turns texts into vectors, one for each, in order.
@@ -36,12 +40,18 @@ type Backlog struct {
 // so every item up to through has its vector.
 type model struct {
 	id, through int64
-	dimensions  int
+	probe       []byte // packed
+}
+
+// gave reports whether this is the model that gave that vector for probeText.
+func (m model) gave(probe []float32) bool {
+	const alike = 0.95 // One model differs a little from run to run.
+	return cosine(unit(probe), m.probe) > alike || bytes.Equal(pack(probe), m.probe)
 }
 
 func (e Engine) progress(ctx context.Context, db shelf.Querier) (model, error) {
-	found, err := shelf.Select(ctx, db, func(m *model) []any { return []any{&m.id, &m.through, &m.dimensions} },
-		"SELECT id, embedded_through, dimensions FROM models WHERE name = ?", e.Model)
+	found, err := shelf.Select(ctx, db, func(m *model) []any { return []any{&m.id, &m.through, &m.probe} },
+		"SELECT id, embedded_through, probe FROM models WHERE name = ?", e.Model)
 	if len(found) == 0 {
 		return model{}, err
 	}
@@ -101,7 +111,7 @@ func (e Engine) catchUp(ctx context.Context, c Corpus, until time.Time) (Backlog
 		for i, item := range items {
 			texts[i] = item.text
 		}
-		vectors, err := e.embedFitting(ctx, texts)
+		vectors, err := e.embedFitting(ctx, append(texts, probeText))
 		if err == nil {
 			err = c.DB.Update(ctx, func(tx *sql.Tx) error { return e.store(ctx, tx, c, m.through, items, vectors) })
 		}
@@ -112,9 +122,9 @@ func (e Engine) catchUp(ctx context.Context, c Corpus, until time.Time) (Backlog
 	}
 }
 
-// store saves the vectors of the items that follow the id after.
+// store saves the vectors of the items that follow the id after. The last vector is the probe.
 func (e Engine) store(ctx context.Context, tx *sql.Tx, c Corpus, after int64, items []item, vectors [][]float32) error {
-	m, err := e.adopt(ctx, tx, len(vectors[0]))
+	m, err := e.adopt(ctx, tx, vectors[len(items)])
 	if err != nil || m.through != after {
 		return err // Another caller was first, or the model changed and starts over.
 	}
@@ -129,14 +139,14 @@ func (e Engine) store(ctx context.Context, tx *sql.Tx, c Corpus, after int64, it
 	return err
 }
 
-// adopt registers the model. Vectors of another size mean another model behind the same name.
-func (e Engine) adopt(ctx context.Context, tx *sql.Tx, dimensions int) (model, error) {
+// adopt registers the model. Another one behind the same name starts over.
+func (e Engine) adopt(ctx context.Context, tx *sql.Tx, probe []float32) (model, error) {
 	m, err := e.progress(ctx, tx)
-	if err != nil || m.dimensions == dimensions {
+	if err != nil || m.gave(probe) {
 		return m, err
 	}
 	_, err = tx.ExecContext(ctx, `DELETE FROM vectors WHERE model = ?1;
-		INSERT OR REPLACE INTO models (name, dimensions, embedded_through) VALUES (?2, ?3, 0)`, m.id, e.Model, dimensions)
+		INSERT OR REPLACE INTO models (name, probe, embedded_through) VALUES (?2, ?3, 0)`, m.id, e.Model, pack(probe))
 	if err != nil {
 		return m, err
 	}
@@ -189,14 +199,14 @@ func (e Engine) embed(ctx context.Context, texts []string, limit int) ([][]float
 }
 
 func (e Engine) byMeaning(ctx context.Context, corpora []Corpus, text string, want int) (hits []hit, note string, err error) {
-	vectors, err := e.embedFitting(ctx, []string{text})
+	vectors, err := e.embedFitting(ctx, []string{text, probeText})
 	if err != nil {
 		return nil, "", err
 	}
 	query, until := unit(vectors[0]), time.Now().Add(catchUpTime)
 	var notes []string
 	for i, c := range corpora {
-		m, said, err := e.prepare(ctx, c, len(query), until)
+		m, said, err := e.prepare(ctx, c, vectors[1], until)
 		if err != nil {
 			return nil, "", err
 		}
@@ -209,22 +219,22 @@ func (e Engine) byMeaning(ctx context.Context, corpora []Corpus, text string, wa
 }
 
 // prepare brings a corpus's vectors up to date as far as time allows.
-func (e Engine) prepare(ctx context.Context, c Corpus, dimensions int, until time.Time) (m model, notes []string, err error) {
+func (e Engine) prepare(ctx context.Context, c Corpus, probe []float32, until time.Time) (m model, notes []string, err error) {
 	if m, err = e.progress(ctx, c.DB); err != nil {
 		return m, nil, err
 	}
-	if m.dimensions != dimensions {
+	if !m.gave(probe) {
 		others, err := e.otherModels(ctx, c)
 		if err != nil {
 			return m, nil, err
 		}
 		if m.id != 0 {
-			others = []string{fmt.Sprintf("one with %d dimensions", m.dimensions)}
+			others = []string{"another of that name"}
 		}
 		if len(others) > 0 {
 			notes = append(notes, fmt.Sprintf("the embedding model of %q changed from %s to %s, so its texts are embedded again", c.DB.Name, others[0], e.Model))
 		}
-		if err := c.DB.Update(ctx, func(tx *sql.Tx) error { _, err := e.adopt(ctx, tx, dimensions); return err }); err != nil {
+		if err := c.DB.Update(ctx, func(tx *sql.Tx) error { _, err := e.adopt(ctx, tx, probe); return err }); err != nil {
 			return m, nil, err
 		}
 	}

@@ -29,7 +29,7 @@ const (
 // reuses, and deletes it from words and vectors together.
 const Schema = shelf.Schema + `
 CREATE VIRTUAL TABLE words USING fts5(text, content='', contentless_delete=1, ` + sqlitedb.Tokenize + `);
-CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, dimensions INTEGER NOT NULL, embedded_through INTEGER NOT NULL);
+CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, probe BLOB NOT NULL, embedded_through INTEGER NOT NULL);
 CREATE TABLE vectors (item INTEGER NOT NULL, model INTEGER NOT NULL, vector BLOB NOT NULL, UNIQUE (item, model));
 `
 
@@ -67,10 +67,12 @@ type hit struct {
 	Score  float64 // from 0 to 1; it compares only within one search
 }
 
+func (h hit) is(other hit) bool { return h.Corpus == other.Corpus && h.ID == other.ID }
+
 // Engine searches corpora. Without an Embedder it goes by words alone.
 type Engine struct {
 	Embedder Embedder
-	// Model is the Embedder's name. Vectors are kept by it and never compared across models.
+	// Model is the Embedder's name. Vectors are never compared across models.
 	Model string
 }
 
@@ -86,7 +88,7 @@ func (e Engine) search(ctx context.Context, corpora []Corpus, q Query) (hits []h
 	}
 	want := min(cmp.Or(q.TopK, defaultTopK), maxTopK)
 	if e.Embedder == nil || len(corpora) == 0 {
-		hits, err = byWords(ctx, corpora, q.Text, want)
+		hits, err = byAnyWord(ctx, corpora, q.Text, want)
 		return hits, "", err
 	}
 	depth := max(4*want, 40)
@@ -95,15 +97,32 @@ func (e Engine) search(ctx context.Context, corpora []Corpus, q Query) (hits []h
 	near, note, err := e.byMeaning(limited, corpora, q.Text, depth)
 	if err != nil {
 		note = fmt.Sprintf("searched by words only, since the embedding model %s is unavailable: %v", e.Model, err)
-		hits, err = byWords(ctx, corpora, q.Text, want)
+		hits, err = byAnyWord(ctx, corpora, q.Text, want)
 		return hits, note, err
 	}
-	text := q.Text
-	if note == "" {
-		text = withoutFillers(text)
-	}
-	matching, err := byWords(ctx, corpora, text, depth)
+	matching, err := byWords(ctx, corpora, cmp.Or(withoutFillers(q.Text), q.Text), depth)
 	return best(merge(near, matching), want), note, err
+}
+
+// byAnyWord ranks what matches only a filler last. Among a few texts, BM25 cannot tell that "the" is common.
+func byAnyWord(ctx context.Context, corpora []Corpus, text string, want int) ([]hit, error) {
+	telling := withoutFillers(text)
+	hits, err := byWords(ctx, corpora, telling, want)
+	if err != nil || len(hits) == want || sqlitedb.Match(telling) == sqlitedb.Match(text) {
+		return hits, err
+	}
+	rest, err := byWords(ctx, corpora, text, want)
+	ceiling := 1.0
+	if len(hits) > 0 {
+		ceiling = hits[len(hits)-1].Score / 2
+	}
+	for _, h := range rest {
+		if !slices.ContainsFunc(hits, h.is) {
+			h.Score *= ceiling
+			hits = append(hits, h)
+		}
+	}
+	return best(hits, want), err
 }
 
 func byWords(ctx context.Context, corpora []Corpus, text string, want int) ([]hit, error) {
@@ -148,7 +167,7 @@ func merge(rankings ...[]hit) []hit {
 	for _, ranking := range rankings {
 		for rank, h := range ranking {
 			h.Score = damping / float64(damping+rank) / float64(len(rankings))
-			if i := slices.IndexFunc(merged, func(m hit) bool { return m.Corpus == h.Corpus && m.ID == h.ID }); i >= 0 {
+			if i := slices.IndexFunc(merged, h.is); i >= 0 {
 				merged[i].Score += h.Score
 			} else {
 				merged = append(merged, h)

@@ -20,7 +20,9 @@ type thesaurus struct {
 	embedded []string
 }
 
-func newThesaurus() *thesaurus { return &thesaurus{groups: []string{"car automobile", "dog puppy"}} }
+func newThesaurus() *thesaurus {
+	return &thesaurus{groups: []string{"car automobile fox", "dog puppy"}}
+}
 
 func (m *thesaurus) Embed(_ context.Context, texts []string) (vectors [][]float32, err error) {
 	for _, text := range texts {
@@ -35,7 +37,7 @@ func (m *thesaurus) Embed(_ context.Context, texts []string) (vectors [][]float3
 		}
 		vectors = append(vectors, vector)
 	}
-	m.embedded = append(m.embedded, texts...)
+	m.embedded = append(m.embedded, texts[:len(texts)-1]...) // The last is the probe.
 	return vectors, nil
 }
 
@@ -116,16 +118,20 @@ func TestOnlyChangedPassagesAreEmbeddedAgain(t *testing.T) {
 }
 
 func TestAnotherModelIsNeverMixedIn(t *testing.T) {
-	for name, other := range map[string]*thesaurus{
-		"b": {groups: []string{"dog puppy", "car automobile"}},        // the same size under another name
-		"a": {groups: []string{"dog puppy", "car automobile", "cat"}}, // another size under the same name
+	for _, c := range []struct {
+		name   string
+		groups []string
+	}{
+		{"b", []string{"dog puppy", "car automobile fox"}},
+		{"a", []string{"dog puppy", "car automobile fox"}},
+		{"a", []string{"car automobile fox", "cat", "dog puppy"}},
 	} {
 		dir := t.TempDir()
 		first := openWith(t, dir, "a", newThesaurus())
 		fill(t, first)
 		findsByMeaning(t, first)
-		if got, note := passages(t, openWith(t, dir, name, other), "puppy"); got != "Feed the dog." || !strings.Contains(note, "changed") {
-			t.Errorf("%s: got %q, %q", name, got, note)
+		if got, note := passages(t, openWith(t, dir, c.name, &thesaurus{groups: c.groups}), "puppy"); got != "Feed the dog." || !strings.Contains(note, "changed") {
+			t.Errorf("%v: got %q, %q", c, got, note)
 		}
 	}
 }

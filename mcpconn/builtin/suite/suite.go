@@ -3,6 +3,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -57,6 +58,7 @@ type Suite struct {
 	Data      data.Service
 	Location  string // the backend's address, if they run there
 	Model     knowledge.Model
+	Timeout   time.Duration // of a tool call; 0 means the default
 }
 
 // Suite returns the stores as a suite.
@@ -75,8 +77,17 @@ func (s Suite) MemoryServer(user string) mcpconn.Server {
 
 // KnowledgeServer offers knowledge.search and knowledge.query over the bases.
 func (s Suite) KnowledgeServer(bases []string) mcpconn.Server {
-	served := s.server("knowledge", knowledge.Tools(s.Knowledge, bases, s.Model), nil)
-	served.Timeout = answerTimeout
+	limit := cmp.Or(s.Timeout, mcpconn.DefaultTimeout)
+	tools := knowledge.Tools(s.Knowledge, bases, s.Model)
+	// The server's own limit allows for a model, so the search keeps to the usual one by itself.
+	find := tools[0].Handler
+	tools[0].Handler = func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		return find(ctx, request)
+	}
+	served := s.server("knowledge", tools, nil)
+	served.Timeout = max(answerTimeout, limit)
 	return served
 }
 
