@@ -15,7 +15,7 @@ const noModelGreeting = "**No model is set yet.** Type `/model` to pick one, or 
 
 const greeting = "**Type a message and press %s.**\n\n" +
 	"- `/` opens the commands, and `@` attaches a file\n" +
-	"- `/call` runs a tool by hand\n" +
+	"- `/add` connects an MCP server, and `/call` runs a tool by hand\n" +
 	"- `%s` moves between the panes, and `%s` lists the keys"
 
 // greet sets what the empty conversation says.

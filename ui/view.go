@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -172,7 +173,11 @@ func (m *Model) facts() []string {
 
 func (m *Model) hints() []shell.Hint {
 	if top := m.s.Top(); top != nil {
-		return m.s.Hints(top)
+		hints, closing := m.s.Hints(top), m.s.Hint(keys.Stop, "close")
+		if _, asks := top.(shell.Deafened); asks || slices.ContainsFunc(hints, func(h shell.Hint) bool { return h.Key == closing.Key }) {
+			return hints
+		}
+		return append(hints, closing)
 	}
 	var hints []shell.Hint
 	if m.runner.Stoppable() {

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,14 +29,14 @@ func (c *Set) context(string) {
 func drawBudget(l *look.Look, b session.Budget, width int) []string {
 	const gaugeCells, figureCells = 10, 8
 	width = min(width, 80)
-	whole := cmp.Or(b.Window, b.Total, 1)
+	whole := max(b.System+b.History+b.Summary+toolTokens(b.Tools), 1)
 	row := func(style look.Style, label string, tokens int) string {
 		figure := fmt.Sprintf("%*s ", figureCells, "~"+look.Count(tokens))
 		return l.Spread(style.Paint(label), figure+l.Accent.Paint(l.Gauge(float64(tokens)/float64(whole), gaugeCells)), width)
 	}
 	headline := fmt.Sprintf("The next request holds about %s tokens. The window is unknown; --context-window sets it.", look.Count(b.Total))
 	if b.Window > 0 {
-		headline = fmt.Sprintf("The next request holds about %s of %s tokens (%d%%).", look.Count(b.Total), look.Count(b.Window), b.Total*100/b.Window)
+		headline = fmt.Sprintf("The next request holds about %s of %s tokens (%d%%).", look.Count(b.Total), look.Window(b.Window), b.Total*100/b.Window)
 	}
 	lines := append(look.Wrap(headline, width), "", row(l.Bold, "System prompt", b.System), row(l.Bold, "History", b.History))
 	if b.Summary > 0 {
@@ -50,7 +49,7 @@ func drawBudget(l *look.Look, b session.Budget, width int) []string {
 			lines = append(lines, row(l.Dim, "    "+look.OneLine(tool.Name, maxDetailBytes), session.ToolTokens(tool)))
 		}
 	}
-	footnote := "~ marks an estimate; the total is corrected by the usage that the endpoint last reported. " +
+	footnote := "Bars are shares of the request. ~ marks an estimate; the total is corrected by the usage that the endpoint last reported. " +
 		"/tools switches tools off, and /compact summarises the history."
 	if b.Searchable > 0 {
 		footnote = look.Plural(b.Searchable, "more tool") + " don't fit; the model finds them with tool_search. " + footnote

@@ -46,14 +46,15 @@ func (c *Set) Help(focused keys.Scope) {
 }
 
 func drawHelp(l *look.Look, sections []helpSection, width int) (lines []string) {
-	column := min(32, width/2)
+	column := min(32, width/3)
 	for _, section := range sections {
 		lines = append(lines, l.Title.Paint(section.title))
 		for _, row := range section.rows {
-			label := l.Key.Paint(l.Truncate(row[0], max(column-3, 0)))
-			for _, text := range look.Wrap(row[1], max(width-column, 1)) {
-				lines = append(lines, look.Fit("  "+label, column)+text)
-				label = ""
+			labels, texts := look.Wrap(row[0], max(column-3, 1)), look.Wrap(row[1], max(width-column, 1))
+			height := max(len(labels), len(texts))
+			labels, texts = append(labels, make([]string, height)...), append(texts, make([]string, height)...)
+			for i := range height {
+				lines = append(lines, look.Fit("  "+l.Key.Paint(labels[i]), column)+texts[i])
 			}
 		}
 		lines = append(lines, "")

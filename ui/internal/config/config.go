@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/triptych/triptych/provider/suggest"
 )
 
@@ -60,6 +62,7 @@ func Load(dirs Dirs, env *Env, flags *Flags) (*Config, error) {
 			c.sources[f.key] = source{name: f.env}
 		}
 	}
+	c.User = norm.NFC.String(c.User) // an accent can be typed in two ways
 	c.NoColor = c.NoColor || env.Get("NO_COLOR") != ""
 	c.DebugTools, c.DebugLLM = c.DebugTools || c.Debug, c.DebugLLM || c.Debug
 

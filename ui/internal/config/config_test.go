@@ -108,6 +108,7 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 func TestErrorsNameFileLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nmodle = 'x'":                      `config.toml:2: unknown setting "modle"; did you mean "model"?`,
+		"\nmodel = “qwen”":                   "config.toml:2: a no-break space or a curly quote",
 		"max-tokens = 1":                     `did you mean "max_tokens"?`,
 		"[profiles.a]\n\ndat = true":         `config.toml:3: unknown setting "dat"; did you mean "date"?`,
 		"[providers.a]\nsystem_prompt = 'x'": `config.toml:2: "system_prompt" is under [providers.a]`,
@@ -123,6 +124,12 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "sk-secret") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestAUserIsTheSameHoweverAnAccentIsTyped(t *testing.T) {
+	if user := mustLoad(t, testDirs(t, nil), "--user", "zoe\u0308").User; user != "zo\u00eb" {
+		t.Errorf("user = %+q", user)
 	}
 }
 

@@ -74,7 +74,11 @@ func (f *file) explain(err error, wellFormed bool) error {
 			return fmt.Errorf("%s:%d: %s must be %s", f.path, line, key[len(key)-1], describeType(typeAt(key)))
 		}
 	}
-	return fmt.Errorf("%s:%d: %s", f.path, line, strings.TrimPrefix(decode.Error(), "toml: "))
+	cause := strings.TrimPrefix(decode.Error(), "toml: ")
+	if lines := strings.Split(f.text, "\n"); line <= len(lines) && strings.ContainsAny(lines[line-1], "\u00a0“”‘’") {
+		cause = "a no-break space or a curly quote, as copied from a web page; type a plain one"
+	}
+	return fmt.Errorf("%s:%d: %s", f.path, line, cause)
 }
 
 func (f *file) profileKeys(name string) map[string]bool {

@@ -44,6 +44,9 @@ func (r Rect) bordered() bool { return r.Width > 2*padding && r.Height > 2 }
 // Around returns the box whose inside has the given size, centred in r.
 func (r Rect) Around(width, height int) Rect {
 	width, height = min(width+2*padding, r.Width), min(height+2, r.Height)
+	if height == r.Height-1 { // one row would show only a stray border
+		height++
+	}
 	return Rect{r.X + (r.Width-width)/2, r.Y + (r.Height-height)/2, width, height}
 }
 

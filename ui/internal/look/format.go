@@ -25,6 +25,15 @@ func Duration(d time.Duration) string {
 // Count writes a number in few cells: "212", "1.9k", "32k", "1.2M".
 func Count(n int) string { return scaled(n, "", "k", "M", "G") }
 
+// Window writes a model's window as its makers name it: 32,768 and 32,000 tokens are both "32k".
+func Window(tokens int) string {
+	const k = 1024
+	if tokens%k == 0 && tokens%1000 != 0 {
+		tokens = tokens / k * 1000
+	}
+	return Count(tokens)
+}
+
 // Bytes writes a size: "212 B", "1.9 kB", "10 MB".
 func Bytes(n int) string { return scaled(n, " B", " kB", " MB", " GB") }
 

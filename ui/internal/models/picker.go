@@ -138,7 +138,7 @@ func (m *Screen) rows() []dialog.Item {
 	add := func(choice catalog.Choice, detail string, window int) {
 		row := dialog.Item{ID: choice.Source + "\x00" + choice.Model, Label: choice.String(), Detail: detail, Current: inUse && choice == m.current}
 		if window > 0 {
-			row.Right = look.Count(window)
+			row.Right = look.Window(window)
 		}
 		rows = append(rows, row)
 	}

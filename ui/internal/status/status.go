@@ -70,7 +70,7 @@ func (m *Meter) Facts(l *look.Look) (facts []string) {
 			if fraction > 0.8 {
 				style = l.Warning
 			}
-			facts = append(facts, style.Paint(fmt.Sprintf("context %s/%s %s", used, look.Count(c.Window), l.Gauge(fraction, 5))))
+			facts = append(facts, style.Paint(fmt.Sprintf("context %s/%s %s", used, look.Window(c.Window), l.Gauge(fraction, 5))))
 		}
 	}
 	if m.speed > 0 {

@@ -16,7 +16,7 @@ import (
 func TestAMeterTellsSizeAndSpeed(t *testing.T) {
 	l, start := look.New(themes.Default(true), look.Options{}), time.Unix(0, 0)
 	facts := func(m *Meter) string { return look.Strip(strings.Join(m.Facts(l), " | ")) }
-	meter := &Meter{Context: session.Measured{Window: 32000}}
+	meter := &Meter{Context: session.Measured{Window: 32768}}
 	meter.Reset([]session.Entry{{
 		Kind: session.KindReply, Status: session.StatusDone, Started: start, Ended: start.Add(3 * time.Second),
 		Model: &session.ModelCall{FirstToken: start.Add(time.Second), Usage: provider.Usage{Input: 5932, Output: 168}},
