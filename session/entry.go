@@ -94,12 +94,15 @@ type Wire struct {
 	Header http.Header `json:"header,omitempty"`
 	// The request's body is the first Prefix bytes of entry Base's body, then
 	// Middle, then that body's last Suffix bytes.
-	Base     string `json:"base,omitempty"`
-	Prefix   int    `json:"prefix,omitempty"`
-	Middle   string `json:"middle"`
-	Suffix   int    `json:"suffix,omitempty"`
-	Status   int    `json:"status,omitempty"`
-	Response []byte `json:"response,omitempty"` // DEFLATE
+	Base   string `json:"base,omitempty"`
+	Prefix int    `json:"prefix,omitempty"`
+	Middle string `json:"middle"`
+	Suffix int    `json:"suffix,omitempty"`
+	// Kept are runs from between those two ends that go into Middle too, each as
+	// its place in Middle, its start after the prefix, and its length.
+	Kept     [][3]int `json:"kept,omitempty"`
+	Status   int      `json:"status,omitempty"`
+	Response []byte   `json:"response,omitempty"` // DEFLATE
 }
 
 // ToolCall is the trace of one call of a tool.

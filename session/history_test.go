@@ -193,3 +193,19 @@ func TestMessages(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAReplyOfCallsAloneHasAFirstToken(t *testing.T) {
+	for _, api := range []provider.API{provider.APIChat, provider.APIResponses, provider.APIMessages} {
+		model := providertest.New(t, providertest.Calls(providertest.Call{Name: "absent", Arguments: "{}"}), providertest.Text("ok"))
+		conversation, err := session.Agent{Model: model.ClientFor(api)}.Open(session.ConversationOptions{})
+		if err == nil {
+			_, err = conversation.Chat(t.Context(), "hi")
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if e := conversation.Path()[1]; e.Model.FirstToken.Before(e.Started) || e.Model.FirstToken.After(e.Ended) {
+			t.Errorf("%s: the first token came at %v", api, e.Model.FirstToken)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -42,6 +43,8 @@ type stream struct {
 	turn   *turn
 	wire   wireRecorder
 	remote map[string]Entry
+	// firstCall is when a tool call began to arrive, of which no event tells.
+	firstCall time.Time
 
 	mu              sync.Mutex
 	entry           Entry
@@ -66,8 +69,12 @@ func (s *stream) observe(event provider.Event) {
 		s.turn.note(event.Text)
 	case provider.Sent:
 		s.wire.sent(event)
+		s.firstCall = time.Time{}
 	case provider.Received:
 		s.wire.received(event)
+		if s.firstCall.IsZero() && (bytes.Contains(event.Data, []byte(`"arguments"`)) || bytes.Contains(event.Data, []byte(`"tool_use"`))) {
+			s.firstCall = time.Now()
+		}
 	case provider.RemoteCall:
 		s.remoteCall(event)
 	}
@@ -124,6 +131,9 @@ func (s *stream) finish(reply provider.Reply, err error) Entry {
 	e.Message.Role, e.Message.Replay = provider.RoleAssistant, nil
 	e.Model.Finish, e.Model.Usage, e.Model.Replay = reply.Finish, reply.Usage, reply.Message.Replay
 	e.Model.Wire = s.wire.pack(s.turn.conv, e.ID)
+	if e.Model.FirstToken.IsZero() && len(e.Message.ToolCalls) > 0 {
+		e.Model.FirstToken = s.firstCall
+	}
 	if err != nil {
 		e.Message.ToolCalls, e.Model.Replay = nil, nil
 		e.Status, e.Error = StatusFailed, s.turn.agent.Secrets.String(err.Error())

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/triptych/triptych/provider"
 )
@@ -71,14 +70,6 @@ func (c *Conversation) requestBody(id string) ([]byte, error) {
 		}
 	}
 	return body, nil
-}
-
-// apply turns the base's body into this one, in place.
-func (w *Wire) apply(base []byte) ([]byte, error) {
-	if w.Prefix < 0 || w.Suffix < 0 || w.Prefix > len(base) || w.Suffix > len(base)-w.Prefix {
-		return nil, errBrokenWire
-	}
-	return slices.Replace(base, w.Prefix, len(base)-w.Suffix, []byte(w.Middle)...), nil
 }
 
 // A sentBody is the newest request, kept so that the next needs no replay to be compared with it.
@@ -148,29 +139,11 @@ func (r *wireRecorder) pack(c *Conversation, id string) *Wire {
 
 	base, body := c.lastRequest(), r.request.Body
 	prefix, suffix := sharedEnds(base.body, body)
+	middle, kept := sharedRuns(base.body[prefix:len(base.body)-suffix], body[prefix:len(body)-suffix])
 	c.lastSent = sentBody{id, body}
 	return &Wire{
 		Method: r.request.Method, URL: r.request.URL, Header: r.request.Header,
-		Base: base.id, Prefix: prefix, Middle: string(body[prefix : len(body)-suffix]), Suffix: suffix,
+		Base: base.id, Prefix: prefix, Middle: middle, Kept: kept, Suffix: suffix,
 		Status: r.status, Response: bytes.Clone(r.response.Bytes()),
 	}
-}
-
-// sharedEnds counts the bytes that start and that end both. It stops between
-// characters, since what lies between is stored as text.
-func sharedEnds(old, body []byte) (prefix, suffix int) {
-	most := min(len(old), len(body))
-	for prefix < most && old[prefix] == body[prefix] {
-		prefix++
-	}
-	for prefix > 0 && prefix < len(body) && !utf8.RuneStart(body[prefix]) {
-		prefix--
-	}
-	for suffix < most-prefix && old[len(old)-1-suffix] == body[len(body)-1-suffix] {
-		suffix++
-	}
-	for suffix > 0 && !utf8.RuneStart(body[len(body)-suffix]) {
-		suffix--
-	}
-	return prefix, suffix
 }

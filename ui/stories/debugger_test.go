@@ -92,10 +92,11 @@ func TestRerunShowsADiffAndAsksFirst(t *testing.T) {
 	screen.Press("esc").Gone("+Ada's").Press("e").See("tank").Type(" tank").Press("ctrl+s").See("-Ada's holds 40", "+Ada's tank holds 55")
 	screen.Press("esc").Gone("+Ada's").Press("tab", "tab").Quit()
 
-	g.trace().Press("up", "enter", "tab").See("-Ada's holds 40", "+Ada's holds 55")
+	screen = g.trace().Press("up", "enter", "tab").See("-Ada's holds 40", "+Ada's holds 55")
 	if n := len(g.model.Requests()); n != 2 {
 		t.Errorf("the model has had %d requests", n)
 	}
+	screen.Press("w").See("What if site/gauge").Press("ctrl+s").See("says Ada's holds 55", "edited")
 }
 
 func TestWhatIfGoesOnFromAnEditedResult(t *testing.T) {

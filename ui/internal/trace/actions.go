@@ -39,14 +39,26 @@ func cannotEdit(e session.Entry) string {
 	return cannotRerun(e)
 }
 
-func cannotWhatIf(e session.Entry) string {
+func (p *Pane) cannotWhatIf(e session.Entry) string {
 	switch {
-	case e.Kind != session.KindResult:
-		return "Select a tool call that the model made: what-if changes the result that it received."
-	case e.Status.Active():
+	case e.Status.Active() && isCall(e):
 		return stillActive
+	case p.modelsCall(e).Kind != session.KindResult:
+		return "Select a tool call that the model made, or a rerun of one: what-if changes the result that it received."
 	}
 	return ""
+}
+
+// modelsCall follows a rerun back to the call that it began with.
+func (p *Pane) modelsCall(e session.Entry) session.Entry {
+	for r := p.row(e.ID); r != nil && r.Kind == session.KindManual; r = p.row(e.ID) {
+		earlier, _ := p.compared(r)
+		if earlier == nil {
+			break
+		}
+		e = *earlier
+	}
+	return e
 }
 
 func cannotAttach(e session.Entry) string {
@@ -186,12 +198,12 @@ func (p *Pane) whatIf(e session.Entry) {
 		p.s.Warn(errors.New("a turn is running; " + p.s.Keys.Label(keys.Stop) + " stops it"))
 		return
 	}
-	text, format := e.Message.Content, dialog.Text
+	text, format := e.Message.Content, dialog.Text // of a rerun, its result is what the model's call is to return
 	if isObject(text) {
 		text, format = indented(text), dialog.JSON
 	}
 	dialog.OpenEditor(p.s, dialog.EditorSpec{
-		Title: "What if " + name(e) + " had returned",
+		Title: "What if " + name(e) + " had returned this",
 		Note:  "The model goes on from this result on a new branch, marked as edited. This tool is not run again, and the first branch is kept.",
 		Text:  text, Format: format,
 		Submit: func(edited string) {
@@ -200,7 +212,7 @@ func (p *Pane) whatIf(e session.Entry) {
 			}
 			p.closeStory()
 			p.cursor.Move(keys.Bottom, len(p.shown))
-			p.s.Chat.WhatIf(e.ID, edited)
+			p.s.Chat.WhatIf(p.modelsCall(e).ID, edited)
 		},
 	})
 }

@@ -109,8 +109,14 @@ func (p *Pane) line(r *row, marked bool, width int, now time.Time) string {
 		if r.Started.IsZero() {
 			took = r.waited(now)
 		}
+		// The label may run on into the blank before a bar that starts late.
+		drawn := bar(l, r, cells, now)
+		start := strings.TrimLeft(drawn, " ")
+		if room += len(drawn) - len(start); start == "" && took <= 0 {
+			room += timeCells - 1
+		}
 		label := pointer + l.Status(r.Status, now) + " " + p.label(r, room-3, now)
-		line = l.Spread(look.Fit(l.Truncate(label, room), room)+" "+bar(l, r, cells, now), l.Dim.Paint(elapsed(took)), width)
+		line = l.Spread(look.Fit(l.Truncate(label, room), room)+" "+start, l.Dim.Paint(elapsed(took)), width)
 	}
 	if marked && p.focused {
 		return l.Selected.Over(line)

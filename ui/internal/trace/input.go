@@ -31,7 +31,7 @@ func (p *Pane) Hints() []shell.Hint {
 	if _, of := p.branch(r); of > 1 {
 		hints = append(hints, shell.Hint{Key: p.s.Keys.Label(keys.TracePreviousBranch) + p.s.Keys.Label(keys.TraceNextBranch), Text: "branch"})
 	}
-	for _, action := range rowActions() {
+	for _, action := range p.rowActions() {
 		if hint := p.s.Hint(action.inPane, ""); hint.Text != "" && action.refusal(r.Entry) == "" {
 			hints = append(hints, hint)
 		}
@@ -155,29 +155,29 @@ type rowAction struct {
 	inPane, inStory keys.Action
 	// refusal says why the entry does not allow the action, or is empty.
 	refusal func(session.Entry) string
-	run     func(*Pane, session.Entry)
+	run     func(session.Entry)
 }
 
-func rowActions() []rowAction {
+func (p *Pane) rowActions() []rowAction {
 	return []rowAction{
-		{keys.TraceRerun, keys.StoryRerun, cannotRerun, (*Pane).rerun},
-		{keys.TraceEdit, keys.StoryEdit, cannotEdit, (*Pane).edit},
-		{keys.TraceWhatIf, keys.StoryWhatIf, cannotWhatIf, (*Pane).whatIf},
-		{keys.TraceCommand, keys.StoryCommand, cannotCopyCommand, (*Pane).copyCommand},
-		{keys.TraceCheck, keys.StoryCheck, cannotCheck, (*Pane).saveCheck},
-		{keys.TraceAttach, keys.StoryAttach, cannotAttach, (*Pane).attach},
+		{keys.TraceRerun, keys.StoryRerun, cannotRerun, p.rerun},
+		{keys.TraceEdit, keys.StoryEdit, cannotEdit, p.edit},
+		{keys.TraceWhatIf, keys.StoryWhatIf, p.cannotWhatIf, p.whatIf},
+		{keys.TraceCommand, keys.StoryCommand, cannotCopyCommand, p.copyCommand},
+		{keys.TraceCheck, keys.StoryCheck, cannotCheck, p.saveCheck},
+		{keys.TraceAttach, keys.StoryAttach, cannotAttach, p.attach},
 	}
 }
 
 func (p *Pane) act(action keys.Action, e session.Entry) bool {
-	for _, a := range rowActions() {
+	for _, a := range p.rowActions() {
 		if action != a.inPane {
 			continue
 		}
 		if why := a.refusal(e); why != "" {
 			p.s.Warn(errors.New(why))
 		} else {
-			a.run(p, e)
+			a.run(e)
 		}
 		return true
 	}

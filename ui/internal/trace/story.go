@@ -47,9 +47,9 @@ func (st *story) show(r *row) {
 // offer binds the actions that the row allows, so that only those are hinted at.
 func (st *story) offer(r *row) {
 	clear(st.actions)
-	for _, action := range rowActions() {
+	for _, action := range st.pane.rowActions() {
 		if action.refusal(r.Entry) == "" {
-			st.actions[action.inStory] = func(int) { action.run(st.pane, r.Entry) }
+			st.actions[action.inStory] = func(int) { action.run(r.Entry) }
 		}
 	}
 	st.actions[keys.StoryPrevious] = func(int) { st.step(keys.Up) }
@@ -74,6 +74,9 @@ func (st *story) showTab(name string) {
 }
 
 func storyTitle(r *row) string {
+	if r.Kind == session.KindManual {
+		return name(r.Entry) + ", by hand"
+	}
 	if r.turn.head == nil {
 		return name(r.Entry)
 	}

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -81,7 +80,9 @@ func (p *Pane) lastLike(r *row) (like *session.Entry) {
 		if compacted(other.Tool.Arguments) == arguments {
 			return new(other.Entry)
 		}
-		like = cmp.Or(like, new(other.Entry))
+		if like == nil {
+			like = new(other.Entry)
+		}
 	}
 	return like
 }
@@ -199,7 +200,8 @@ func framesLog(e session.Entry) string {
 }
 
 func frameHeading(e session.Entry, frame mcpconn.Frame) string {
-	return fmt.Sprintf("%8s  %-8s", "+"+look.Duration(max(frame.Time.Sub(e.Started), 0)), frame.Kind)
+	offset := strings.Replace(look.Duration(max(frame.Time.Sub(e.Started), 0)), "<1", "0", 1)
+	return fmt.Sprintf("%8s  %-8s", "+"+offset, frame.Kind)
 }
 
 func frameGist(frame mcpconn.Frame) string {
