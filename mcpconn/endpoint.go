@@ -151,7 +151,7 @@ func defaultName(s Server) string {
 		name, _, _ := strings.Cut(base, "@")
 		name, _, _ = strings.Cut(name, ":")
 		name = strings.TrimSuffix(name, filepath.Ext(name))
-		if name == "" || word[0] == '-' || strings.ContainsAny(base, "= ") && !isFile(word) || strings.HasPrefix(name, "python") || slices.Contains(launchers, name) {
+		if name == "" || word[0] == '-' || (strings.Contains(word, "=") || strings.Contains(base, " ")) && !isFile(word) || strings.HasPrefix(name, "python") || slices.Contains(launchers, name) {
 			continue
 		}
 		for _, prefix := range []string{"mcp-server-", "mcp_server_", "server-"} {

@@ -42,20 +42,31 @@ func needsLogin(err error) bool {
 
 func (c *Conn) canLogin() bool { return c.account != nil && c.options.Authorize != nil }
 
-// authorize signs in to answer a refusal, which may be nil. Calls that were
-// refused together share one sign-in.
+// authorize signs in for a refused call. Calls that were refused together share one sign-in.
 func (c *Conn) authorize(ctx context.Context, refusal error, again bool) error {
-	select {
-	case c.signingIn <- struct{}{}:
-		defer func() { <-c.signingIn }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	challenge := ""
-	if refused, ok := errors.AsType[*wire.HTTPError](refusal); ok {
+	return c.oneSignIn(ctx, func() error {
+		refused, _ := errors.AsType[*wire.HTTPError](refusal)
 		if token := c.account.Token(ctx); token != "" && !refused.WasSentWith(token) {
 			return nil
 		}
+		return c.signIn(ctx, refusal, again)
+	})
+}
+
+func (c *Conn) oneSignIn(ctx context.Context, work func() error) error {
+	select {
+	case c.signingIn <- struct{}{}:
+		defer func() { <-c.signingIn }()
+		return work()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// signIn answers a refusal, which may be nil. Again says that it refuses the sign-in just made.
+func (c *Conn) signIn(ctx context.Context, refusal error, again bool) error {
+	challenge := ""
+	if refused, ok := errors.AsType[*wire.HTTPError](refusal); ok {
 		challenge = refused.Challenge
 	}
 	err := c.account.SignIn(ctx, challenge, again, func(ctx context.Context, page string) (string, error) {
@@ -94,7 +105,7 @@ func (c *Conn) Login(ctx context.Context) error {
 		case logins == maxLogins, logins > 0 && status.Err == nil, status.Err != nil && !needsLogin(status.Err):
 			return status.Err
 		}
-		if err := c.authorize(ctx, status.Err, logins > 0); err != nil {
+		if err := c.oneSignIn(ctx, func() error { return c.signIn(ctx, status.Err, logins > 0) }); err != nil {
 			return err
 		}
 		c.restart(true)

@@ -80,6 +80,14 @@ func TestAServerThatExitsOnTheProbe(t *testing.T) {
 	mustCall(t, mcptest.Hub(t, mcpconn.Options{}, script{Probe: "exit"}.over(t, mcpconn.TransportStdio)), "echo", "")
 }
 
+func TestAServerThatHangsUpOnTheProbeOrLocksItAlone(t *testing.T) {
+	overEach(t, func(t *testing.T, transport mcpconn.Transport) {
+		for _, probe := range []string{"drop", "lock"} {
+			mustCall(t, mcptest.Hub(t, mcpconn.Options{}, script{Probe: probe}.over(t, transport)), "echo", "")
+		}
+	}, mcpconn.TransportStdio)
+}
+
 func TestASlowStartIsNotTakenForAnOldRevision(t *testing.T) {
 	t.Parallel()
 	mustCall(t, mcptest.Hub(t, mcpconn.Options{}, script{Revision: "2026-07-28", Slow: true}.over(t, mcpconn.TransportStdio)), "echo", "")
@@ -245,7 +253,7 @@ func TestParseEndpoint(t *testing.T) {
 		"https://mcp.example.com/mcp?a=b":    "example https://mcp.example.com/mcp?a=b []",
 		"p=http://127.0.0.1:1/sse":           "p http://127.0.0.1:1/sse []",
 		"npx -y @scope/server-files@2 'a b'": `files npx ["-y" "@scope/server-files@2" "a b"]`,
-		"env A=b prog":                       `prog env ["A=b" "prog"]`,
+		"env A=/b/c prog":                    `prog env ["A=/b/c" "prog"]`,
 		spaced:                               fmt.Sprintf("my_server node [%q]", spaced),
 	} {
 		s, err := mcpconn.ParseEndpoint(text)

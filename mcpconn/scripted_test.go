@@ -29,7 +29,7 @@ import (
 // that it can speak any one revision and do what no library would.
 type script struct {
 	Revision  string // 2025-11-25 if empty
-	Probe     string // what an old revision does on the probe: "ignore", "exit", or answer with an error
+	Probe     string // what an old revision does on the probe: "ignore", "exit", "drop", "lock", or answer with an error
 	Tools     string // the list's JSON, in place of the usual
 	ToolsFile string // holds that JSON
 	Cursor    string // "repeat" or "pages"
@@ -75,6 +75,8 @@ func (s *scripted) handle(ctx context.Context, line []byte, send func(string)) {
 	case method == "server/discover" && s.Probe == "ignore":
 	case method == "server/discover" && s.Probe == "exit":
 		os.Exit(1)
+	case method == "server/discover" && s.Probe == "drop":
+		panic(http.ErrAbortHandler)
 	case method == "initialize" && !s.modern():
 		reply(fmt.Sprintf(`{"protocolVersion":%q,%s}`, s.Revision, hello))
 	case s.modern() && params.Get(`_meta.io\.modelcontextprotocol/protocolVersion`).Str != s.Revision:
@@ -284,6 +286,8 @@ func (r *remote) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		stream, _ := r.streams.Load(req.URL.RawQuery)
 		w.WriteHeader(http.StatusAccepted)
 		go stream.(*eventStream).serve(&r.scripted, body)
+	case method == "server/discover" && r.Probe == "lock":
+		w.WriteHeader(http.StatusUnauthorized)
 	case route != "POST /mcp":
 		w.WriteHeader(http.StatusMethodNotAllowed)
 	case !r.modern() && method != "initialize" && method != "server/discover" && req.Header.Get("Mcp-Session-Id") != session:

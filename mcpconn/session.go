@@ -72,10 +72,7 @@ func (c *Conn) open(ctx context.Context) (*session, error) {
 	protocol, first := c.protocol, c.status.Transport
 	c.mu.Unlock()
 	s, err := c.dial(ctx, starting, first, protocol)
-	if exit, ok := errors.AsType[*wire.ExitError](err); ok && protocol == "" {
-		c.note(exit.State + " on the discovery probe; starting it again without one")
-		s, err = c.dial(ctx, starting, first, mcp.LATEST_LEGACY_PROTOCOL_VERSION)
-	} else if other := otherTransport(first, err); other != "" {
+	if other := otherTransport(first, err); other != "" {
 		var otherErr error
 		if s, otherErr = c.dial(ctx, starting, other, ""); otherErr == nil || needsLogin(otherErr) {
 			err = otherErr
@@ -121,17 +118,29 @@ func (c *Conn) dial(ctx, starting context.Context, transport Transport, protocol
 		s.cancel()
 		return nil, err
 	}
-	s.hello, err = s.link.Handshake(starting, wire.Offer{
+	greeting, probe := starting, min(maxProbe, c.options.Timeout/2)
+	if transport == TransportSSE && protocol == "" { // it is up, so a long silence is the probe's doing
+		var cancel context.CancelFunc
+		greeting, cancel = context.WithTimeout(starting, 2*probe)
+		defer cancel()
+	}
+	s.hello, err = s.link.Handshake(greeting, wire.Offer{
 		Client:       mcp.Implementation{Name: "triptych", Version: c.options.Version},
 		Capabilities: c.options.capabilities(),
 		Protocol:     protocol,
-		Probe:        min(maxProbe, c.options.Timeout/2),
+		Probe:        probe,
 	})
-	if err != nil {
-		s.close()
-		return nil, err
+	if err == nil {
+		return s, nil
 	}
-	return s, nil
+	s.close()
+	// Older SDKs end the process, or the session, on a method that they do not know.
+	_, exited := errors.AsType[*wire.ExitError](err)
+	if protocol == "" && starting.Err() == nil && (exited || transport == TransportSSE && !needsLogin(err)) {
+		c.note("trying again without the discovery probe, after: " + firstLine(err.Error()))
+		return c.dial(ctx, starting, transport, mcp.LATEST_LEGACY_PROTOCOL_VERSION)
+	}
+	return nil, err
 }
 
 func (c *Conn) link(ctx context.Context, transport Transport, peer wire.Peer) (*wire.Link, error) {

@@ -131,9 +131,6 @@ func (n *negotiation) SetProtocolVersion(version string) {
 func (n *negotiation) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 	isProbe := request.Method == string(mcp.MethodServerDiscover)
 	n.triedLegacy = n.triedLegacy || !isProbe
-	if status := StatusOf(n.failure); status == http.StatusUnauthorized && !isProbe {
-		return nil, n.failure // asking again would only hide the challenge
-	}
 	request.ID = mcp.NewRequestId(n.link.lastID.Add(1))
 	if extra := n.link.peer.Extra; len(extra) > 0 {
 		params := maps.Clone(extra)
@@ -147,7 +144,8 @@ func (n *negotiation) SendRequest(ctx context.Context, request transport.JSONRPC
 	if err == nil && response.Error != nil {
 		err = rpcError(response.Error)
 	}
-	if StatusOf(n.failure) != http.StatusForbidden || err == nil {
+	// A gateway may want a sign-in for the probe alone. If not, a later failure must not hide its challenge.
+	if status := StatusOf(n.failure); err == nil || status != http.StatusForbidden && status != http.StatusUnauthorized {
 		n.failure = err
 	}
 	n.probeTimedOut = n.probeTimedOut || isProbe && ctx.Err() != nil
