@@ -119,11 +119,14 @@ func (p *Pane) SetPath(path []session.Entry) {
 func (p *Pane) followEnd() { p.following, p.selected, p.marked = true, -1, p.focused }
 
 func (p *Pane) add(e *session.Entry) {
-	p.index[e.ID] = len(p.items)
-	if e.Status.Active() {
-		p.active[len(p.items)] = true
-	}
 	p.items = append(p.items, item{entry: e})
+	last := len(p.items) - 1
+	// A remote agent's calls follow its reply in the history, but ran before the answer came.
+	if e.Kind == session.KindRemote && last > 0 && p.items[last-1].entry.Kind == session.KindReply {
+		p.items[last-1], p.items[last] = p.items[last], p.items[last-1]
+		p.register(last - 1)
+	}
+	p.register(last)
 	p.spoken = p.spoken || e.Kind != session.KindNote
 	if e.Kind == session.KindPrompt && p.firstPrompt == "" {
 		typed, _ := splitAttachments(e.Message.Content)
@@ -173,9 +176,15 @@ func (p *Pane) with(entryID string, do func(*item)) {
 func (p *Pane) update(e *session.Entry) {
 	if i, found := p.index[e.ID]; found {
 		p.items[i].replace(e)
-		if delete(p.active, i); e.Status.Active() {
-			p.active[i] = true
-		}
+		p.register(i)
+	}
+}
+
+func (p *Pane) register(index int) {
+	e := p.items[index].entry
+	p.index[e.ID] = index
+	if delete(p.active, index); e.Status.Active() {
+		p.active[index] = true
 	}
 }
 

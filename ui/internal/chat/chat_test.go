@@ -104,6 +104,14 @@ func TestACallByHandShowsItsResult(t *testing.T) {
 	r.apply(session.Added{Entry: failed}).shows(`✗ add {"a":1} timed out after 30 s`)
 }
 
+func TestRemoteCallsComeBeforeTheirAnswer(t *testing.T) {
+	r := newRig(t).apply(running("r"), session.Added{Entry: call("a", session.KindRemote, "")}, session.Added{Entry: call("b", session.KindRemote, "")})
+	r.apply(session.TextDelta{EntryID: "r", Text: "Done"}).shows("remote\n✓ add", "remote\n\n  Done")
+	if r.apply(session.Updated{Entry: reply("r", "Done")}).pane.Animating() {
+		t.Error("the pane still moves")
+	}
+}
+
 func TestKeysActOnTheSelectedEntry(t *testing.T) {
 	r := newRig(t, toolTurn()...)
 	r.press("r").lastAsked("retry r3").press("up").lastAsked("reveal c2").press("up").lastAsked("reveal c1")

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
@@ -63,14 +61,9 @@ func (r *rig) apply(events ...session.Event) *rig {
 }
 
 func (r *rig) press(names ...string) *rig {
-	codes := map[string]rune{"enter": tea.KeyEnter, "up": tea.KeyUp, "down": tea.KeyDown, "esc": tea.KeyEscape, "pgup": tea.KeyPgUp, "pgdown": tea.KeyPgDown}
 	r.pane.SetFocus(true)
 	for _, name := range names {
-		key := tea.KeyPressMsg{Code: codes[name]}
-		if key.Code == 0 {
-			key = tea.KeyPressMsg{Code: rune(name[0]), Text: name}
-		}
-		r.pane.Key(key)
+		r.pane.Key(keys.Press(name))
 		r.frame()
 	}
 	return r

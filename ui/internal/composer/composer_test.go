@@ -53,12 +53,8 @@ func (r *rig) write(text string) *rig {
 }
 
 func (r *rig) press(names ...string) *rig {
-	codes := map[string]rune{"enter": tea.KeyEnter, "tab": tea.KeyTab, "up": tea.KeyUp, "down": tea.KeyDown, "left": tea.KeyLeft, "esc": tea.KeyEscape, "backspace": tea.KeyBackspace}
 	for _, name := range names {
-		key := tea.KeyPressMsg{Code: codes[name]}
-		if letter, ok := strings.CutPrefix(name, "ctrl+"); ok {
-			key = tea.KeyPressMsg{Code: rune(letter[0]), Mod: tea.ModCtrl}
-		}
+		key := keys.Press(name)
 		if top := r.s.Top(); top != nil {
 			top.Key(key)
 		} else {

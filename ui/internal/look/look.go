@@ -138,8 +138,9 @@ func (l *Look) convert(c color.Color) color.Color {
 func sixteen(t themes.Theme) (themes.Colors, themes.Code) {
 	accent, warm := color.Color(ansi.Cyan), color.Color(ansi.Yellow)
 	red := color.Color(ansi.BrightRed)
-	if !t.Dark {
-		accent, warm, red = ansi.Blue, ansi.Magenta, ansi.Red
+	var grey color.Color // faint
+	if !t.Dark {         // where some terminals draw faint as black
+		accent, warm, red, grey = ansi.Blue, ansi.Magenta, ansi.Red, ansi.BrightBlack
 	}
 	pick := func(own, otherwise color.Color) color.Color {
 		if _, basic := own.(ansi.BasicColor); basic {
@@ -149,13 +150,13 @@ func sixteen(t themes.Theme) (themes.Colors, themes.Code) {
 	}
 	c, code := t.Colors, t.Code
 	colors := themes.Colors{
-		Dim: pick(c.Dim, nil), Reasoning: pick(c.Reasoning, nil), Border: pick(c.Border, nil), Selection: pick(c.Selection, nil),
+		Dim: pick(c.Dim, grey), Reasoning: pick(c.Reasoning, grey), Border: pick(c.Border, grey), Selection: pick(c.Selection, nil),
 		Accent: pick(c.Accent, accent), User: pick(c.User, ansi.Magenta),
 		Success: pick(c.Success, ansi.Green), Warning: pick(c.Warning, warm), Error: pick(c.Error, red),
 	}
 	return colors, themes.Code{
 		Keyword: pick(code.Keyword, ansi.Magenta), String: pick(code.String, ansi.Green), Number: pick(code.Number, warm),
-		Comment: pick(code.Comment, nil), Function: pick(code.Function, accent), Type: pick(code.Type, warm),
+		Comment: pick(code.Comment, grey), Function: pick(code.Function, accent), Type: pick(code.Type, warm),
 		Operator: pick(code.Operator, nil), Inline: pick(code.Inline, accent),
 	}
 }

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"strings"
+	"time"
 
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
@@ -9,8 +10,13 @@ import (
 	"github.com/triptych/triptych/ui/internal/look"
 )
 
-// maxLexedLine keeps minified code from the lexers, some of which are quadratic in a line.
-const maxLexedLine = 500
+const (
+	// maxLexedLine keeps minified code from the lexers, some of which are quadratic in a line.
+	maxLexedLine = 500
+	// Past either of these a lexer is stuck.
+	tokensPerByte = 8
+	lexPatience   = 2 * time.Second
+)
 
 // highlight paints whole lines of code. Each line of the result stands by itself.
 func (r *Renderer) highlight(language, source string) []string {
@@ -24,27 +30,48 @@ func (r *Renderer) highlight(language, source string) []string {
 		}
 	}
 	lexer := r.lexer(language)
-	if lexer == nil {
+	if lexer == nil || source == "" {
 		return lines
 	}
-	source = strings.Join(lines, "\n") + "\n"
-	tokens, err := lexer.Tokenise(nil, source)
+	if painted, ok := r.lex(lexer, strings.Join(lines, "\n")+"\n"); ok {
+		return strings.Split(painted, "\n")[:len(lines)]
+	}
+	return lines
+}
+
+// lex paints source, unless the lexer fails: some panic, spin or drop text on what they don't expect.
+func (r *Renderer) lex(lexer chroma.Lexer, source string) (painted string, ok bool) {
+	defer func() { _ = recover() }()
+	next, err := lexer.Tokenise(nil, source)
 	if err != nil {
-		return lines
+		return "", false
 	}
-	var b strings.Builder
-	for token := tokens(); token != chroma.EOF; token = tokens() {
-		style := r.styleOf(token.Type)
-		for part := range strings.Lines(token.Value) {
+	var (
+		b          strings.Builder
+		style      look.Style // of source[start:end], which is yet to be written
+		start, end int
+	)
+	flush := func() {
+		for part := range strings.Lines(source[start:end]) {
 			text := strings.TrimSuffix(part, "\n")
 			b.WriteString(style.Paint(text))
 			b.WriteString(part[len(text):])
 		}
+		start = end
 	}
-	if look.Strip(b.String()) != source { // some lexers drop text that they don't expect
-		return lines
+	giveUp := time.Now().Add(lexPatience)
+	for token, count := next(), 0; token != chroma.EOF; token, count = next(), count+1 {
+		if !strings.HasPrefix(source[end:], token.Value) || count > tokensPerByte*len(source) || time.Now().After(giveUp) {
+			return "", false
+		}
+		if s := r.styleOf(token.Type); s != style && token.Value != "" {
+			flush()
+			style = s
+		}
+		end += len(token.Value)
 	}
-	return strings.Split(b.String(), "\n")[:len(lines)]
+	flush()
+	return b.String(), end == len(source)
 }
 
 // lexer remembers misses too, since chroma tries every file pattern for an unknown name.
@@ -55,9 +82,7 @@ func (r *Renderer) lexer(language string) chroma.Lexer {
 	}
 	lexer, known := r.lexers[language]
 	if !known {
-		if lexer = lexers.Get(language); lexer != nil {
-			lexer = chroma.Coalesce(lexer)
-		}
+		lexer = lexers.Get(language)
 		r.lexers[language] = lexer
 	}
 	return lexer

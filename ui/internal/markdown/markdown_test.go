@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alecthomas/chroma/v2/lexers"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/triptych/triptych/themes"
@@ -87,6 +88,19 @@ func TestCodeIsHighlighted(t *testing.T) {
 			t.Errorf("%s: no %q in %q", c.language, c.want, got)
 		}
 	}
+}
+
+func FuzzNoLexerLosesText(f *testing.F) {
+	r, names := NewRenderer(darkLook), lexers.Names(false)
+	for i := 0; i < len(names); i += 16 {
+		f.Add(uint8(i), "a = {b: [1, 'c\n  <d> \"é\" $(e) /* f\n}) @# `")
+	}
+	f.Fuzz(func(t *testing.T, language uint8, source string) {
+		name, source := names[int(language)%len(names)], strings.ReplaceAll(look.Clean(source), "\t", " ")
+		if got := look.Strip(strings.Join(r.highlight(name, source), "\n")); got != source {
+			t.Errorf("%s made %q of %q", name, got, source)
+		}
+	})
 }
 
 func TestANewThemeRepaints(t *testing.T) {
