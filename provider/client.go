@@ -52,7 +52,7 @@ func New(config Config) (*Client, error) {
 	}
 	c := &Client{
 		target:  target,
-		api:     cmp.Or(config.API, target.profile.API),
+		api:     cmp.Or(config.API, target.profile.api),
 		chosen:  config.API != "",
 		headers: config.Headers,
 		http:    config.HTTPClient,

@@ -158,7 +158,7 @@ func (c Config) resolveAddress(t *target) (err error) {
 		// The address stands in for OpenAI's, so OpenAI's variable may hold its key.
 		openAIVars := t.profile.KeyVars
 		t.profile, _ = profileAt(t.base)
-		t.profile.API = cmp.Or(t.profile.API, APIChat)
+		t.profile.api = cmp.Or(t.profile.api, APIChat)
 		if t.profile.Name != "openai" {
 			t.profile.KeyVars = append(t.profile.KeyVars, openAIVars...)
 		}

@@ -24,9 +24,9 @@ type Profile struct {
 	Title   string   // as its makers write it
 	BaseURL string   // empty where each customer has their own
 	KeyVars []string // environment variables that may hold its key
-	API     API
-	Local   bool // it runs on the user's machine and needs no key
+	Local   bool     // it runs on the user's machine and needs no key
 
+	api         API
 	aliases     []string // other spellings of Name, LiteLLM's among them
 	addressVars []string // environment variables that may move it
 	dialect     dialect
@@ -70,54 +70,54 @@ const (
 func Known() []Profile {
 	openAI := dialect{effort: effortField, echo: echoNever, describe: describeNothing, completionTokens: true, maxCallID: 40}
 	return []Profile{{
-		Name: "openai", Title: "OpenAI", BaseURL: "https://api.openai.com/v1", API: APIResponses,
+		Name: "openai", Title: "OpenAI", BaseURL: "https://api.openai.com/v1", api: APIResponses,
 		KeyVars: []string{"OPENAI_API_KEY"}, addressVars: []string{"OPENAI_BASE_URL"},
 		dialect: openAI,
 	}, {
-		Name: "azure", Title: "Azure OpenAI", API: APIResponses, aliases: []string{"azure_openai"},
+		Name: "azure", Title: "Azure OpenAI", api: APIResponses, aliases: []string{"azure_openai"},
 		KeyVars: []string{"AZURE_OPENAI_API_KEY", "AZURE_API_KEY"}, addressVars: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"},
 		dialect: openAI,
 	}, {
-		Name: "anthropic", Title: "Anthropic", BaseURL: "https://api.anthropic.com/v1", API: APIMessages,
+		Name: "anthropic", Title: "Anthropic", BaseURL: "https://api.anthropic.com/v1", api: APIMessages,
 		KeyVars: []string{"ANTHROPIC_API_KEY"}, addressVars: []string{"ANTHROPIC_BASE_URL"},
 		dialect: dialect{effort: effortBudget, echo: echoNever},
 	}, {
-		Name: "gemini", Title: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", API: APIChat,
+		Name: "gemini", Title: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", api: APIChat,
 		KeyVars: []string{"GEMINI_API_KEY"},
 		dialect: dialect{effort: effortField, echo: echoNever, schemas: schema.Gemini, describe: describeGemini, signedCalls: true},
 	}, {
-		Name: "openrouter", Title: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", API: APIChat,
+		Name: "openrouter", Title: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", api: APIChat,
 		KeyVars: []string{"OPENROUTER_API_KEY"},
 	}, {
-		Name: "deepseek", Title: "DeepSeek", BaseURL: "https://api.deepseek.com", API: APIChat,
+		Name: "deepseek", Title: "DeepSeek", BaseURL: "https://api.deepseek.com", api: APIChat,
 		KeyVars: []string{"DEEPSEEK_API_KEY"},
 		dialect: dialect{effort: effortDeepSeek, echo: echoAlways, describe: describeNothing},
 	}, {
-		Name: "groq", Title: "Groq", BaseURL: "https://api.groq.com/openai/v1", API: APIChat,
+		Name: "groq", Title: "Groq", BaseURL: "https://api.groq.com/openai/v1", api: APIChat,
 		KeyVars: []string{"GROQ_API_KEY"},
 		dialect: dialect{effort: effortField, echo: echoNever},
 	}, {
-		Name: "mistral", Title: "Mistral", BaseURL: "https://api.mistral.ai/v1", API: APIChat,
+		Name: "mistral", Title: "Mistral", BaseURL: "https://api.mistral.ai/v1", api: APIChat,
 		KeyVars: []string{"MISTRAL_API_KEY"},
 		dialect: dialect{effort: effortField, echo: echoNever, noStreamOptions: true, strictTurns: true},
 	}, {
-		Name: "together", Title: "Together", BaseURL: "https://api.together.xyz/v1", API: APIChat, aliases: []string{"together_ai"},
+		Name: "together", Title: "Together", BaseURL: "https://api.together.xyz/v1", api: APIChat, aliases: []string{"together_ai"},
 		KeyVars: []string{"TOGETHER_API_KEY", "TOGETHERAI_API_KEY"},
 		dialect: dialect{effort: effortField},
 	}, {
-		Name: "ollama", Title: "Ollama", BaseURL: "http://localhost:11434/v1", API: APIChat, Local: true, aliases: []string{"ollama_chat"},
+		Name: "ollama", Title: "Ollama", BaseURL: "http://localhost:11434/v1", api: APIChat, Local: true, aliases: []string{"ollama_chat"},
 		KeyVars: []string{"OLLAMA_API_KEY"}, addressVars: []string{"OLLAMA_HOST"},
 		dialect: dialect{effort: effortField, describe: describeOllama},
 	}, {
-		Name: "llama.cpp", Title: "llama.cpp", BaseURL: "http://127.0.0.1:8080/v1", API: APIChat, Local: true, aliases: []string{"llama-server"},
+		Name: "llama.cpp", Title: "llama.cpp", BaseURL: "http://127.0.0.1:8080/v1", api: APIChat, Local: true, aliases: []string{"llama-server"},
 		KeyVars: []string{"LLAMA_API_KEY"},
 		dialect: dialect{effort: effortTemplate, schemas: schema.Grammar, describe: describeLlama},
 	}, {
-		Name: "vllm", Title: "vLLM", BaseURL: "http://localhost:8000/v1", API: APIChat, Local: true, aliases: []string{"hosted_vllm"},
+		Name: "vllm", Title: "vLLM", BaseURL: "http://localhost:8000/v1", api: APIChat, Local: true, aliases: []string{"hosted_vllm"},
 		KeyVars: []string{"VLLM_API_KEY", "HOSTED_VLLM_API_KEY"},
 		dialect: dialect{effort: effortTemplate},
 	}, {
-		Name: "lmstudio", Title: "LM Studio", BaseURL: "http://localhost:1234/v1", API: APIChat, Local: true,
+		Name: "lmstudio", Title: "LM Studio", BaseURL: "http://localhost:1234/v1", api: APIChat, Local: true,
 		KeyVars: []string{"LM_STUDIO_API_KEY", "LM_API_TOKEN"},
 		dialect: dialect{effort: effortField, schemas: schema.Grammar, describe: describeLMStudio},
 	}}
