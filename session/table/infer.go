@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -31,11 +32,15 @@ type Column struct {
 	Unit string // what every number was written with, such as "$" or "%"
 
 	decimalComma, monthFirst bool
+	literal                  bool // strings stay exactly as they are
 }
 
 // Value returns a cell as nil, an int64, a float64 or a string. True is 1.
 // A stray word among numbers stays a string.
 func (c Column) Value(cell Cell) any {
+	if c.literal && c.Type == Text && bytes.HasPrefix(cell.JSON, []byte(`"`)) {
+		return cell.Text
+	}
 	text := trim(cell.Text)
 	if text == "" || c.Type != Text && isMissing(text) {
 		return nil
@@ -132,7 +137,7 @@ func Infer(ctx context.Context, r *Reader) (columns []Column, notes []string, er
 }
 
 func (r *Reader) settle(name string, t *tally, marks, orders readings) (c Column, err error) {
-	c = Column{Name: name, Type: Text}
+	c = Column{Name: name, Type: Text, literal: r.opts.Literal}
 	switch {
 	case t.asText || t.values == 0 && t.missing.line > 0:
 		return c, nil

@@ -99,3 +99,13 @@ func TestSearchFallsBackToWordsWhenEmbeddingIsDown(t *testing.T) {
 	home.Run(append([]string{"mcp", "call", "--knowledge", "kb", "knowledge.search", `{"query":"casing"}`}, down...)...).
 		Succeeds().Prints("Bleed the casing.", "words only")
 }
+
+func TestAddingShowsABarOnATerminal(t *testing.T) {
+	t.Parallel()
+	home := storytest.New(t)
+	home.Write("docs/pumps.md", "Bleed the casing.")
+	screen := home.Screen("knowledge", "add", "kb", "docs").Exits(0)
+	if drawn := screen.Output(); !strings.Contains(drawn, "░   0% 1/1 docs/pumps.md") || !strings.HasPrefix(screen.Text(), "kb: 1 added") {
+		t.Errorf("it drew %q and left\n%s", drawn, screen.Text())
+	}
+}

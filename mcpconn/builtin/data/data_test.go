@@ -158,12 +158,12 @@ func TestAFailedImportChangesNothing(t *testing.T) {
 
 func TestRecordsKeepTheirTypes(t *testing.T) {
 	f := newFixture(t)
-	for _, records := range []string{`{"n":1,"late":null,"code":"12","parts":[{"a":1}]}`, `[{"n":2.5,"late":3},{"n":2.5,"late":3}]`} {
+	for _, records := range []string{`{"n":1,"late":null,"code":"12","parts":[{"a":1}]}`, `[{"n":2.5,"late":3,"code":" a "},{"n":2.5,"late":3,"code":""}]`} {
 		if _, err := f.Insert(t.Context(), "t", records); err != nil {
 			t.Fatal(err)
 		}
 	}
-	f.gives("t", "SELECT * FROM t", `[n late code parts][[1,null,"12","[{\"a\":1}]"],[2.5,3,null,null],[2.5,3,null,null]]`)
+	f.gives("t", "SELECT * FROM t", `[n late code parts][[1,null,"12","[{\"a\":1}]"],[2.5,3," a ",null],[2.5,3,"",null]]`)
 	sets, err := f.List(t.Context())
 	if got := schemaOf(sets); got != `Table "t" (rows: 3): "n" real, "late" integer, "code" text, "parts" text` {
 		t.Errorf("got %s, %v", got, err)

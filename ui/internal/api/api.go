@@ -87,8 +87,10 @@ func New(options Options) (*Handler, error) {
 
 func (h *Handler) admit(key Key) error {
 	t := &tenant{name: key.Name, digest: sha256.Sum256([]byte(key.Secret))}
+	folder := strings.ToLower(key.Name)
 	if t.name == "" {
-		t.name = "key." + hex.EncodeToString(t.digest[:8]) // No given name has a dot.
+		// No given name has a dot. The log gets no digest, against which a weak key could be guessed.
+		t.name, folder = fmt.Sprint("key.", len(h.tenants)+1), "key."+hex.EncodeToString(t.digest[:8])
 	} else if !regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`).MatchString(t.name) {
 		return fmt.Errorf("%.80q cannot name a key; use up to 64 ASCII letters, digits, - and _", t.name)
 	}
@@ -105,7 +107,7 @@ func (h *Handler) admit(key Key) error {
 			return fmt.Errorf("the keys %q and %q have the same name or the same value; each needs its own", other.name, t.name)
 		}
 	}
-	t.dir = filepath.Join(h.Dir, strings.ToLower(t.name))
+	t.dir = filepath.Join(h.Dir, folder)
 	t.limiter = rate.NewLimiter(rate.Limit(key.RateLimit)/60, key.RateLimit)
 	t.Stores = suite.Open(t.dir, h.Engine, h.Log)
 	h.tenants = append(h.tenants, t)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -54,6 +55,14 @@ func TestOneKeyNeverSeesAnothers(t *testing.T) {
 		t.Errorf("the tools tell of another key's data: %s", tools)
 	}
 	s.do("GET data/flows/search?query=oslo", "").gives("results.0.row.flow", "2")
+}
+
+// Stored data is found by these names, so they can never change.
+func TestAKeysFolder(t *testing.T) {
+	s := newSite(t, Options{Keys: []Key{{Name: "Sales", Secret: keyA}, {Secret: "abc"}}})
+	if named, unnamed := filepath.Base(s.tenants[0].dir), filepath.Base(s.tenants[1].dir); named != "sales" || unnamed != "key.ba7816bf8f01cfea" {
+		t.Errorf("got %s and %s", named, unnamed)
+	}
 }
 
 func TestClientIDIsTheUser(t *testing.T) {

@@ -57,7 +57,7 @@ type DB struct {
 
 func (s *Shelf) path(name string) (string, error) {
 	allowed := func(r rune) bool {
-		return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || strings.ContainsRune("-_. ", r)
+		return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || strings.ContainsRune("-_.@: ", r)
 	}
 	if name == "" || len(name) > maxNameBytes || strings.TrimFunc(name, allowed) != "" || strings.Trim(name, ". ") != name {
 		return "", fault.Invalid.Errorf("%.80q cannot name a %s; use up to %d letters, digits, - and _", name, s.Noun, maxNameBytes)
