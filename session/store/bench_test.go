@@ -42,6 +42,11 @@ func BenchmarkManyChats(b *testing.B) {
 				check(b, again.Close())
 			}
 		})
+		b.Run(fmt.Sprint("delete/", chats), func(b *testing.B) {
+			for b.Loop() {
+				check(b, s.Delete(b.Context(), "", fill(b, s, 1, 6).ID))
+			}
+		})
 		for _, query := range []string{"w4000", "w300 w4000", "w0", "w0 w300 w4000"} {
 			b.Run(fmt.Sprint("search/", query, "/", chats), func(b *testing.B) {
 				for b.Loop() {

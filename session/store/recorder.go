@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/session/sqlitedb"
 )
 
 // Recorder returns what saves a conversation into chat, which is from [NewChat]
@@ -69,7 +68,7 @@ func (r *recorder) save() error {
 	ctx := context.Background()
 	err := r.store.write(ctx, func(tx *sql.Tx) error { return r.saveIn(ctx, tx) })
 	if err != nil {
-		return sqlitedb.Explain(r.store.path, err)
+		return err
 	}
 	r.unsaved, r.moved = r.unsaved[:0], false
 	return nil

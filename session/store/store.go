@@ -83,19 +83,10 @@ type Store struct {
 	closed bool
 }
 
-// Open opens the store at path, creating it and its folder private to the user.
-// A file of an earlier format is brought up to date; one of a later format is
-// left untouched, with an error that wraps [ErrNewer].
-func Open(ctx context.Context, path string, options Options) (*Store, error) {
-	s := New(path, options)
-	if _, err := s.database(ctx); err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
-// New is [Open] put off until the store is first used, and makes no file until
-// there is something to save. If opening fails, the next use tries again.
+// New returns the store at path. The file is opened at the first use, and made,
+// private to the user, when there is something to save. One of an earlier format
+// is brought up to date; one of a later format is left untouched, with an error
+// that wraps [ErrNewer]. If opening fails, the next use tries again.
 func New(path string, options Options) *Store {
 	return &Store{path: path, options: options}
 }
@@ -153,7 +144,8 @@ func (s *Store) read(ctx context.Context, query func(*sql.Tx) error) error {
 }
 
 // write runs change in a transaction, and again on a new file if this one is damaged.
-func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) (err error) {
+	defer func() { err = sqlitedb.Explain(s.path, err) }()
 	db, err := s.database(ctx)
 	if err != nil {
 		return err

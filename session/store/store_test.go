@@ -260,7 +260,7 @@ func TestANewerStoreIsRefused(t *testing.T) {
 	say(t, s, "", "a")
 	must(s.db.Exec("PRAGMA user_version = 99"))
 	check(t, s.Close())
-	if _, err := Open(t.Context(), s.path, Options{}); !errors.Is(err, ErrNewer) {
+	if _, err := storeAt(t, s.path, Options{}).List(t.Context(), "", 0); !errors.Is(err, ErrNewer) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -349,5 +349,15 @@ func TestAnUnreadableEntrySparesItsChat(t *testing.T) {
 	}
 	if hits := must(s.Search(t.Context(), Query{Text: "pump"})); len(hits) < 2 {
 		t.Errorf("got %+v", hits)
+	}
+}
+
+func TestADeletedChatLeavesNoWordInTheFile(t *testing.T) {
+	s := newStore(t)
+	say(t, s, "", "something else")
+	check(t, s.Delete(t.Context(), "", say(t, s, "", "zanzibar").ID))
+	check(t, s.Close())
+	if bytes.Contains(must(os.ReadFile(s.path)), []byte("anziba")) {
+		t.Error("the word is still there")
 	}
 }

@@ -63,23 +63,27 @@ func (s *Store) Rename(ctx context.Context, user, id, title string) error {
 	})
 }
 
-// Delete removes a chat with all its branches. One that a conversation is
-// still recording comes back, whole, with that conversation's next entry.
-func (s *Store) Delete(ctx context.Context, user, id string) error {
+// Delete removes chats with all their branches, or none if an ID is wrong. One that
+// a conversation is still recording comes back, whole, with that conversation's next entry.
+func (s *Store) Delete(ctx context.Context, user string, ids ...string) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
-		row, err := find(ctx, tx, user, id)
-		if err != nil {
-			return err
-		}
-		for _, statement := range []string{
-			"DELETE FROM search WHERE rowid IN (SELECT key FROM entries WHERE chat = ?1 UNION ALL SELECT -?1)",
-			"DELETE FROM chats WHERE key = ?1",
-		} {
-			if _, err := tx.ExecContext(ctx, statement, row.key); err != nil {
+		for _, id := range ids {
+			row, err := find(ctx, tx, user, id)
+			if err != nil {
 				return err
 			}
+			for _, statement := range []string{
+				"DELETE FROM search WHERE rowid IN (SELECT key FROM entries WHERE chat = ?1 UNION ALL SELECT -?1)",
+				"DELETE FROM chats WHERE key = ?1",
+			} {
+				if _, err := tx.ExecContext(ctx, statement, row.key); err != nil {
+					return err
+				}
+			}
 		}
-		return nil
+		// Until it is rebuilt, the index only marks their words as deleted.
+		_, err := tx.ExecContext(ctx, "INSERT INTO search (search) VALUES ('optimize')")
+		return err
 	})
 }
 

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -161,20 +161,25 @@ func (a *app) removeChats(ctx context.Context, ids []string) error {
 		}
 		found[i] = chat.Info
 	}
+	var doomed []string
 	for _, chat := range found {
+		if slices.Contains(doomed, chat.ID) {
+			continue
+		}
 		yes, err := a.confirm(ctx, fmt.Sprintf("Delete %q (%s) for good?", chats.Title(chat), look.Plural(chat.Turns, "turn")))
 		if err != nil {
 			return err
 		}
-		if !yes {
-			a.notify("kept %s", chat.ID)
-			continue
+		if yes {
+			doomed = append(doomed, chat.ID)
 		}
-		if err := a.store().Delete(ctx, a.cfg.User, chat.ID); err != nil && !errors.Is(err, store.ErrNotFound) {
+	}
+	if len(doomed) > 0 {
+		if err := a.store().Delete(ctx, a.cfg.User, doomed...); err != nil {
 			return err
 		}
-		a.notify("deleted %s", chat.ID)
 	}
+	a.notify("deleted %s", look.Plural(len(doomed), "chat"))
 	return nil
 }
 

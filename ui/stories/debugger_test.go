@@ -105,7 +105,7 @@ func TestWhatIfGoesOnFromAnEditedResult(t *testing.T) {
 	screen := g.trace().Press("up", "w").See("What if site/gauge").Type("No, ").Press("ctrl+s")
 	screen.See("says No, Ada's holds 40", "edited", "2/2").Gone("esc stop")
 	screen.Press("[").See("says Ada's holds 40", "1/2").Lacks("edited")
-	screen.Press("]").See("says No,", "2/2").Press("tab", "tab").Quit()
+	screen.Press("home", "]").See("says No,", "2/2").Press("tab", "tab").Quit()
 	if n := len(g.tools.Calls()); n != 1 {
 		t.Errorf("the tool has run %d times", n)
 	}

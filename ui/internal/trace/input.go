@@ -2,6 +2,7 @@ package trace
 
 import (
 	"errors"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -136,18 +137,18 @@ func (p *Pane) fold(r *row, folded bool) {
 	}
 }
 
-// switchBranch steps at the nearest fork at or above r.
+// switchBranch steps at the nearest fork in r's turn, looking up first, or else above that turn.
 func (p *Pane) switchBranch(r *row, step int) {
-	conversation := p.conversation()
-	for id := r.ID; id != "" && conversation != nil; {
-		if len(conversation.Branches(id)) > 1 {
-			p.s.Chat.SwitchBranch(id, step)
-			return
+	at := slices.Index(r.turn.rows, r)
+	above := slices.Clone(r.turn.rows[:at+1])
+	slices.Reverse(above)
+	for _, near := range append(above, r.turn.rows[at+1:]...) {
+		if _, of := p.branch(near); of > 1 {
+			r = near
+			break
 		}
-		entry, _ := conversation.Entry(id)
-		id = entry.Parent
 	}
-	p.s.Say("No branch forks at or above this row. An edit, a retry or a what-if makes one.")
+	p.s.Chat.SwitchBranch(r.ID, step)
 }
 
 // A rowAction is something to do with one entry, from the pane or from its story.
