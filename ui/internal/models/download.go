@@ -28,14 +28,30 @@ func (m *Screen) Progress(name string, p local.Progress) {
 			m.download, ended.stop = nil, nil
 			m.s.Close(ended)
 		}
+		if m.loading != nil {
+			m.loading.Stop()
+			m.loading = nil
+		}
 		switch p.Stage {
 		case local.Loading:
-			m.s.Say("Loading " + name + m.s.Look.Glyph.Ellipsis)
+			m.sayLoading(name, time.Now())
 		case local.Ready:
 			m.s.Say(name + " is ready")
 		default:
 		}
 	})
+}
+
+// sayLoading keeps a count in the status bar, since a large model takes minutes.
+func (m *Screen) sayLoading(name string, began time.Time) {
+	m.s.Say(fmt.Sprintf("Loading %s, %.0f s", name, time.Since(began).Seconds()))
+	var next *time.Timer
+	next = m.s.After(time.Second, func() {
+		if m.loading == next {
+			m.sayLoading(name, began)
+		}
+	})
+	m.loading = next
 }
 
 // A download is a progress bar. Closing it stops the download.

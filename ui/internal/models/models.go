@@ -43,6 +43,7 @@ type Screen struct {
 	greet      func(markdown string) // set during the first run
 
 	download  *download
+	loading   *time.Timer
 	stopStart context.CancelFunc // of the latest switch
 }
 

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/triptych/triptych/provider/local"
@@ -16,7 +17,7 @@ func TestTheProgressBarFitsAndOnlyTheUserStopsIt(t *testing.T) {
 	s.See("25%", "750 MB of 3 GB")
 	shelltest.Fits(t, s.Top())
 	m.Progress("a/b", local.Progress{Stage: local.Loading})
-	s.See("Loading a/b").Lacks("25%")
+	s.See("Loading a/b").Lacks("25%").Until("the count goes on", func() bool { return !strings.Contains(s.Text(), ", 0 s") }).See("Loading a/b")
 	if stops != 0 {
 		t.Error("a finished download was stopped")
 	}
