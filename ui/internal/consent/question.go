@@ -100,5 +100,5 @@ func (q *question) Lines(width, height int) []string {
 			gap[0] = l.Warning.Paint(l.Glyph.Down+" There is more: ") + l.Dim.Paint(q.body.Place()+" shown, "+q.s.Keys.Label(keys.Down)+" scrolls")
 		}
 	}
-	return dialog.Frame(slices.Concat(head, body, gap, []string{dialog.Answers(q.s, q, q.Hints(), width)}), width, height)
+	return look.Block(slices.Concat(head, body, gap, []string{dialog.Answers(q.s, q, q.Hints(), width)}), width, height)
 }

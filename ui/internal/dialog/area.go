@@ -110,7 +110,7 @@ func (a *Area) Cursor() (x, y int) { return a.cursorX, a.cursorY }
 // Lines draws the area, scrolled so that the cursor shows.
 func (a *Area) Lines(l *look.Look, width, height int) []string {
 	if width <= 0 || height <= 0 {
-		return Frame(nil, width, height)
+		return look.Block(nil, width, height)
 	}
 	a.width, a.height = max(width-1, 1), height // The last column is for the cursor.
 	current := rowAt(a.text, a.at, a.width)
@@ -123,5 +123,5 @@ func (a *Area) Lines(l *look.Look, width, height int) []string {
 		}
 		lines = append(lines, a.Format.paint(l, a.text, r))
 	}
-	return Frame(lines, width, height)
+	return look.Block(lines, width, height)
 }

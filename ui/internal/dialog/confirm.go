@@ -57,7 +57,7 @@ func (c *Confirm) Lines(width, height int) []string {
 		lines = append(lines, "")
 	}
 	answers := HintLine(l, c.s.ScopeHints(keys.Confirm), width)
-	return Frame(append(lines, Spread(answers, l.Dim.Paint(c.text.Place()), width)), width, height)
+	return look.Block(append(lines, l.Spread(answers, l.Dim.Paint(c.text.Place()), width)), width, height)
 }
 
 // Key implements shell.View.

@@ -63,7 +63,7 @@ func (e *Editor) Lines(width, height int) []string {
 	}
 	e.areaY = len(above)
 	above = append(above, e.area.Lines(l, width, height-len(above)-len(below))...)
-	return Frame(append(above, below...), width, height)
+	return look.Block(append(above, below...), width, height)
 }
 
 // Cursor implements shell.Cursored.

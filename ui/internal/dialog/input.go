@@ -75,7 +75,7 @@ func (in *Input) Lines(width, height int) []string {
 	above, below := in.surroundings(width)
 	in.fieldY = max(min(len(above), height-1-len(below)), 0)
 	lines := append(above[:in.fieldY], in.s.Look.Accent.Paint("> ")+in.field.Line(in.s.Look, width-2))
-	return Frame(append(lines, below...), width, height)
+	return look.Block(append(lines, below...), width, height)
 }
 
 // Cursor implements shell.Cursored.

@@ -14,28 +14,6 @@ import (
 	"github.com/triptych/triptych/ui/internal/shell"
 )
 
-// Frame cuts or pads lines to exactly width by height, in place.
-func Frame(lines []string, width, height int) []string {
-	width, height = max(width, 0), max(height, 0)
-	lines = lines[:min(len(lines), height)]
-	for i, line := range lines {
-		lines[i] = look.Fit(line, width)
-	}
-	for blank := strings.Repeat(" ", width); len(lines) < height; {
-		lines = append(lines, blank)
-	}
-	return lines
-}
-
-// Spread returns a line of width cells with left and right at its ends. Left gives way first.
-func Spread(left, right string, width int) string {
-	room := width - look.Width(right) - 1
-	if right == "" || room < 1 {
-		return look.Fit(left, width)
-	}
-	return look.Fit(left, room) + " " + right
-}
-
 // Shorten cuts plain text to width cells, ending in an ellipsis if anything is lost.
 func Shorten(l *look.Look, plain string, width int) string {
 	if offsetAt(plain, width) == len(plain) {
@@ -82,11 +60,6 @@ func HintLine(l *look.Look, hints []shell.Hint, width int) string {
 		line = longer
 	}
 	return line
-}
-
-// Selected paints plain text as the selected row of a list.
-func Selected(l *look.Look, plain string, width int) string {
-	return l.Selected.Paint(look.Fit(plain, width))
 }
 
 // Pointer returns the two cells that start a list's row, so that the selection shows without colour.

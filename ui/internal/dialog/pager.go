@@ -124,7 +124,7 @@ func (p *Pager) Lines(l *look.Look, width, height int) []string {
 		return slices.Clone(p.frame)
 	}
 	if width <= 0 || height <= 0 {
-		return Frame(nil, width, height)
+		return look.Block(nil, width, height)
 	}
 	p.width, p.height, p.drawn = width, height, l.Version
 	if p.Follow && !p.leftEnd {
@@ -143,7 +143,7 @@ func (p *Pager) Lines(l *look.Look, width, height int) []string {
 		}
 		lines[i] = p.markMatches(l, line, r)
 	}
-	p.frame = Frame(lines, width, height)
+	p.frame = look.Block(lines, width, height)
 	return slices.Clone(p.frame)
 }
 

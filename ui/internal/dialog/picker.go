@@ -258,11 +258,11 @@ func (p *Picker) Lines(width, height int) []string {
 	if found := min(len(p.hits), len(p.entries)); found < len(p.entries) {
 		count = strconv.Itoa(found) + "/" + count
 	}
-	lines := []string{Spread(l.Accent.Paint("> ")+p.query.Line(l, width-3-len(count)), l.Dim.Paint(count), width), Rule(l, width)}
+	lines := []string{l.Spread(l.Accent.Paint("> ")+p.query.Line(l, width-3-len(count)), l.Dim.Paint(count), width), Rule(l, width)}
 	status := p.statusLines(width)
 	status = status[:min(len(status), max(height/3, 0))]
 	lines = append(lines, p.body(width, max(height-listY-len(status), 0))...)
-	return Frame(append(lines, status...), width, height)
+	return look.Block(append(lines, status...), width, height)
 }
 
 // body draws the list, with the preview beside it if there is the width, else under it.
@@ -287,10 +287,10 @@ func (p *Picker) body(width, height int) []string {
 func (p *Picker) previewLines(width, height int) []string {
 	item, ok := p.Selected()
 	if !ok {
-		return Frame(nil, width, height)
+		return look.Block(nil, width, height)
 	}
 	if key := (previewKey{item, width, height, p.s.Look.Version}); p.preview == nil || key != p.previewOf {
-		p.preview, p.previewOf = Frame(slices.Clone(p.spec.Preview(item, width, height)), width, height), key
+		p.preview, p.previewOf = look.Block(slices.Clone(p.spec.Preview(item, width, height)), width, height), key
 	}
 	return p.preview
 }
@@ -302,13 +302,13 @@ func (p *Picker) list(width, height int) []string {
 		if text == "" || len(p.entries) > 0 {
 			text = "Nothing matches. Try fewer letters."
 		}
-		return Frame(Paragraph(p.s.Look.Dim, text, width), width, height)
+		return look.Block(Paragraph(p.s.Look.Dim, text, width), width, height)
 	}
 	var lines []string
 	for from, to := p.cursor.Window(len(p.hits), height); from < to; from++ {
 		lines = append(lines, p.row(p.hits[from], from == p.cursor.Index, width))
 	}
-	return Frame(lines, width, height)
+	return look.Block(lines, width, height)
 }
 
 func (p *Picker) row(h hit, selected bool, width int) string {
@@ -325,9 +325,9 @@ func (p *Picker) row(h hit, selected bool, width int) string {
 	gap := strings.Repeat(" ", max(min(p.labelWidth, width*2/5)-cells(label), 0)+2)
 	detail := Shorten(l, e.detail, room-cells(label)-len(gap))
 	if selected {
-		return Selected(l, Spread(Pointer(l, true)+label+gap+detail, e.right, width), width)
+		return l.Selected.Paint(l.Spread(Pointer(l, true)+label+gap+detail, e.right, width))
 	}
-	return Spread(Pointer(l, false)+p.markLabel(label)+gap+l.Dim.Paint(detail), l.Dim.Paint(e.right), width)
+	return l.Spread(Pointer(l, false)+p.markLabel(label)+gap+l.Dim.Paint(detail), l.Dim.Paint(e.right), width)
 }
 
 func (p *Picker) markLabel(label string) string {

@@ -210,7 +210,7 @@ func (v *Viewer) Lines(width, height int) []string {
 	if height < 3 {
 		return v.body(width, height)
 	}
-	lines = Frame(lines, width, len(lines))
+	lines = look.Block(lines, width, len(lines))
 	lines = append(lines, v.body(width, height-len(lines)-1)...)
 	return append(lines, v.footer(width))
 }
@@ -223,13 +223,13 @@ func (v *Viewer) body(width, height int) []string {
 	}
 	switch {
 	case p.loading:
-		return Frame([]string{l.Dim.Paint("Loading" + l.Glyph.Ellipsis)}, width, height)
+		return look.Block([]string{l.Dim.Paint("Loading" + l.Glyph.Ellipsis)}, width, height)
 	case p.pager.text != "":
 		return p.pager.Lines(l, width, height)
 	case p.Empty != "":
-		return Frame(Paragraph(l.Dim, p.Empty, width), width, height)
+		return look.Block(Paragraph(l.Dim, p.Empty, width), width, height)
 	default:
-		return Frame([]string{l.Dim.Paint("(empty)")}, width, height)
+		return look.Block([]string{l.Dim.Paint("(empty)")}, width, height)
 	}
 }
 
@@ -263,10 +263,10 @@ func (v *Viewer) footer(width int) string {
 		right = look.Bytes(size) + "  " + right
 	}
 	if !v.finding && v.query.Text() == "" {
-		return Spread("", l.Dim.Paint(right), width)
+		return l.Spread("", l.Dim.Paint(right), width)
 	}
 	right = v.matches + "  " + right
-	return Spread(l.Accent.Paint("/")+v.query.Line(l, width-len(right)-2), l.Dim.Paint(right), width)
+	return l.Spread(l.Accent.Paint("/")+v.query.Line(l, width-len(right)-2), l.Dim.Paint(right), width)
 }
 
 // Cursor implements shell.Cursored.

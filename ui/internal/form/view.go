@@ -113,7 +113,7 @@ func (f *Form) Lines(width, height int) []string {
 	l := f.s.Look
 	var lines, below []string
 	if height >= helpLines+3 {
-		below = append([]string{dialog.Rule(l, width)}, dialog.Frame(f.help(width), width, helpLines)...)
+		below = append([]string{dialog.Rule(l, width)}, look.Block(f.help(width), width, helpLines)...)
 		below = append(below, dialog.Answers(f.s, f, f.Hints(), width))
 		lines = f.note(width, 3*(height-len(below)-min(max(len(f.rows), 1), height/3)-1))
 	}
@@ -124,9 +124,9 @@ func (f *Form) Lines(width, height int) []string {
 		f.drawn.cursorX, f.drawn.cursorY = f.area.Cursor()
 		f.drawn.typing = true
 	} else {
-		lines = append(lines, dialog.Frame(f.body(width, room), width, room)...)
+		lines = append(lines, look.Block(f.body(width, room), width, room)...)
 	}
-	return dialog.Frame(append(lines, below...), width, height)
+	return look.Block(append(lines, below...), width, height)
 }
 
 // help is what stands under the fields.

@@ -83,7 +83,7 @@ func (p *Pane) Lines(width, height int) []string {
 			lines = append(lines, " "+line)
 		}
 	}
-	p.frame = dialog.Frame(append(lines, p.advice(width, height-len(lines))...), width, height)
+	p.frame = look.Block(append(lines, p.advice(width, height-len(lines))...), width, height)
 	return p.frame
 }
 

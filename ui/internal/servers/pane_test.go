@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -220,4 +221,43 @@ func TestPromptArguments(t *testing.T) {
 			t.Errorf("%s: %v, whole %v", line, got, whole)
 		}
 	}
+}
+
+func TestRandomKeysNeverBreakAFrame(t *testing.T) {
+	t.Chdir(t.TempDir()) // Some keys save files.
+	server := mcptest.New(t)
+	server.MCP.DeleteTools("nap", "flood")
+	server.AddTool("\x1b]0;中文\a", "wide 👩‍🔬\n\u202eand \x1b[2Jodd", `{"type":"object","properties":{"\u001b[1m":{"enum":["\n"]}}}`,
+		func(context.Context, json.RawMessage) (string, error) { return "\x1b]0;title\a\r\n\t中", nil })
+	b := newBench(t, Options{}, server.InProcess(), mcpconn.Server{Name: "broken", Problem: errors.New("no\n\x1b[2J")})
+	names := strings.Fields("up down down down left right end home enter enter enter esc esc tab space c i w u e a / n ctrl+s ctrl+r")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 600 {
+		b.Press(names[random.IntN(len(names))])
+		if b.Top() == nil {
+			b.pane.Mouse(shell.Mouse{Kind: shell.WheelDown})
+			shelltest.Fits(t, b.pane)
+		} else {
+			shelltest.Fits(t, b.Top())
+		}
+		if random.IntN(10) == 0 {
+			b.Settle()
+		}
+	}
+}
+
+func FuzzServerText(f *testing.F) {
+	f.Add(`{"id":1,"result":{"_meta":{},"isError":true,"content":[`)
+	f.Add(`city="New York" it's`)
+	f.Fuzz(func(t *testing.T, text string) {
+		frames := annotate([]mcpconn.Frame{{Kind: mcpconn.FrameReceived, ID: "1", Data: text}})
+		w := &wire{s: shelltest.New(t).Shell, frames: frames}
+		w.list()
+		shelltest.Fits(t, w)
+		blanks := []mcpconn.PromptArgument{{Name: "city"}, {Name: "x" + text, Description: text}}
+		promptArguments(blanks, text)
+		if schema := (blankForm{blanks: blanks}).schema(); !json.Valid(schema) {
+			t.Fatalf("%s", schema)
+		}
+	})
 }

@@ -36,7 +36,7 @@ func (w *wire) Lines(width, height int) []string {
 	selected := w.selected()
 	if selected == nil {
 		text := "No frames to show. They come as servers are used; " + w.s.Keys.Label(keys.WireServer) + " shows another server's."
-		return dialog.Frame(append(lines, dialog.Paragraph(l.Dim, text, width)...), width, height)
+		return look.Block(append(lines, dialog.Paragraph(l.Dim, text, width)...), width, height)
 	}
 	if w.listHeight = height - 1; height >= 14 {
 		w.listHeight = height * 3 / 5
@@ -61,10 +61,10 @@ func (w *wire) Lines(width, height int) []string {
 			w.preview.SetText(selected.body(), dialog.Auto)
 		}
 		label := " " + selected.describe(l) + " "
-		lines = append(dialog.Frame(lines, width, w.listHeight+1), dialog.Rule(l, 1)+l.Dim.Paint(label)+dialog.Rule(l, width-1-look.Width(label)))
+		lines = append(look.Block(lines, width, w.listHeight+1), dialog.Rule(l, 1)+l.Dim.Paint(label)+dialog.Rule(l, width-1-look.Width(label)))
 		lines = append(lines, w.preview.Lines(l, width, room)...)
 	}
-	return dialog.Frame(lines, width, height)
+	return look.Block(lines, width, height)
 }
 
 func (w *wire) row(f *wireFrame, serverWidth, width int) string {
