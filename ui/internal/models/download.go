@@ -7,7 +7,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/provider/local"
-	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/shell"
@@ -82,7 +81,7 @@ func (d *download) Lines(width, height int) []string {
 		left := time.Duration(float64(d.Total-d.Done)/speed) * time.Second
 		facts += l.Glyph.Sep + look.Bytes(int(speed)) + "/s" + l.Glyph.Sep + look.Duration(left) + " left"
 	}
-	return dialog.Frame([]string{
+	return look.Block([]string{
 		l.Accent.Paint(l.Gauge(fraction, width)), facts, l.Dim.Paint("If you stop it, the next try goes on from here."),
 	}, width, height)
 }
