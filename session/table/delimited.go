@@ -14,9 +14,11 @@ import (
 // delimited reads the rows of a CSV or TSV file.
 type delimited struct {
 	*Reader
-	split  splitter
-	indent int  // empty columns to the left of the table
-	padded bool // a space follows each separator
+	split    splitter
+	indent   int      // empty columns to the left of the table
+	padded   bool     // a space follows each separator
+	header   []string // as written; nil if a row that repeats it is data
+	repeated bool
 	// Rows that may be a footer are held back until an ordinary one shows that they are not.
 	held, ready []record
 	ended       error
@@ -81,6 +83,9 @@ func (d *delimited) readHeader(header record, body []record) error {
 	}
 	names := header.fields[d.indent:end]
 	d.padded = len(names) > 1 && strings.HasPrefix(names[1], " ") && strings.HasPrefix(names[len(names)-1], " ")
+	if len(names) > 1 && !d.opts.KeepAllRows {
+		d.header = header.fields
+	}
 	d.nameColumns(names)
 	return nil
 }
@@ -133,6 +138,11 @@ func (d *delimited) advance() {
 		}
 	case err != nil:
 		d.ended, d.ready = d.errorf(rec.line, "%w", err), d.held
+	case d.header != nil && slices.EqualFunc(rec.fields, d.header, func(a, b string) bool { return trim(a) == trim(b) }):
+		if !d.repeated { // Files were joined, or each page has its header.
+			d.note("line %d repeats the header, and every such line was skipped (--keep-all-rows keeps them)", rec.line)
+		}
+		d.repeated = true
 	case len(d.held) < maxFooter && d.mayBeFooter(rec):
 		d.held = append(d.held, rec)
 	default:

@@ -41,7 +41,7 @@ func (c Column) Value(cell Cell) any {
 	if c.literal && c.Type == Text && bytes.HasPrefix(cell.JSON, []byte(`"`)) {
 		return cell.Text
 	}
-	text := trim(cell.Text)
+	text := cell.meant()
 	if text == "" || c.Type != Text && isMissing(text) {
 		return nil
 	}
@@ -76,6 +76,15 @@ func (c Column) Value(cell Cell) any {
 	case Text, Empty:
 	}
 	return norm.NFC.String(strings.ReplaceAll(text, "\x00", ""))
+}
+
+// meant is a cell's text without its padding, or the ="007" by which exports keep Excel from dropping zeros.
+func (c Cell) meant() string {
+	text := trim(c.Text)
+	if c.JSON == nil && len(text) > len(`=""`) && strings.HasPrefix(text, `="`) && strings.IndexByte(text[2:], '"') == len(text)-3 {
+		return text[2 : len(text)-1]
+	}
+	return text
 }
 
 func numberIn(cell Cell, text string) number {

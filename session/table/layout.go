@@ -186,7 +186,8 @@ func isPreamble(r record, rest []record, fullest int) bool {
 		return true
 	case filled >= fullest:
 		// As wide as the table, but set off from a line that looks more like its header.
-		return next.afterBlank && allWords(next) && next.filled() == fullest && hasValuesUnder(next, rest[1:])
+		setOff := next.afterBlank || isProse(r) && !isProse(next)
+		return setOff && allWords(next) && next.filled() == fullest && hasValuesUnder(next, rest[1:])
 	case first == "" && filled == fullest-1 && filled > 1:
 		return false // An index column has no name.
 	}
@@ -202,6 +203,9 @@ func isPreamble(r record, rest []record, fullest int) bool {
 	}
 	return false
 }
+
+// isProse reports whether a space follows the first separator, as in "Flow report, March".
+func isProse(r record) bool { return len(r.fields) > 1 && strings.HasPrefix(r.fields[1], " ") }
 
 // looksLikeData reports whether a supposed header has the same kinds of cell as the rows under it.
 func looksLikeData(header record, body []record) bool {

@@ -39,7 +39,8 @@ func parseNumber(text string) (n number) {
 	exponent := ""
 	if at := strings.IndexAny(text, "eE"); at > 0 {
 		digits := strings.TrimPrefix(strings.TrimPrefix(text[at+1:], "+"), "-")
-		if !isDigits(digits) || len(digits) > 2 {
+		partNumber := text[at] == 'E' && isDigits(text[:at]) && isDigits(text[at+1:]) // such as 12E3
+		if !isDigits(digits) || len(digits) > 2 || partNumber {
 			return number{}
 		}
 		text, exponent = text[:at], text[at:]
@@ -96,14 +97,18 @@ func cutUnit(text string) (rest, unit string) {
 	if r, size := utf8.DecodeLastRuneInString(text); strings.ContainsRune(currencies+"%", r) {
 		return strings.TrimSpace(text[:len(text)-size]), text[len(text)-size:]
 	}
-	const longestUnit = 5
-	if at := strings.LastIndexByte(text, ' '); at > 0 {
-		unit = text[at+1:]
-		if r, _ := utf8.DecodeRuneInString(unit); (unicode.IsLetter(r) || r == '°') && utf8.RuneCountInString(unit) <= longestUnit {
-			return text[:at], unit
-		}
+	if at := strings.LastIndexByte(text, ' '); at > 0 && isUnit(text[at+1:]) {
+		return text[:at], text[at+1:]
 	}
 	return text, ""
+}
+
+// isUnit tells the "kg" of "12 kg" from the street of "12 Main".
+func isUnit(word string) bool {
+	const units = " mm cm m km in ft mi mg g kg t lb lbs oz ml l gal m2 m² m3 m³ ms s sec min h hr hrs d days pcs units k °c °f pa kpa mpa bar mbar psi " +
+		"w kw mw wh kwh mwh v kv mv a ma hz khz mhz ghz rpm ppm db n nm b kb mb gb tb kr zł kč usd eur gbp chf sek nok dkk pln czk jpy cny inr cad aud brl "
+	measure, per, _ := strings.Cut(strings.ToLower(word), "/")
+	return strings.Contains(units, " "+measure+" ") && (per == "" || strings.Contains(units, " "+per+" "))
 }
 
 // ungroup reads unsigned digits with the given decimal mark and thousands separator.

@@ -58,7 +58,7 @@ func (t *tally) add(line int, cell Cell) {
 	if t.asText {
 		return
 	}
-	text := trim(cell.Text)
+	text := cell.meant()
 	seen := example{line, text}
 	if isMissing(text) {
 		if text != "" {

@@ -212,7 +212,7 @@ func (a *adder) remove(ctx context.Context, d Document) error {
 }
 
 func readFile(path string) ([]byte, error) {
-	limit := int64(MaxDocumentBytes)
+	limit := int64(maxDocumentBytes)
 	if formatOf(path) == Pages {
 		limit = maxPDFBytes
 	}
@@ -234,7 +234,7 @@ func extract(ctx context.Context, name string, data []byte) (string, Format, err
 	case len(data) == 0:
 		return "", "", errors.New("it is empty")
 	case format == Pages || bytes.HasPrefix(data, []byte("%PDF-")):
-		text, err := pdftext.Extract(ctx, data, MaxDocumentBytes)
+		text, err := pdftext.Extract(ctx, data, maxDocumentBytes)
 		return text, Pages, err
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
 		return "", "", errors.New("it is an Office file or a zip archive; save it as PDF, HTML or text")

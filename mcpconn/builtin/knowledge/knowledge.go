@@ -12,8 +12,8 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
-// MaxDocumentBytes limits the text of one document.
-const MaxDocumentBytes = 16 << 20
+// maxDocumentBytes limits the text of one document.
+const maxDocumentBytes = 16 << 20
 
 // A Base is a named set of documents.
 type Base struct {

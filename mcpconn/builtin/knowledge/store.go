@@ -57,8 +57,8 @@ func (s *Store) Add(ctx context.Context, base string, draft Draft) (Document, er
 		return Document{}, fault.Invalid.Errorf("the document has no name; give one, such as notes.md")
 	case max(len(draft.Name), len(draft.Origin), len(draft.Digest)) > maxNameBytes:
 		return Document{}, fault.TooLarge.Errorf("the document's name, origin or digest is longer than %d bytes", maxNameBytes)
-	case len(draft.Content) > MaxDocumentBytes:
-		return Document{}, fault.TooLarge.Errorf("its text is longer than %d MiB; split it", MaxDocumentBytes>>20)
+	case len(draft.Content) > maxDocumentBytes:
+		return Document{}, fault.TooLarge.Errorf("its text is longer than %d MiB; split it", maxDocumentBytes>>20)
 	}
 	passages, err := split(draft.Content, cmp.Or(draft.Format, formatOf(draft.Name)))
 	if err != nil {
