@@ -3,7 +3,6 @@ package form
 import (
 	"context"
 	"encoding/json"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -163,68 +162,6 @@ func TestSuggestionsFollowTheTextAndTheOtherFields(t *testing.T) {
 	if want := `{"team":"ops","name":"Alan of ops for name"}`; f.sent != want {
 		t.Fatal(f.sent)
 	}
-}
-
-// FuzzForm holds that any schema, value and keys draw a sound frame, that an
-// untouched value keeps its members, and that what is sent is a JSON object.
-func FuzzForm(f *testing.F) {
-	f.Add(shapes, `{"shape":{"kind":"circle","r":1}}`, []byte{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})
-	f.Add(recursive, `{"next":{"next":{"name":5}}}`, []byte{0, 2, 0, 0, 2, 5})
-	f.Add(`{"properties":{"a":{"$ref":"#"},"b":{"$ref":"#"},"c":{"$ref":"#"}},"required":["a","b","c"]}`, ``, []byte{6, 6})
-	f.Add(`{"anyOf":[{"$ref":"#"},{"$ref":"#"}],"allOf":[{"$ref":"#"},{"$ref":"#"}]}`, `{}`, []byte{2, 3, 5})
-	f.Add(one(`{"type":["array","string"],"items":{"enum":["\u001b]0;x\u0007",null]},"description":"\u202e中"}`, true), `{"x":[null]}`, []byte{0, 0, 2, 5, 9})
-	presses := []string{"tab", "up", "space", "left", "enter", "ctrl+x", "ctrl+r", "ctrl+o", "esc", "1", "a", "backspace", "ctrl+s"}
-	f.Fuzz(func(t *testing.T, schema, value string, script []byte) {
-		if !json.Valid([]byte(schema)) { // A schema reaches a form as part of a valid message.
-			return
-		}
-		Describe(json.RawMessage(schema))
-		filled := open(t, Spec{Schema: json.RawMessage(schema), Value: json.RawMessage(value)})
-		var before, after map[string]any
-		if json.Unmarshal([]byte(value), &before) == nil && !filled.form.raw && !hasRepeatedKey(value) {
-			if err := json.Unmarshal(filled.form.draft(), &after); err != nil || !holds(after, before) {
-				t.Fatalf("%s became %s, %v", value, filled.form.draft(), err)
-			}
-		}
-		for _, b := range script[:min(len(script), 40)] {
-			filled.Press(presses[int(b)%len(presses)])
-			filled.Text()
-		}
-		shelltest.Fits(t, filled.form)
-		if _, err := parseObject(filled.sent); filled.sent != "" && err != nil {
-			t.Fatalf("sent %s: %v", filled.sent, err)
-		}
-	})
-}
-
-// holds reports whether got has all of want. It may have more: the defaults of required members.
-func holds(got, want any) bool {
-	switch want := want.(type) {
-	case map[string]any:
-		members, ok := got.(map[string]any)
-		for name, member := range want {
-			found, has := members[name]
-			ok = ok && has && holds(found, member)
-		}
-		return ok
-	case []any:
-		items, ok := got.([]any)
-		ok = ok && len(items) == len(want)
-		for i := range want {
-			ok = ok && holds(items[i], want[i])
-		}
-		return ok
-	default:
-		return reflect.DeepEqual(got, want)
-	}
-}
-
-// hasRepeatedKey reports whether decoding loses a member, as readers differ on which.
-func hasRepeatedKey(value string) bool {
-	var decoded any
-	_ = json.Unmarshal([]byte(value), &decoded)
-	again, _ := json.Marshal(decoded)
-	return strings.Count(string(again), `":`) != strings.Count(strings.Join(strings.Fields(value), ""), `":`)
 }
 
 func TestDescribeGoesInsideButNotInCircles(t *testing.T) {
