@@ -21,9 +21,13 @@ import (
 // client, each on its own copy of one stdio server, so that load hits both alike.
 func BenchmarkCallAgainstBareClient(b *testing.B) {
 	for _, revision := range revisions[3:] {
-		for _, size := range []int{100, 100_000, 1_000_000} {
-			b.Run(fmt.Sprintf("%s/%dB", revision, size), func(b *testing.B) {
-				entry := script{Revision: revision}.over(b, mcpconn.TransportStdio)
+		for name, c := range map[string][2]string{
+			"100B": {"big", `{"size":100}`}, "100kB": {"big", `{"size":100000}`}, "1MB": {"big", `{"size":1000000}`},
+			"structured": {"result", `{"content":[],"structuredContent":{"pump":"P2","flow":41.5}}`},
+		} {
+			b.Run(revision+"/"+name, func(b *testing.B) {
+				const tools = `[{"name":"big"},{"name":"result","outputSchema":{"type":"object","properties":{"pump":{"type":"string"},"flow":{"type":"number"}}}}]`
+				entry := script{Revision: revision, Tools: tools}.over(b, mcpconn.TransportStdio)
 				entry.Env = map[string]string{"API_KEY": "a-secret-to-redact"}
 				hub := mcptest.Hub(b, mcpconn.Options{}, entry)
 				bare, err := client.NewStdioMCPClient(entry.Command, nil, entry.Args...)
@@ -34,13 +38,13 @@ func BenchmarkCallAgainstBareClient(b *testing.B) {
 				if _, err := bare.Initialize(b.Context(), mcp.InitializeRequest{}); err != nil {
 					b.Fatal(err)
 				}
-				arguments := json.RawMessage(fmt.Sprintf(`{"size":%d}`, size))
+				tool, arguments := c[0], json.RawMessage(c[1])
 				var ours, theirs []time.Duration
 				for b.Loop() {
 					start := time.Now()
-					_, ourErr := hub.Call(b.Context(), mcpconn.Call{Server: "test", Tool: "big", Arguments: arguments, OnFrame: func(mcpconn.Frame) {}})
+					_, ourErr := hub.Call(b.Context(), mcpconn.Call{Server: "test", Tool: tool, Arguments: arguments, OnFrame: func(mcpconn.Frame) {}})
 					middle := time.Now()
-					_, theirErr := bare.CallTool(b.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "big", Arguments: arguments}})
+					_, theirErr := bare.CallTool(b.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: arguments}})
 					if ourErr != nil || theirErr != nil {
 						b.Fatal(ourErr, theirErr)
 					}

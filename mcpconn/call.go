@@ -69,7 +69,9 @@ func (c *Conn) Call(ctx context.Context, call Call) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.server.Name, err)
 	}
-	result.checkOutput(tool.OutputSchema)
+	if fault := c.outputs.check(tool, result); fault != "" {
+		result.Warnings = append(result.Warnings, fault)
+	}
 	return result, nil
 }
 

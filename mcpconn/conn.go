@@ -32,6 +32,7 @@ type Conn struct {
 	frames   *frameLog
 	onChange func()
 	requests openRequests
+	outputs  outputSchemas
 
 	account   *oauth.Account // nil unless it can be signed in to
 	signingIn chan struct{}  // holds a value during a sign-in

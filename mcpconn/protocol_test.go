@@ -229,6 +229,26 @@ func TestEveryKindOfResultHasText(t *testing.T) {
 	}
 }
 
+func TestOutputSchemas(t *testing.T) {
+	t.Parallel()
+	secret := writeFile(t, filepath.Join(t.TempDir(), "schema.json"), `{"type":"object"}`)
+	for schema, want := range map[string]string{
+		`{"properties":{"n":{"maximum":9007199254740992}}}`:                      "/n",
+		`{"$schema":"http://json-schema.org/draft-04/schema#","required":["m"]}`: "missing property 'm'",
+		`{"$ref":"#"}`: "cycle",
+		fmt.Sprintf(`{"$ref":%q}`, "file://"+filepath.ToSlash(secret)):                                "could not be checked",
+		`{"properties":{"s":{"pattern":"^(?!x)"}}}`:                                                   "",
+		`{"$schema":"http://json-schema.org/draft-07/schema#","properties":{"s":{"format":"email"}}}`: "/s",
+	} {
+		hub := mcptest.Hub(t, mcpconn.Options{}, script{Tools: `[{"name":"result","outputSchema":` + schema + `}]`}.over(t, mcpconn.TransportHTTP))
+		result, err := call(t, hub, "result", `{"structuredContent":{"n":9007199254740993,"s":"a"}}`)
+		if err != nil || (want == "") != (result.Warnings == nil) {
+			t.Fatalf("%s: %+v, %v", schema, result, err)
+		}
+		wantText(t, fmt.Sprint(result.Warnings), want)
+	}
+}
+
 func TestNamesAcrossServers(t *testing.T) {
 	t.Parallel()
 	a := script{Tools: `[{"name":"echo"},{"name":"dp-set"},{"name":"x_y"},{"name":"x-y"}]`}.over(t, mcpconn.TransportHTTP)

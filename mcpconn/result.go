@@ -5,12 +5,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
 )
 
@@ -131,33 +129,4 @@ func (r *Result) Text() string {
 		return cmp.Or(strings.Join(parts, "\n"), "[the tool failed and gave no reason]")
 	}
 	return cmp.Or(strings.Join(parts, "\n"), "[the tool succeeded and returned nothing]")
-}
-
-func (r *Result) checkOutput(schema json.RawMessage) {
-	if schema == nil || r.IsError {
-		return
-	}
-	if r.Structured == nil {
-		r.Warnings = append(r.Warnings, "the tool has an output schema but returned no structured content")
-	} else if err := validate(schema, r.Structured); err != nil {
-		r.Warnings = append(r.Warnings, err.Error())
-	}
-}
-
-// validate checks a value against a schema. Having no loader, it never fetches a $ref.
-func validate(schemaJSON, valueJSON json.RawMessage) error {
-	var schema jsonschema.Schema
-	var resolved *jsonschema.Resolved
-	var value any
-	err := errors.Join(json.Unmarshal(schemaJSON, &schema), json.Unmarshal(valueJSON, &value))
-	if err == nil {
-		resolved, err = schema.Resolve(nil)
-	}
-	if err != nil {
-		return fmt.Errorf("the output schema could not be checked: %w", err)
-	}
-	if err := resolved.Validate(value); err != nil {
-		return fmt.Errorf("the structured content does not match the output schema: %w", err)
-	}
-	return nil
 }

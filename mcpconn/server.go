@@ -87,8 +87,8 @@ type OAuth struct {
 	Scopes []string
 }
 
-// Fingerprint changes when the server's command line or URL does.
-func (s Server) Fingerprint() string {
+// fingerprint changes when the server's command line or URL does.
+func (s Server) fingerprint() string {
 	sum := sha256.Sum256(wire.JSON(append([]string{s.URL, s.Command}, s.Args...)))
 	return hex.EncodeToString(sum[:8])
 }

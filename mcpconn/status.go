@@ -67,7 +67,7 @@ type Tool struct {
 	// Warnings name what a model or provider may trip over.
 	Warnings []string
 
-	// These are its server's.
+	// These are its server's. Fingerprint changes when the command line or URL does.
 	Builtin               bool
 	Fingerprint, Location string
 }

@@ -16,7 +16,7 @@ import (
 // parseTools reads each definition on its own, so that a bad one hides no other.
 func (s *session) parseTools(items []gjson.Result) []Tool {
 	server := s.conn.server
-	fingerprint := server.Fingerprint()
+	fingerprint := server.fingerprint()
 	tools, names := make([]Tool, 0, len(items)), make(map[string]bool, len(items))
 	for _, item := range items {
 		t := parseTool(item)

@@ -58,7 +58,7 @@ func (e Entry) Anchored(work string) Entry {
 	workspace := x.workspace()
 	s := e.server(func(text string) string {
 		if isEditorFolder(x.folder) {
-			text = strings.ReplaceAll(text, "${workspaceFolder}", Literal(workspace))
+			text = strings.ReplaceAll(text, "${workspaceFolder}", literal(workspace))
 		}
 		return fileVariable().ReplaceAllStringFunc(text, func(word string) string {
 			return "${file:" + within(x.folder, word[len("${file:"):])
@@ -77,7 +77,7 @@ func (e Entry) Anchored(work string) Entry {
 	case e.Dir != "":
 		e.Dir = within(workspace, e.Dir)
 	case isLocal(e.Command) || slices.ContainsFunc(e.Args, isLocal):
-		e.Dir = Literal(workspace)
+		e.Dir = literal(workspace)
 	}
 	return e
 }

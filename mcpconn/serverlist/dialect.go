@@ -248,7 +248,7 @@ func (r *reader) respell(text string, setting bool) string {
 	}
 	switch r.dialect {
 	case codex:
-		return Literal(text)
+		return literal(text)
 	case opencode:
 		return opencodeVariable().ReplaceAllString(text, "$${$1}")
 	case gemini, crush:

@@ -54,8 +54,8 @@ type OAuth struct {
 	Scopes            []string `json:"scopes,omitempty"`
 }
 
-// Literal escapes text so that nothing in it is taken for a variable.
-func Literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+// literal escapes text so that nothing in it is taken for a variable.
+func literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
 // Variables is what an entry's ${…} are filled in from.
 type Variables struct {
@@ -64,8 +64,8 @@ type Variables struct {
 	Work string
 }
 
-// Unexpanded returns the server as the entry spells it, for showing.
-func (e Entry) Unexpanded() mcpconn.Server { return e.server(func(text string) string { return text }) }
+// unexpanded returns the server as the entry spells it, for showing.
+func (e Entry) unexpanded() mcpconn.Server { return e.server(func(text string) string { return text }) }
 
 // Server fills in the entry's variables. If one is unset, the server has a Problem that names it.
 func (e Entry) Server(variables Variables) mcpconn.Server {
@@ -88,7 +88,7 @@ func (e Entry) Server(variables Variables) mcpconn.Server {
 		x.fail("its command or URL is empty once variables are filled in")
 	}
 	if e.Problem == nil && x.faults != nil {
-		s = e.Unexpanded()
+		s = e.unexpanded()
 		s.Problem = fmt.Errorf("%s: %s", e.Place, strings.Join(x.faults, "; "))
 	}
 	return s

@@ -187,6 +187,22 @@ func TestMCPLoginOverSSHByPastingTheRedirect(t *testing.T) {
 	home.Run("mcp", "call", "--mcp", issuer.URL+"/mcp", "echo").Succeeds()
 }
 
+func TestMCPSignInOnTheScreenServesTheNextRun(t *testing.T) {
+	t.Parallel()
+	home, issuer := storytest.New(t), oauthtest.New(t, mcptest.New(t).URL, oauthtest.Options{})
+	home.Env["BROWSER"] = `sh -c 'echo "$0" >page.tmp && mv page.tmp page'`
+	screen := home.Screen("--mcp", "web="+issuer.URL+"/mcp")
+	screen.See("needs a sign-in").Press("shift+tab", "home", "L").See("Sign in to web", "o open").Press("o")
+	storytest.Until(t, "a browser is opened", func() bool { return home.Exists("page") })
+	resp, err := http.Get(strings.TrimSpace(home.Read("page")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	resp.Body.Close()
+	screen.Gone("Sign in to web").Match(`web .*\d+ tools`).Press("tab").Quit()
+	home.Run("mcp", "call", "--mcp", issuer.URL+"/mcp", "echo").Succeeds()
+}
+
 func TestMCPCallAsksAServersQuestionOnTheTerminal(t *testing.T) {
 	t.Parallel()
 	screen := storytest.New(t).Screen("mcp", "call", "--mcp", mcptest.Command(t), "elicit")
