@@ -2,6 +2,7 @@ package checks
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math/big"
 	"slices"
@@ -21,9 +22,13 @@ func Diff(oldLabel, newLabel, before, after string) string {
 		after, _ = dialog.Indent(after)
 	}
 	before, after = strings.TrimSuffix(before, "\n")+"\n", strings.TrimSuffix(after, "\n")+"\n"
-	diff, err := udiff.ToUnified(oldLabel, newLabel, before, udiff.Lines(before, after), udiff.DefaultContextLines)
+	edits, all := lineEdits(before, after)
+	diff, err := udiff.ToUnified(oldLabel, newLabel, before, edits, udiff.DefaultContextLines)
 	if err != nil {
 		return "The texts differ, but cannot be compared: " + err.Error()
+	}
+	if !all {
+		diff += fmt.Sprintf("These are the first %d changes; there are more.\n", len(edits))
 	}
 	return diff
 }

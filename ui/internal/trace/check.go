@@ -77,7 +77,7 @@ func (p *Pane) writeCheck(e session.Entry, answers checkAnswers) {
 	p.s.Go(func(context.Context) func() {
 		check := checks.Check{
 			Name: secrets.String(answers.Name), Server: e.Tool.Server, Tool: e.Tool.Name,
-			Arguments: json.RawMessage(secrets.String(e.Tool.Arguments)),
+			Arguments: json.RawMessage(e.Tool.Arguments),
 			Expect:    checks.Expect{Failure: !answers.Success, MatchesSchema: answers.MatchesSchema},
 		}
 		if answers.Contains != "" {
@@ -86,8 +86,8 @@ func (p *Pane) writeCheck(e session.Entry, answers checkAnswers) {
 		if answers.Equals {
 			check.Expect.Equals = new(secrets.String(resultText(e)))
 		}
-		err := errors.New("the arguments hold a secret, which a check must not")
-		if json.Valid(check.Arguments) {
+		err := errors.New("the arguments hold a secret, which a check file must not")
+		if !strings.Contains(secrets.String(e.Tool.Arguments), redacted) {
 			err = checks.Append(answers.File, check, command)
 		}
 		return func() {
