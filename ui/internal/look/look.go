@@ -6,6 +6,7 @@ package look
 
 import (
 	"image/color"
+	"math"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -130,7 +131,25 @@ func (l *Look) convert(c color.Color) color.Color {
 	if c == nil {
 		return nil
 	}
+	if exact, ok := c.(color.RGBA); ok && l.profile == colorprofile.ANSI256 {
+		return nearestOf256(exact)
+	}
 	return l.profile.Convert(c)
+}
+
+// nearestOf256 stands in for the library's conversion, which turns some deep colours grey.
+// The first sixteen are left out, since each terminal has its own.
+func nearestOf256(c color.RGBA) color.Color {
+	var nearest color.Color
+	least := math.MaxInt
+	for i := 16; i < 256; i++ {
+		r, g, b, _ := ansi.IndexedColor(i).RGBA()
+		dr, dg, db := int(r>>8)-int(c.R), int(g>>8)-int(c.G), int(b>>8)-int(c.B)
+		if distance := 3*dr*dr + 4*dg*dg + 2*db*db; distance < least { // weighted as the eye is
+			nearest, least = ansi.IndexedColor(i), distance
+		}
+	}
+	return nearest
 }
 
 // sixteen picks colours by what a role means. The nearest of sixteen would turn

@@ -113,6 +113,19 @@ func TestStylesKeepToWhatTheTerminalHas(t *testing.T) {
 	}
 }
 
+func TestColoursKeepTheirHueAmong256(t *testing.T) {
+	for _, theme := range themes.Builtin() {
+		l := New(theme, Options{})
+		l.Observe(tea.ColorProfileMsg{Profile: colorprofile.ANSI256})
+		if r, g, b, _ := l.convert(theme.Colors.Error).RGBA(); r <= g || r <= b {
+			t.Errorf("%s: an error is not red", theme.Name)
+		}
+		if r, g, b, _ := l.convert(theme.Colors.Success).RGBA(); g < r || g <= b {
+			t.Errorf("%s: success is not green", theme.Name)
+		}
+	}
+}
+
 func TestASCIIGlyphs(t *testing.T) {
 	l := New(themes.Default(true), Options{ASCII: true})
 	if all := fmt.Sprint(l.Glyph) + l.Frame("a · b… → “c”"); strings.ContainsFunc(all, func(r rune) bool { return r > '~' }) {
