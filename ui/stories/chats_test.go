@@ -3,6 +3,7 @@
 package stories
 
 import (
+	"database/sql"
 	"fmt"
 	"os"
 	"slices"
@@ -70,4 +71,28 @@ func TestOnAFullDiskTheChatGoesOnAndCanBeExported(t *testing.T) {
 	if text := home.Read("copy.md"); !strings.Contains(text, "Second answer.") {
 		t.Errorf("the Markdown is:\n%s", text)
 	}
+}
+
+func TestASlowStoreHoldsUpTheRequestButNotTheScreen(t *testing.T) {
+	t.Parallel()
+	home, model := storytest.New(t), providertest.New(t, providertest.Text("Saved at last."))
+	importTurns(home, 1)
+	db, err := sql.Open("sqlite", "file:"+storeFile(home)+"?_txlock=immediate")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	lock, err := db.BeginTx(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	screen := home.Screen(append(model.Flags(), "--continue")...).See("is a0a")
+	screen.Say("next").See("turn 2").Type("still typing").See("still typing")
+	if len(model.Requests()) != 0 {
+		t.Error("the prompt was sent before it was saved")
+	}
+	if err := lock.Rollback(); err != nil {
+		t.Fatal(err)
+	}
+	screen.See("Saved at last.").Lacks("not being saved")
 }
