@@ -1,7 +1,6 @@
 // Package redact keeps keys and tokens out of logs, traces and errors.
 //
-// Only the Secrets type is promised to library users, because the options of
-// other packages name it. The rest is no API.
+// Library users need only [Secrets], which the options of other packages name.
 package redact
 
 import (
