@@ -143,9 +143,11 @@ func (p *Pane) Apply(event session.Event) {
 			break
 		}
 		p.add(&event.Entry)
-		// The user has just asked for these, and wants to see them.
-		if kind := event.Entry.Kind; kind == session.KindPrompt || kind == session.KindManual {
+		switch kind := event.Entry.Kind; {
+		case kind == session.KindPrompt, kind == session.KindManual: // the user has just asked for it
 			p.followEnd()
+		case kind == session.KindNote && !p.following: // it lands out of sight
+			p.s.Say(event.Entry.Message.Content)
 		}
 	case session.Updated:
 		p.update(&event.Entry)

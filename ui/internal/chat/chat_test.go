@@ -56,7 +56,12 @@ func TestScrollingFollowsUnlessScrolledUp(t *testing.T) {
 		t.Errorf("the view moved from\n%s\nto\n%s", before, after)
 	}
 	r.mouse(shell.WheelDown, 0, 0).mouse(shell.WheelDown, 0, 0).lacks("more below").apply(more).shows("newest\n  • newest")
-	r.press("g").shows("line 1.").apply(session.Added{Entry: prompt("p", "next")}).shows("next")
+	r.mouse(shell.Press, 5, 5).apply(more).mouse(shell.Release, 5, 5).lacks("more below")
+	r.press("g").apply(session.Added{Entry: entry("n", session.KindNote, "unseen")})
+	if notice, _ := r.pane.s.Notice(); notice != "unseen" {
+		t.Errorf("the status bar says %q", notice)
+	}
+	r.shows("line 1.").apply(session.Added{Entry: prompt("p", "next")}).shows("next")
 }
 
 func TestUpAndDownPassEveryRow(t *testing.T) {

@@ -9,8 +9,9 @@ import (
 
 // A sweep is text selected with the mouse.
 type sweep struct {
-	from, to    cell
-	held, moved bool
+	from, to     cell
+	held, moved  bool
+	wasFollowing bool
 }
 
 type cell struct {
@@ -64,7 +65,7 @@ func (p *Pane) Mouse(m shell.Mouse) {
 		p.following = true
 	case m.Kind == shell.Press:
 		// Text that streams would slide from under the pointer.
-		p.sweep, p.following = sweep{from: at, to: at, held: true}, false
+		p.sweep, p.following = sweep{from: at, to: at, held: true, wasFollowing: p.following}, false
 	case !p.sweep.held:
 	case m.Kind == shell.Drag:
 		p.sweep.to, p.sweep.moved = at, p.sweep.moved || at != p.sweep.from
@@ -72,7 +73,7 @@ func (p *Pane) Mouse(m shell.Mouse) {
 		p.sweep.held = false
 		p.s.Copy(p.sweptText())
 	default:
-		p.sweep = sweep{}
+		p.sweep, p.following = sweep{}, p.sweep.wasFollowing
 		p.click(at.place, m.Y < len(p.shown))
 	}
 }
