@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -70,15 +71,15 @@ func BenchmarkToolsetScale(b *testing.B) {
 		b.Run(c.toolset, func(b *testing.B) {
 			add := func(size int) (home *storytest.Home, seconds, peakMiB float64) {
 				home = storytest.New(b)
-				run := home.Spawn(c.toolset, "add", "big", c.write(b, home, size))
-				start := time.Now()
-				peakMiB = peakMiBOf(b, run)
-				return home, time.Since(start).Seconds(), peakMiB
+				home.Run("--version").Succeeds() // so that no build is counted
+				before := childCPUSeconds(b)
+				peakMiB = peakMiBOf(b, home.Spawn(c.toolset, "add", "big", c.write(b, home, size)))
+				return home, childCPUSeconds(b) - before, peakMiB
 			}
 			for b.Loop() {
 				_, small, _ := add(c.size / 10)
 				home, large, peak := add(c.size)
-				b.ReportMetric(large, "s-to-add")
+				b.ReportMetric(large, "cpu-s-to-add")
 				b.ReportMetric(large/small, "×time-for-10×")
 				b.ReportMetric(peak, "MiB-peak")
 				for name, words := range map[string][]string{"common": {"w3", "w40"}, "rare": {"w900", "w7000"}} {
@@ -89,6 +90,15 @@ func BenchmarkToolsetScale(b *testing.B) {
 			}
 		})
 	}
+}
+
+// childCPUSeconds counts processor time, which a busy machine does not stretch as it does the clock's.
+func childCPUSeconds(b *testing.B) float64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }
 
 // timeSearch takes turns, so that a busy machine slows both alike, and returns each one's best time in seconds.
