@@ -115,7 +115,7 @@ func (f *font) readWideWidths(v pdf.Value) {
 // for the resource that a CMap begins with; any will do, and it gets scratch.
 func (f *font) readMap(cmap, scratch pdf.Value) {
 	defer func() { _ = recover() }() // What came before any damage still holds.
-	pdf.Interpret(cmap, func(stack *pdf.Stack, operator string) {
+	interpret(cmap, func(stack *pdf.Stack, operator string) {
 		switch operator {
 		case "findresource":
 			stack.Push(scratch)

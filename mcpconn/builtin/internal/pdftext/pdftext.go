@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"runtime"
 	"strings"
@@ -55,12 +56,13 @@ func Extract(ctx context.Context, data []byte, limit int) (string, error) {
 // A source stops a parser that is no longer waited for, or that follows an object which refers to itself.
 type source struct {
 	*bytes.Reader
-	ctx context.Context
+	ctx   context.Context
+	reads int // left
 }
 
-func (s source) ReadAt(p []byte, offset int64) (int, error) {
+func (s *source) ReadAt(p []byte, offset int64) (int, error) {
 	const deepestStack = 2000
-	if runtime.Callers(deepestStack, make([]uintptr, 1)) > 0 {
+	if s.reads--; s.reads < 0 || runtime.Callers(deepestStack, make([]uintptr, 1)) > 0 {
 		panic("an object refers to itself")
 	}
 	if err := s.ctx.Err(); err != nil {
@@ -81,7 +83,13 @@ func read(ctx context.Context, data []byte, limit int) (string, error) {
 	if bytes.HasPrefix(data, []byte("%PDF-2.")) {
 		data = append([]byte("%PDF-1."), data[len("%PDF-2."):]...) // The parser refuses only the number.
 	}
-	reader, err := pdf.NewReader(source{bytes.NewReader(data), ctx}, int64(len(data)))
+	if end := bytes.LastIndex(data, []byte("%%EOF")); end >= 0 {
+		data = data[:end+len("%%EOF")] // Padding may follow.
+	}
+	// An index of objects that takes far more reads than the file has blocks leads back to itself.
+	file := &source{bytes.NewReader(data), ctx, 10_000 + len(data)/256}
+	reader, err := pdf.NewReader(file, int64(len(data)))
+	file.reads = math.MaxInt
 	switch {
 	case errors.Is(err, pdf.ErrInvalidPassword):
 		return "", errors.New("the PDF needs a password")

@@ -1,6 +1,7 @@
 package pdftext
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -49,6 +50,8 @@ func pages(contents ...string) []byte {
 }
 
 var samples = map[string]string{
+	"BI /W 2 /H 2 ID \x00(\xff> EI BT /S 10 Tf (After an image) Tj ET":    "After an image",
+	`BT /S 10 Tf (Before a cut) Tj <41`:                                   "Before a cut",
 	`BT /S 10 Tf 12 TL (Malm\366) Tj (next) ' 0 -30 Td (paragraph) Tj ET`: "Malmö\nnext\n\nparagraph",
 	`BT /S 10 Tf [(W) 80 (ord) -300 (gap)] TJ ET`:                         "Word gap",
 	`BT /S 10 Tf (illicit) Tj 22 0 Td (word) Tj ET`:                       "illicit word",
@@ -82,6 +85,8 @@ func TestUnreadableFilesSayWhy(t *testing.T) {
 	}{
 		{pages("0 0 10 10 re f"), "run OCR"},
 		{whole[:len(whole)/2], "not a PDF that can be read"},
+		{bytes.Replace(whole, []byte("/Root"), fmt.Appendf(nil, "/Prev %d /Root", bytes.Index(whole, []byte("xref"))), 1), "not a PDF that can be read"},
+		{append(pages(""), make([]byte, 500)...), "run OCR"},
 		{[]byte("plain text"), "not a PDF that can be read"},
 		{build(catalog, "<< /Kids [2 0 R] >>"), "no text"},
 	} {
