@@ -35,8 +35,8 @@ func (o *outputSchemas) check(tool Tool, result *Result) string {
 	fault := make(chan string, 1)
 	go func() {
 		defer func() { // the validator panics on a number such as 1e999999999
-			if cause := recover(); cause != nil {
-				fault <- fmt.Sprint("the output schema could not be checked: ", cause)
+			if recover() != nil {
+				fault <- "the output schema could not be checked: the validator gave up on this result"
 			}
 		}()
 		fault <- o.get(tool).check(result.Structured)

@@ -128,9 +128,10 @@ func (a *Account) requestToken(ctx context.Context, g *grant, form url.Values) e
 func (a *Account) postForm(ctx context.Context, address string, c client, form url.Values) ([]byte, error) {
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
 	form.Set("client_id", c.ID)
-	if c.AuthMethod == authBasic {
+	switch c.AuthMethod {
+	case authBasic:
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(c.ID)+":"+url.QueryEscape(c.Secret))))
-	} else if c.AuthMethod == authPost {
+	case authPost:
 		form.Set("client_secret", c.Secret)
 	}
 	return a.exchange(ctx, http.MethodPost, address, header, form.Encode())

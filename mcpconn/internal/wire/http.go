@@ -44,8 +44,8 @@ func Streamable(remote Remote, peer Peer) (*Link, error) {
 	l.streams = true
 	t, err := transport.NewStreamableHTTP(remote.URL,
 		transport.WithHTTPBasicClient(&http.Client{Transport: &streamable{exchanger: exchanger{l, remote}}}),
-		transport.WithContinuousListening(),
-		transport.WithContinuousListeningBackoff(time.Second, 30*time.Second),
+		transport.WithContinuousListening(),                                   //nolint:staticcheck // the older revisions need this stream
+		transport.WithContinuousListeningBackoff(time.Second, 30*time.Second), //nolint:staticcheck // likewise
 		transport.WithHTTPMaxMessageBytes(2*MaxMessage),
 		transport.WithHTTPLogger(quietLogger()))
 	if err != nil {
