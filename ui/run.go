@@ -12,9 +12,6 @@ import (
 	"github.com/triptych/triptych/ui/internal/footprint"
 )
 
-// startedAfter is when the screen is up and the chat has been opened, as a rule.
-const startedAfter = 700 * time.Millisecond
-
 // A Crash is a panic on the screen, which ended it with the terminal restored.
 type Crash struct {
 	Cause string
@@ -31,7 +28,7 @@ func (m *Model) Run(ctx context.Context, stopWork func(), options ...tea.Program
 	program := tea.NewProgram(guard, append(options, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(120))...)
 	guard.quit = program.Quit
 	m.s.SetSender(program.Send)
-	shrink := time.AfterFunc(startedAfter, footprint.Shrink)
+	shrink := time.AfterFunc(footprint.StartUp, footprint.Shrink)
 	defer shrink.Stop()
 	_, err := program.Run()
 	stopWork()

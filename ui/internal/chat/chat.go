@@ -38,6 +38,7 @@ type Pane struct {
 	width, height int
 	top           place // of the first row, unless following
 	following     bool
+	follower      follower
 	shown         []row // the last frame's
 	lines         []string
 	drawnFor      int // the look's version; 0 once anything has changed

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/triptych/triptych/provider"
@@ -62,6 +63,28 @@ func TestScrollingFollowsUnlessScrolledUp(t *testing.T) {
 		t.Errorf("the status bar says %q", notice)
 	}
 	r.shows("line 1.").apply(session.Added{Entry: prompt("p", "next")}).shows("next")
+}
+
+func TestOnlyAFastStreamIsJumpScrolled(t *testing.T) {
+	for pause, want := range map[time.Duration][2]int{time.Second: {48, 48}, 10 * time.Millisecond: {10, 16}} {
+		synctest.Test(t, func(t *testing.T) {
+			r, scrolls := newRig(t).apply(running("r")), -1
+			for line := range strings.Lines(numbered(60)) {
+				top := r.pane.lines[0]
+				time.Sleep(pause)
+				if r.apply(session.TextDelta{EntryID: "r", Text: line}).shows(strings.Trim(line, "- \n")); r.pane.lines[0] != top {
+					scrolls++
+				}
+			}
+			if scrolls < want[0] || scrolls > want[1] {
+				t.Errorf("with a line every %v it scrolled %d times", pause, scrolls)
+			}
+			done := reply("r", numbered(60))
+			if got := r.apply(session.Updated{Entry: done}).frame(); got != newRig(t, done).frame() {
+				t.Errorf("the last frame is\n%s", got)
+			}
+		})
+	}
 }
 
 func TestUpAndDownPassEveryRow(t *testing.T) {

@@ -3,7 +3,6 @@ package chat
 import (
 	"cmp"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -199,11 +198,7 @@ func (p *Pane) layOut() {
 			return
 		}
 	}
-	p.shown = take(p.shown[:0], p.up(p.end()), p.height)
-	slices.Reverse(p.shown)
-	if len(p.shown) > 0 {
-		p.top = p.shown[0].place
-	}
+	p.follow()
 }
 
 // pageRows leaves a row for the sign that there is more below.
@@ -227,7 +222,7 @@ func (p *Pane) scroll(by int) {
 }
 
 func (p *Pane) scrollTo(top place) {
-	p.top, p.following = top, false
+	p.top, p.following, p.follower = top, false, follower{}
 	p.layOut()
 	p.changed()
 }

@@ -1,0 +1,20 @@
+// Package ballast puts off garbage collection until the program has started. It is no API.
+//
+// The libraries' init functions allocate about 10 MB, which would cost three
+// collections before the first frame. Packages start as soon as their imports
+// have, so this one must import next to nothing to run before them; runtime/debug
+// would come too late.
+package ballast
+
+import (
+	"runtime"
+	"time"
+)
+
+// Held is how long the ballast lasts, which is longer than starting takes.
+const Held = 500 * time.Millisecond
+
+func init() {
+	ballast := make([]byte, 10<<20) // never touched, so it takes no memory
+	time.AfterFunc(Held, func() { runtime.KeepAlive(ballast) })
+}
