@@ -75,6 +75,8 @@ linters:
             - { pkg: github.com/triptych/triptych, desc: a leaf imports nothing of ours }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - { path: _test\.go, linters: [misspell] } # tests mistype names on purpose
 
 issues:
   max-issues-per-linter: 0

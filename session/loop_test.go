@@ -241,7 +241,10 @@ func TestToolsForOneMessage(t *testing.T) {
 func TestLeavingEventsEarlyStopsTheTurn(t *testing.T) {
 	conv := open(t, agentWith(t, providertest.New(t, providertest.Text("par").Hang()), echoTool()))
 	var busy atomic.Bool
-	for event := range conv.Events(t.Context(), session.Prompt{Text: "go"}) {
+	for event, err := range conv.Events(t.Context(), session.Prompt{Text: "go"}) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if _, ok := event.(session.TextDelta); ok {
 			_, err := conv.Chat(t.Context(), "meanwhile")
 			busy.Store(errors.Is(err, session.ErrBusy))

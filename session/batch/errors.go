@@ -46,10 +46,6 @@ func (e *ConfigError) Error() string {
 
 func (e *ConfigError) Unwrap() error { return e.Err }
 
-func configErrorf(format string, args ...any) error {
-	return &ConfigError{Err: fmt.Errorf(format, args...)}
-}
-
 // A RowError is a block's failure on one row. The row is kept, with the reason
 // in the column BLOCK_error.
 type RowError struct {

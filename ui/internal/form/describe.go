@@ -29,9 +29,10 @@ func (d *schema) describe(summaries []Summary, path string, outer []*shape) []Su
 	for _, p := range object.properties {
 		s := d.shape(p.schema)
 		facts, inner, innerPath := s.facts(), s, path+p.name+"."
-		if s.kind == kindUnion {
+		switch s.kind {
+		case kindUnion:
 			facts[0] = d.variantNames(s)
-		} else if s.kind == kindArray {
+		case kindArray:
 			inner, innerPath = d.shape(s.item(0)), path+p.name+"[]."
 			facts[0] += " of " + inner.typeName()
 		}

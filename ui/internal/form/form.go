@@ -130,8 +130,9 @@ func (f *Form) switchMode() {
 }
 
 func (f *Form) submit() {
-	value, ok := f.draft(), true
+	value := f.draft()
 	if f.raw {
+		var ok bool
 		if value, ok = f.readRaw(); !ok {
 			return
 		}

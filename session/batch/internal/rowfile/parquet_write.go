@@ -13,7 +13,7 @@ const rowGroupBytes = 8 << 20
 // parquetWriter copies the columns that came from a Parquet file, which are the
 // first ones, value for value. It gives the others a type of their own.
 type parquetWriter struct {
-	out       *parquet.Writer
+	out       *parquet.GenericWriter[any]
 	added     []Column
 	firstLeaf int // the index of added[0] among the file's leaf columns
 	pending   int
@@ -34,7 +34,7 @@ func newParquetWriter(w io.Writer, columns []Column) *parquetWriter {
 	schema := parquet.NewSchema("rows", root)
 	writer.firstLeaf = len(schema.Columns()) - len(writer.added)
 	// Version 1 pages and plain text are what every reader takes.
-	writer.out = parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
+	writer.out = parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
 		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain))
 	return writer
 }
