@@ -21,10 +21,11 @@ free_port() {
 	python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }
 
-# isolated [NAME=VALUE…] COMMAND… runs in $scratch, with none of the user's keys or settings.
+# isolated [NAME=VALUE…] COMMAND… runs in $scratch, with none of the user's keys or
+# settings, and with telemetry and the downloads of price lists off.
 isolated() {
-	cd "$scratch" && exec env -i PATH="$PATH" HOME="$scratch" PYTHONPATH="$scratch" LANG=C.UTF-8 \
-		DO_NOT_TRACK=true LANGSMITH_TRACING=false "$@"
+	cd "$scratch" && exec env -i PATH="$PATH" HOME="$scratch" PYTHONPATH="$scratch" TMPDIR="$scratch" LANG=C.UTF-8 \
+		DO_NOT_TRACK=true LANGSMITH_TRACING=false LITELLM_LOCAL_MODEL_COST_MAP=True LANGFLOW_MODELS_DEV_REFRESH=false "$@"
 }
 
 # start_server READY_URL [NAME=VALUE…] COMMAND… returns once READY_URL answers.
