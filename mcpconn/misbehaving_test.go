@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -59,9 +60,18 @@ func TestAStaleSessionIsMendedAndTheCallRunsOnce(t *testing.T) {
 		hub := mcptest.Hub(t, mcpconn.Options{}, far.entry(mcpconn.TransportHTTP))
 		for range 3 {
 			far.session.Add(1)
-			mustCall(t, hub, "echo", "")
+			var calls sync.WaitGroup
+			for range 8 {
+				calls.Go(func() {
+					if _, err := call(t, hub, "echo", ""); err != nil {
+						t.Error(err)
+					}
+				})
+			}
+			calls.Wait()
+			awaitStatus(t, hub, func(s mcpconn.Status) bool { return !s.Listing })
 		}
-		wantJournal(t, journal, "echo", "echo", "echo")
+		wantJournal(t, journal, slices.Repeat([]string{"echo"}, 24)...)
 	}
 }
 

@@ -3,6 +3,7 @@ package mcpconn
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -22,6 +23,7 @@ type outputSchema struct {
 	source   json.RawMessage
 	compiled *jsonschema.Schema
 	err      error
+	refers   bool // only through references can branches multiply
 }
 
 // check says how a result departs from its tool's output schema, or returns "".
@@ -32,15 +34,12 @@ func (o *outputSchemas) check(tool Tool, result *Result) string {
 	if result.Structured == nil {
 		return "the tool has an output schema but returned no structured content"
 	}
+	schema := o.get(tool)
+	if !schema.refers {
+		return schema.check(result.Structured)
+	}
 	fault := make(chan string, 1)
-	go func() {
-		defer func() { // the validator panics on a number such as 1e999999999
-			if recover() != nil {
-				fault <- "the output schema could not be checked: the validator gave up on this result"
-			}
-		}()
-		fault <- o.get(tool).check(result.Structured)
-	}()
+	go func() { fault <- schema.check(result.Structured) }()
 	select {
 	case found := <-fault:
 		return found
@@ -56,12 +55,18 @@ func (o *outputSchemas) get(tool Tool) *outputSchema {
 		return kept.(*outputSchema)
 	}
 	schema := &outputSchema{source: tool.OutputSchema}
+	schema.refers = bytes.Contains(bytes.ToLower(schema.source), []byte(`ref"`)) || bytes.Contains(schema.source, []byte(`\u00`))
 	schema.compiled, schema.err = compileSchema(tool.OutputSchema)
 	o.byTool.Store(tool.Name, schema)
 	return schema
 }
 
-func compileSchema(source json.RawMessage) (*jsonschema.Schema, error) {
+func compileSchema(source json.RawMessage) (_ *jsonschema.Schema, err error) {
+	defer func() { // as in check
+		if recover() != nil {
+			err = errors.New("the validator gave up on it")
+		}
+	}()
 	const name = "tool:///outputSchema"
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
 	if err != nil {
@@ -81,7 +86,12 @@ func compileSchema(source json.RawMessage) (*jsonschema.Schema, error) {
 	return compiler.Compile(name)
 }
 
-func (s *outputSchema) check(structured json.RawMessage) string {
+func (s *outputSchema) check(structured json.RawMessage) (fault string) {
+	defer func() { // the validator panics on a number such as 1e999999999
+		if recover() != nil {
+			fault = "the output schema could not be checked: the validator gave up on this result"
+		}
+	}()
 	if s.err != nil {
 		return fmt.Sprintf("the output schema could not be checked: %.500s", strings.Join(strings.Fields(s.err.Error()), " "))
 	}

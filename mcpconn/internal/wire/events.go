@@ -147,11 +147,16 @@ func (b *bridge) next() ([]byte, error) {
 // sender alone. Anything else is posted in order.
 func (b *bridge) Write(message []byte) (int, error) {
 	about := b.link.sent(message)
-	if sender, ok := b.link.senders.Load(about.id); ok && about.method != "" {
+	if about.isRequest() {
+		if err := b.link.beginPost(); err != nil {
+			b.link.refuse(about.id, err)
+			return 0, err
+		}
 		body := bytes.Clone(message)
 		go func() {
+			defer b.link.endPost()
 			if err := b.post(b.link.ctx, body, about); err != nil {
-				b.refuse(sender.(context.CancelCauseFunc), err)
+				b.refuse(about.id, err)
 			}
 		}()
 		return len(message), nil
@@ -161,13 +166,13 @@ func (b *bridge) Write(message []byte) (int, error) {
 	return len(message), b.post(ctx, message, about)
 }
 
-func (b *bridge) refuse(sender context.CancelCauseFunc, err error) {
+func (b *bridge) refuse(id string, err error) {
 	if b.link.hello.Load() != nil && (Unreachable(err) || forgotSession(err)) {
-		sender(&exchangeError{NotRun(err)})
-		b.link.Fail(err)
+		b.link.refuse(id, NotRun(err))
+		go b.link.failOnceSettled(err)
 		return
 	}
-	sender(&exchangeError{err})
+	b.link.refuse(id, err)
 }
 
 func (b *bridge) post(ctx context.Context, message []byte, about envelope) error {

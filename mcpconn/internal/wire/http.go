@@ -169,6 +169,13 @@ func (s *streamable) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	listens := req.Method == http.MethodGet && req.Header.Get("Last-Event-ID") == ""
 
+	if about.isRequest() {
+		if err := s.link.beginPost(); err != nil {
+			s.link.refuse(about.id, err)
+			return nil, &exchangeError{err}
+		}
+		defer s.link.endPost()
+	}
 	resp, err := s.do(req, body, about)
 	switch status := StatusOf(err); {
 	case err == nil:
@@ -179,10 +186,11 @@ func (s *streamable) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 	case Unreachable(err), req.Header.Get(transport.HeaderKeySessionID) != "" && forgotSession(err):
 		if s.link.hello.Load() != nil {
-			s.link.Fail(err)
+			go s.link.failOnceSettled(err)
 		}
-		if req.Method == http.MethodPost {
+		if about.isRequest() {
 			err = NotRun(err)
+			s.link.refuse(about.id, err) // whatever the transport makes of the link's end
 		}
 	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
 		err = cutOffError{err}
@@ -211,7 +219,7 @@ func (s *streamable) tap(resp *http.Response, about envelope, listens bool) (*ht
 	if err != nil {
 		return nil, &exchangeError{err}
 	}
-	isRequest := about.hasID && about.method != ""
+	isRequest := about.isRequest()
 	var answer []byte
 	if isRequest {
 		s.link.receive(data, func(message []byte) { answer = message })

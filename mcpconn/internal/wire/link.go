@@ -59,7 +59,14 @@ type Link struct {
 	received atomic.Uint64
 	hello    atomic.Pointer[Hello]
 	asked    serverRequests
-	senders  sync.Map // by request id, the context.CancelCauseFunc that fails it
+	posts    posts
+	senders  sync.Map // a *sender by request id
+}
+
+// sender is the caller of a request in hand.
+type sender struct {
+	fail context.CancelCauseFunc
+	sent atomic.Bool
 }
 
 func newLink(peer Peer) *Link {
@@ -152,10 +159,12 @@ func (l *Link) Do(ctx context.Context, r Request) (json.RawMessage, error) {
 
 // send is the transport's SendRequest, failing with the real cause.
 func (l *Link) send(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	caller := ctx
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	id := fmt.Sprint(request.ID.Value())
-	l.senders.Store(id, cancel)
+	waiting := &sender{fail: cancel}
+	l.senders.Store(id, waiting)
 	defer l.senders.Delete(id)
 
 	response, err := l.transport.SendRequest(ctx, request)
@@ -164,9 +173,18 @@ func (l *Link) send(ctx context.Context, request transport.JSONRPCRequest) (*tra
 	}
 	// The transport gives up on a body from which the tap has taken the answer, but the cause is set by then.
 	if failure, ok := errors.AsType[*exchangeError](errors.Join(context.Cause(ctx), err)); ok && !errors.Is(failure, context.Canceled) {
+		if IsNotRun(failure.err) && l.hello.Load() != nil {
+			select { // so that it is sent again on the next link
+			case <-l.Done():
+			case <-caller.Done():
+			}
+		}
 		return nil, failure.err
 	}
 	if lost := l.Err(); lost != nil {
+		if !waiting.sent.Load() && l.hello.Load() != nil {
+			return nil, NotRun(lost)
+		}
 		return nil, lost
 	}
 	if l.streams && ctx.Err() == nil && !errors.Is(err, sse.ErrTooLarge) {

@@ -75,7 +75,7 @@ func (o *outbox) Write(message []byte) (int, error) {
 	o.link.sent(message)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.closed {
+	if o.closed || o.link.Err() != nil { // its sender may have been told that it never went
 		return 0, io.ErrClosedPipe
 	}
 	if o.backlog > maxBacklog {

@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,6 +44,8 @@ type envelope struct {
 	params     []byte
 }
 
+func (e envelope) isRequest() bool { return e.hasID && e.method != "" }
+
 // peek reads the envelope of valid JSON in one pass.
 func peek(message []byte) envelope {
 	var e envelope
@@ -72,6 +73,9 @@ func peek(message []byte) envelope {
 
 func (l *Link) sent(message []byte) envelope {
 	e := peek(message)
+	if waiting, ok := l.senders.Load(e.id); ok && e.isRequest() {
+		waiting.(*sender).sent.Store(true)
+	}
 	l.peer.Observe(Event{Kind: Sent, Method: e.method, ID: e.id, Data: bytes.TrimSpace(message)})
 	return e
 }
@@ -121,8 +125,8 @@ func isJSON(data []byte) bool {
 
 // refuse fails the request with this id, if it still waits.
 func (l *Link) refuse(id string, err error) {
-	if sender, ok := l.senders.Load(id); ok {
-		sender.(context.CancelCauseFunc)(&exchangeError{err})
+	if waiting, ok := l.senders.Load(id); ok {
+		waiting.(*sender).fail(&exchangeError{err})
 	}
 }
 
