@@ -148,7 +148,7 @@ func (r *Reader) splitLine(data []byte, atEOF bool) (advance int, line []byte, e
 	if r.afterCR && len(data) > 0 && data[0] == '\n' {
 		start = 1
 	}
-	from := max(start, r.scanned)
+	from := min(max(start, r.scanned), len(data)) // after the end, the scanner offers no data
 	end := bytes.IndexByte(data[from:], '\n')
 	if end < 0 {
 		end = len(data) - from

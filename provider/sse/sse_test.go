@@ -24,7 +24,8 @@ func readAll(r io.Reader) (events []string, err error) {
 }
 
 var streams = map[string][]string{
-	"data: a\ndata:  b\n\n":                           {"||a\n b"},
+	"data: a\r\n":           {"||a"},
+	"data: a\ndata:  b\n\n": {"||a\n b"},
 	"\xef\xbb\xbfdata:a\r\rdata: b\r\n\r\ndata: c":    {"||a", "||b", "||c"},
 	": ping\n\nevent: x\n\ndata:\n\ndata: a\n\n":      {"||a"},
 	"id: 7\n\nevent: e\ndata: a\n\ndata: b\n\n":       {"e|7|a", "|7|b"},

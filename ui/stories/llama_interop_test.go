@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/ui/internal/storytest"
@@ -25,13 +26,22 @@ func plantFlags(t *testing.T) []string {
 	}
 }
 
+// whileThinking gives a model on a busy CPU more time than a story's own waits do.
+func whileThinking(busy func() bool) {
+	for began := time.Now(); busy() && time.Since(began) < 5*time.Minute; {
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
 func realToolTurn(t *testing.T, home *storytest.Home, model ...string) {
 	t.Helper()
 	var turn struct {
 		Messages []provider.Message
 		Usage    provider.Usage
 	}
-	home.Run(slices.Concat([]string{"ask", "--json", "--yes", llamaQuestion}, plantFlags(t), model)...).Succeeds().Omits("refused").JSON(&turn)
+	ask := home.Spawn(slices.Concat([]string{"ask", "--json", "--yes", llamaQuestion}, plantFlags(t), model)...)
+	whileThinking(ask.Running)
+	ask.Wait().Succeeds().Omits("refused").JSON(&turn)
 	if n := len(turn.Messages); n < 4 || turn.Usage.Input == 0 {
 		t.Fatalf("the turn is %+v", turn)
 	}
@@ -65,7 +75,11 @@ func TestRealLlamaFromTheFirstRun(t *testing.T) {
 	home, address := storytest.New(t), peerVariable(t, "LLAMA_URL")
 	screen := home.Screen(plantFlags(t)...).See("No model is set").Say("/model " + address + "/v1").See("It is tested").Press("enter")
 	screen.See("wants a key").Say(peerVariable(t, "LLAMA_KEY")).See("smollm2-360m.gguf").Press("enter").See("The model is now")
-	screen.Say(llamaQuestion).Answer("y once", "y").Match(`(?s)✓ model.*✓ plant/dp-get.*✓ model`).See("/2k").Quit()
+	screen.Say(llamaQuestion)
+	whileThinking(func() bool { return !strings.Contains(screen.Text(), "y once") })
+	screen.Answer("y once", "y")
+	whileThinking(func() bool { return strings.Count(screen.Text(), "✓ model") < 2 })
+	screen.Match(`(?s)✓ model.*✓ plant/dp-get.*✓ model`).See("/2k").Quit()
 	home.Run("doctor").Succeeds().Prints("2048 tokens", "takes tools")
 }
 
