@@ -173,3 +173,8 @@ func TestDescribeGoesInsideButNotInCircles(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+func TestALongMessageCanBeReadWhole(t *testing.T) {
+	f := open(t, Spec{Schema: json.RawMessage(one(`{"type":"string"}`, true)), Note: strings.Repeat("a line\n", 60) + "the small print"})
+	f.See("ctrl+t shows all").Lacks("the small print").Press("ctrl+t", "end").See("the small print")
+}

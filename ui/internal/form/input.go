@@ -22,6 +22,8 @@ func (f *Form) Key(key tea.KeyPressMsg) bool {
 		f.submit()
 	case action == keys.FormRaw:
 		f.switchMode()
+	case action == keys.FormMessage && f.spec.Note != "":
+		dialog.OpenViewer(f.s, dialog.ViewerSpec{Title: f.spec.Title, Tabs: []dialog.Tab{{Text: f.spec.Note, File: "message.txt"}}})
 	case action == keys.FormDecline && f.spec.Decline != nil:
 		f.end(f.spec.Decline)
 	case f.raw:

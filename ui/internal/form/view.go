@@ -99,7 +99,7 @@ func (f *Form) note(width, height int) []string {
 	lines := dialog.Paragraph(l.Text, text[:min(len(text), 4*maxShown)], width)
 	if most := max(min(maxNoteLines, height/3), 0); len(lines) > most {
 		if lines = lines[:most]; most > 0 {
-			lines[most-1] = l.Truncate(lines[most-1]+" "+l.Glyph.Ellipsis, width)
+			lines[most-1] = l.Truncate(l.Dim.Paint(l.Glyph.Ellipsis+" "+f.s.Keys.Label(keys.FormMessage)+" shows all"), width)
 		}
 	}
 	if len(lines) > 0 {

@@ -14,6 +14,7 @@ const (
 	FormExpand   Action = "form.expand"
 	FormComplete Action = "form.complete"
 	FormDecline  Action = "form.decline"
+	FormMessage  Action = "form.message"
 )
 
 func formKeys() []Section {
@@ -26,6 +27,7 @@ func formKeys() []Section {
 		bind(FormUnset, "Leave the field out, or remove the item", "unset", "ctrl+x"),
 		bind(FormExpand, "Edit text on many lines, or search a choice", "", "ctrl+o"),
 		bind(FormComplete, "Take the next suggestion", "", "ctrl+n"),
+		bind(FormMessage, "Read all of the text above the fields", "", "ctrl+t"),
 		bind(FormDecline, "Decline a server's question", "decline", "ctrl+q"),
 	}}}
 }

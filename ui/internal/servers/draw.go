@@ -3,6 +3,7 @@ package servers
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -152,7 +153,7 @@ func (p *Pane) drawServer(s *server, width int) (left, right string) {
 	case s.State == mcpconn.StateConnecting:
 		return l.Accent.Paint(p.drawn.spinner) + name + l.Dim.Paint("connecting"), ""
 	}
-	left, right = l.Success.Paint(l.Glyph.Dot)+name, l.Text.Paint(look.Plural(len(s.tools), "tool"))
+	left, right = l.Success.Paint(l.Glyph.Dot)+name, l.Text.Paint(strconv.Itoa(len(s.tools))+" tools") // scripts match "N tools", for one too
 	// The name and the count come first; the rest is shown as far as there is room.
 	fits := func(more string) bool { return look.Width(left+right+more) <= width }
 	if tokens := l.Dim.Paint(rightAligned(look.Count(p.offered.tokens[s.Name])+" tok", 10)); fits(tokens) {
