@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
 	"sync"
+	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
 )
@@ -62,7 +64,7 @@ var errBacklog = errors.New("it has stopped reading its input")
 // that stops reading cannot hold a call past its time limit.
 type outbox struct {
 	link *Link
-	to   io.WriteCloser
+	to   *os.File
 
 	mu      sync.Mutex
 	queue   [][]byte
@@ -82,13 +84,30 @@ func (o *outbox) Write(message []byte) (int, error) {
 		o.link.Fail(errBacklog)
 		return 0, errBacklog
 	}
-	o.queue = append(o.queue, bytes.Clone(message))
-	o.backlog += len(message)
+	rest := message
+	if !o.writing {
+		if rest = o.writeNow(message); len(rest) == 0 {
+			return len(message), nil
+		}
+	}
+	o.queue = append(o.queue, bytes.Clone(rest))
+	o.backlog += len(rest)
 	if !o.writing {
 		o.writing = true
 		go o.drain()
 	}
 	return len(message), nil
+}
+
+// writeNow spares most messages the hop to another goroutine. It returns what the
+// pipe would not take at once: all of it, where pipes have no deadlines.
+func (o *outbox) writeNow(message []byte) (rest []byte) {
+	if o.to.SetWriteDeadline(time.Now().Add(5*time.Millisecond)) != nil {
+		return message
+	}
+	n, _ := o.to.Write(message) // the rest is tried again
+	_ = o.to.SetWriteDeadline(time.Time{})
+	return message[n:]
 }
 
 func (o *outbox) drain() {
