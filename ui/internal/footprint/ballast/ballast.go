@@ -1,4 +1,4 @@
-// Package ballast puts off garbage collection until the program has started. It is no API.
+// Package ballast readies the heap for starting. It is no API.
 //
 // The libraries' init functions allocate about 10 MB, which would cost three
 // collections before the first frame. Packages start as soon as their imports
@@ -16,5 +16,9 @@ const Held = 500 * time.Millisecond
 
 func init() {
 	ballast := make([]byte, 10<<20) // never touched, so it takes no memory
-	time.AfterFunc(Held, func() { runtime.KeepAlive(ballast) })
+	stop := useHugePages()
+	time.AfterFunc(Held, func() {
+		stop()
+		runtime.KeepAlive(ballast)
+	})
 }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package ballast
+
+func useHugePages() (stop func()) { return func() {} }
