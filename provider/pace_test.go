@@ -7,15 +7,17 @@ import (
 
 func TestOnlyALongFastStreamRests(t *testing.T) {
 	for name, c := range map[string]struct {
+		size      int
 		age, read time.Duration
 		want      bool
 	}{
-		"fast":                {time.Second, 2 * time.Millisecond, true},
-		"just begun":          {50 * time.Millisecond, 2 * time.Millisecond, false},
-		"slow":                {time.Second, 40 * time.Millisecond, false},
-		"more is in a buffer": {time.Second, 5 * time.Microsecond, false},
+		"fast":                {90_000, time.Second, 2 * time.Millisecond, true},
+		"just begun":          {4000, 50 * time.Millisecond, 2 * time.Millisecond, false},
+		"a flood":             {5_000_000, time.Second, 2 * time.Millisecond, false},
+		"slow":                {90_000, time.Second, 40 * time.Millisecond, false},
+		"more is in a buffer": {90_000, time.Second, 5 * time.Microsecond, false},
 	} {
-		if got := worthResting(c.age, c.read); got != c.want {
+		if got := worthResting(c.size, c.age, c.read); got != c.want {
 			t.Errorf("%s: rests is %v", name, got)
 		}
 	}

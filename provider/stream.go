@@ -81,16 +81,17 @@ func (s *stream) pump(ctx context.Context, address *url.URL, header http.Header,
 
 	// The reader is done with one buffer by the time it takes the other.
 	buffer, other := make([]byte, readSize), make([]byte, readSize)
-	for began := time.Now(); err == nil; {
+	for began, size := time.Now(), 0; err == nil; {
 		var n int
 		asked := time.Now()
 		if n, err = response.Body.Read(buffer); err != nil && !errors.Is(err, io.EOF) {
 			err = &Error{Kind: ErrCut, Message: "the connection broke before the reply was complete: " + err.Error(), transient: true, cause: err}
 		}
 		took := time.Since(asked)
+		size += n
 		s.pieces <- piece{data: buffer[:n], err: err}
 		if buffer, other = other, buffer; err == nil {
-			pace(ctx, asked.Sub(began), took)
+			pace(ctx, size, asked.Sub(began), took)
 		}
 	}
 }
