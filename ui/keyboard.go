@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -38,6 +39,21 @@ func (m *Model) key(key tea.KeyPressMsg) {
 	case listener.Key(key):
 	case m.s.Listener() == nil || action == keys.Stop || action == keys.Suspend || action == keys.Redraw:
 		m.do(action)
+	}
+}
+
+// TypeFirst gives the screen what was typed before it ran. A line break in text is enter.
+func (m *Model) TypeFirst(text string) { m.typedAhead = text }
+
+func (m *Model) replayTypedAhead() {
+	for line := range strings.Lines(m.typedAhead) {
+		text, entered := strings.CutSuffix(line, "\n")
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		if m.paste(text); entered {
+			m.key(tea.KeyPressMsg{Code: tea.KeyEnter})
+		}
 	}
 }
 

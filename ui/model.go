@@ -64,6 +64,7 @@ type Model struct {
 	drawn  drawn
 	drag   drag
 
+	typedAhead    string
 	welcome       string
 	animation     *time.Timer
 	lastInterrupt time.Time
@@ -114,6 +115,7 @@ func (m *Model) Init() tea.Cmd {
 	if !m.commands.ThemeChosen {
 		m.s.Run(tea.RequestBackgroundColor)
 	}
+	m.replayTypedAhead()
 	return m.s.Flush()
 }
 

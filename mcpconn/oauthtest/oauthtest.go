@@ -74,9 +74,10 @@ func New(tb testing.TB, target string, options Options) *Server {
 			proxy.ServeHTTP(w, r)
 		}
 	})
-	web := httptest.NewServer(mux)
+	web := httptest.NewUnstartedServer(mux)
+	s.URL = "http://" + web.Listener.Addr().String()
+	web.Start()
 	tb.Cleanup(func() { _ = web.Config.Close(); web.Close() })
-	s.URL = web.URL
 	return s
 }
 

@@ -76,6 +76,9 @@ func (a *app) runScreen(ctx context.Context) error {
 			return nil
 		})
 	}
+	if typed := typedAhead(); typed != "" {
+		screen.root.TypeFirst(typed)
+	}
 	err = screen.root.Run(ctx, stopWork)
 	if crash, ok := errors.AsType[*ui.Crash](err); ok {
 		return a.crashReport(crash.Cause, crash.Stack)

@@ -57,6 +57,9 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 	if err != nil {
 		return err
 	}
+	if meant := a.failedEndpoint(c); meant != "" && !tool.Builtin && !a.namedForThisRun(tool.Server) {
+		return fmt.Errorf("%s failed, and nothing was called in its place; to call the listed server, write %s/%s", meant, tool.Server, tool.Name)
+	}
 	var shown time.Time
 	result, err := c.Call(ctx, mcpconn.Call{Server: tool.Server, Tool: tool.Name, Arguments: arguments, OnProgress: func(p mcpconn.Progress) {
 		if time.Since(shown) > 200*time.Millisecond {
@@ -80,6 +83,21 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 		return errReported
 	}
 	return err
+}
+
+// failedEndpoint names a server of the command line that failed, and so may be the one that a bare name meant.
+func (a *app) failedEndpoint(c *connected) string {
+	for _, s := range c.statuses {
+		if s.Err != nil && a.namedForThisRun(s.Name) {
+			return s.Name
+		}
+	}
+	return ""
+}
+
+func (a *app) namedForThisRun(server string) bool {
+	origin := a.knownServers.origin(server)
+	return origin == fromEndpoint || origin == fromNamedFile
 }
 
 func progressLine(p mcpconn.Progress) string {

@@ -53,6 +53,9 @@ func (a *app) runMCPTools(ctx context.Context, asJSON, forModel bool) error {
 	switch {
 	case forModel:
 		err = printJSON(a, append([]provider.Tool{}, session.ToolsFor(sound)...))
+		if chat, _ := agent.Open(session.ConversationOptions{}); chat.Budget(ctx).Searchable > 0 { // an empty history always opens
+			a.notify("these tools don't fit one request, so a model gets tool_search first, and then those that it finds")
+		}
 	case asJSON:
 		err = printJSON(a, definitions)
 	default:

@@ -184,7 +184,7 @@ func TestOversizedInputIsRefused(t *testing.T) {
 	}
 	home.Pipe(strings.Repeat("x", 17<<20), askWith(model)...).Exits(2).Says("16 MiB")
 	huge(".env")
-	home.Run(askWith(model, "hi")...).Exits(2).Says(".env", "1 MiB")
+	home.Run(askWith(model, "hi")...).Exits(2).Says(".env", "larger than the limit")
 	if n := len(model.Requests()); n != 0 {
 		t.Errorf("%d requests were sent", n)
 	}

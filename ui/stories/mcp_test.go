@@ -208,3 +208,13 @@ func TestMCPCallAsksAServersQuestionOnTheTerminal(t *testing.T) {
 	screen := storytest.New(t).Screen("mcp", "call", "--mcp", mcptest.Command(t), "elicit")
 	screen.See("What is your name?").Say("y").See("name (string)").Say("").See("needs an answer").Say("Ada").See(`accept {"name":"Ada"}`).Exits(0)
 }
+
+func TestMCPCallNeverFallsBackToASavedServer(t *testing.T) {
+	t.Parallel()
+	home, saved := storytest.New(t), mcptest.New(t)
+	home.Run("mcp", "add", "prod", saved.URL).Succeeds()
+	home.Run("mcp", "call", "--mcp", "dev=no-such-program-anywhere", "echo", `{"message":"x"}`).Exits(1).Says("dev failed", "prod/echo")
+	if calls := saved.Calls(); len(calls) != 0 {
+		t.Errorf("the saved server got %v", calls)
+	}
+}

@@ -132,6 +132,7 @@ func TestTabsZoomHelpAndPalette(t *testing.T) {
 		See("[Conversation]").Press("tab", "tab").See("[Trace]").ClickOn("Servers").See("[Servers]", "builtin").
 		Press("esc").See("[Conversation]").Resize(140, 40).Gone("[Conversation]").
 		Press("f1").See("Help", "/call").Press("esc").Gone("/compact").
+		Say("/help").See("/model", "/sessions", "/theme").Press("esc").Gone("/compact").
 		Press("ctrl+p").See("Type to search").Say("zoom").See("(zoomed)").Lacks("Servers").
 		Press("esc").See("Servers").Quit()
 }

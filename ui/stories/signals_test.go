@@ -71,3 +71,16 @@ func TestQuittingLeavesNoDescendant(t *testing.T) {
 	screen.Quit()
 	storytest.Until(t, "the grandchild has ended", func() bool { return !storytest.Alive(pid) })
 }
+
+func TestAPromptEnteredBeforeTheFirstFrameIsSent(t *testing.T) {
+	t.Parallel()
+	home, model := storytest.New(t), providertest.New(t, providertest.Text("Got it"))
+	script := `until [ -e typed ]; do sleep 0.05; done; exec "$@"`
+	command := home.Command("sh", append([]string{"-c", script, "sh", storytest.Binary(t)}, model.Flags()...)...)
+	screen := home.StartScreen(storytest.Terminal{Width: 120, Height: 30}, command).Say("early").Type("and more").See("and more")
+	home.Write("typed", "")
+	screen.See("Got it", "> and more").Press("ctrl+c").Gone("and more").Quit()
+	if got := model.Requests()[0].Last(); got != "early" {
+		t.Errorf("the prompt was %q", got)
+	}
+}

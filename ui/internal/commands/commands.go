@@ -51,7 +51,7 @@ func (c *Set) All() []shell.Command {
 		{Name: "edit", Help: "Edit the last prompt, on a new branch", Run: func(string) { r.Edit(r.Last(session.KindPrompt)) }},
 		{Name: "step", Help: "Turn step mode on or off", Run: func(string) { r.ToggleStepping() }},
 		{Name: "theme", Usage: "[NAME]", Help: "Choose the colours", Run: c.theme, Complete: completeTheme},
-		{Name: "help", Help: "Show the keys and commands", Run: func(string) { c.Help(keys.Input) }},
+		{Name: "help", Help: "Show the keys and commands", Run: func(string) { c.Help("") }},
 		{Name: "exit", Help: "Quit", Run: func(string) { c.Quit() }},
 	}, c.Others())
 }

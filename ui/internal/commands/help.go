@@ -14,7 +14,7 @@ type helpSection struct {
 	rows  [][2]string
 }
 
-// Help opens the keys and commands, starting with the keys of the scope that has focus.
+// Help opens the keys and commands, starting with the keys of a scope, or for "" with the commands.
 func (c *Set) Help(focused keys.Scope) {
 	var first, rest []helpSection
 	for _, section := range c.Shell.Keys.Sections() {
@@ -38,6 +38,9 @@ func (c *Set) Help(focused keys.Scope) {
 		commands.rows = append(commands.rows, [2]string{look.OneLine("/"+command.Name+" "+command.Usage, maxDetailBytes), look.OneLine(command.Help, maxDetailBytes)})
 	}
 	sections := slices.Concat(first, []helpSection{commands}, rest)
+	if focused == "" {
+		sections = slices.Concat([]helpSection{commands}, first, rest)
+	}
 	draw := func(width int) []string { return drawHelp(c.Shell.Look, sections, width) }
 	dialog.OpenViewer(c.Shell, dialog.ViewerSpec{
 		Title: "Help",
