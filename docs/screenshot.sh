@@ -7,7 +7,7 @@
 # It needs tmux and the Debian packages xvfb xauth xterm xdotool x11-apps netpbm fonts-dejavu-core.
 set -euo pipefail
 docs=$(cd "$(dirname "$0")" && pwd)
-columns=132 rows=30
+columns=132 rows=35
 
 work=$(mktemp -d)
 terminal() { tmux -u -f /dev/null -S "$work/tmux" "$@"; }
