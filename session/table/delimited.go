@@ -19,6 +19,8 @@ type delimited struct {
 	padded   bool     // a space follows each separator
 	header   []string // as written; nil if a row that repeats it is data
 	repeated bool
+	style    rowStyle
+	keptNote bool
 	// Rows that may be a footer are held back until an ordinary one shows that they are not.
 	held, ready []record
 	ended       error
@@ -28,18 +30,18 @@ const maxFooter = 20
 
 func (r *Reader) startDelimited(in *bufio.Reader, sample []byte, whole bool) (err error) {
 	if r.opts.Delimiter == "" {
-		r.delimiter = findDelimiter(sample, whole)
+		r.delimiter = findDelimiter(sample, whole, r.opts.HeaderRow)
 	} else if r.delimiter, err = parseDelimiter(r.opts.Delimiter); err != nil {
 		return err
 	}
 	d := &delimited{Reader: r, split: splitter{in: in, delimiter: r.delimiter}}
 	r.next = d.nextRow
-	records := splitSample(sample, r.delimiter, whole)
+	records := splitSample(sample, r.delimiter, whole, r.opts.HeaderRow)
 	headerLine := r.opts.HeaderRow
 	if headerLine <= 0 && len(records) > 0 {
 		at := 0
 		if !r.opts.NoHeader {
-			at = findHeader(records)
+			at = findHeader(withoutFootnotes(records))
 		}
 		if headerLine = records[at].line; at > 0 {
 			r.note("the header is on line %d, and the lines above it were skipped (--header-row names another)", headerLine)
@@ -86,6 +88,8 @@ func (d *delimited) readHeader(header record, body []record) error {
 	if len(names) > 1 && !d.opts.KeepAllRows {
 		d.header = header.fields
 	}
+	d.style = styleOf(header, body)
+	d.style.width = len(names)
 	d.nameColumns(names)
 	return nil
 }
@@ -146,6 +150,12 @@ func (d *delimited) advance() {
 	case len(d.held) < maxFooter && d.mayBeFooter(rec):
 		d.held = append(d.held, rec)
 	default:
+		for _, held := range d.held {
+			if !d.keptNote && sourceLabel().MatchString(held.firstText()) {
+				d.keptNote = true
+				d.note("line %d looks like a note, but rows follow it, so it was kept; delete it if it is not data", held.line)
+			}
+		}
 		d.ready, d.held = append(append(d.ready, d.held...), rec), nil
 	}
 }
@@ -157,13 +167,11 @@ func (d *delimited) mayBeFooter(rec record) bool {
 	case isFence(rec), d.hasTotalLabel(rec):
 		return true
 	}
-	setOff := rec.afterBlank || len(d.held) > 0 || strings.HasPrefix(rec.field(0), "#")
-	return setOff && len(d.columns) > 1 && len(rec.fields) == 1
+	return d.style.isFootnote(rec, rec.afterBlank || len(d.held) > 0)
 }
 
 func (d *delimited) hasTotalLabel(rec record) bool {
-	first := slices.IndexFunc(rec.fields, func(f string) bool { return !blank(f) })
-	return len(d.columns) > 1 && isTotalLabel(rec.field(first))
+	return len(d.columns) > 1 && isTotalLabel(rec.firstText())
 }
 
 // keepsAtEnd decides about a held row that nothing ordinary follows.

@@ -17,8 +17,8 @@ const (
 	maxPreamble   = 30
 )
 
-// splitSample returns the sample's first records, less comments, fences and a last one that was cut.
-func splitSample(sample []byte, delimiter byte, whole bool) []record {
+// splitSample returns the sample's first records from a line on, less fences and a last one that was cut.
+func splitSample(sample []byte, delimiter byte, whole bool, fromLine int) []record {
 	s := splitter{in: bufio.NewReader(bytes.NewReader(sample)), delimiter: delimiter}
 	var records []record
 	for len(records) < sampleRecords {
@@ -29,7 +29,7 @@ func splitSample(sample []byte, delimiter byte, whole bool) []record {
 			}
 			break
 		}
-		if !isFence(rec) {
+		if !isFence(rec) && rec.line >= fromLine {
 			records = append(records, rec)
 		}
 	}
@@ -66,18 +66,19 @@ func parseDelimiter(text string) (byte, error) {
 }
 
 // findDelimiter picks the separator that gives the most records one width.
-func findDelimiter(sample []byte, whole bool) byte {
+// A headerLine above 0 is the user's word on where the table starts.
+func findDelimiter(sample []byte, whole bool, headerLine int) byte {
 	if hint, ok := bytes.CutPrefix(bytes.TrimPrefix(sample, []byte(`"`)), []byte("sep=")); ok && len(hint) > 1 && bytes.ContainsAny(hint[:1], ",;|\t") {
 		return hint[0]
 	}
 	best, bestCount, bestWidth := byte('\n'), 0, 0
 	for _, candidate := range []byte{'\t', ';', ',', '|'} {
-		records := splitSample(sample, candidate, whole)
+		records := withoutFootnotes(splitSample(sample, candidate, whole, headerLine))
 		if len(records) == 0 && isTooWide(sample, candidate) {
 			return candidate // to be refused, rather than read as one column
 		}
 		width, count := commonWidth(records)
-		if count == 0 || isOneColumn(records, width) {
+		if count == 0 || headerLine > 0 && len(records[0].fields) == 1 || isOneColumn(records) {
 			continue
 		}
 		// In a tie a comma is more likely part of a name or a number, unless it splits far more.
@@ -94,28 +95,88 @@ func isTooWide(sample []byte, delimiter byte) bool {
 }
 
 // isOneColumn tells a list of sentences or decimal commas under one name from
-// a wider table under a title.
-func isOneColumn(records []record, width int) bool {
-	first := slices.IndexFunc(records, func(r record) bool { return len(r.fields) == width })
+// a wider table under a title and any lines of export details.
+func isOneColumn(records []record) bool {
 	if len(records[0].fields) > 1 || strings.HasPrefix(records[0].field(0), "#") {
 		return false
 	}
-	header, body := records[first], records[first+1:]
-	regular := 0
-	for _, r := range body {
-		if len(r.fields) == width {
-			regular++
+	first := true
+	for i, r := range records[:min(len(records), maxPreamble)] {
+		if len(r.fields) > 1 {
+			if startsTable(r, records[i+1:], first) {
+				return false
+			}
+			first = false
 		}
 	}
+	return true
+}
+
+// startsTable reports whether header and body are a table rather than lines of a list.
+// It takes more to show that if header is not the first line that has the separator.
+func startsTable(header record, body []record, first bool) bool {
+	regular, cut := 0, 0
+	for _, r := range body {
+		if len(r.fields) == len(header.fields) {
+			regular++
+		}
+		if isCutText(r) {
+			cut++
+		}
+	}
+	setOff := header.afterBlank && regular > 0 && !body[0].afterBlank
 	switch {
-	case header.afterBlank && regular > 0 && allWords(header), len(body) == 1 && regular == 1 && hasValuesUnder(header, body):
+	case regular == 0:
 		return false
-	case regular == 0 || regular*10 < len(body)*7:
+	case first && setOff && allWords(header):
 		return true
-	case hasValuesUnder(header, body):
+	case regular*10 < len(body)*7 && !setOff:
+		return false
+	case !isCutText(header):
+		return first || cut*2 <= len(body) && (setOff || regular == len(body)) || namesValues(header, body)
+	}
+	return (first && isProse(header) || setOff) && namesValues(header, body)
+}
+
+// isCutText reports whether each separator in r could be a comma in a sentence or in a number.
+func isCutText(r record) bool {
+	for i := 1; i < len(r.fields); i++ {
+		before, after := r.fields[i-1], r.fields[i]
+		inNumber := strings.TrimRight(before, digits) != before && strings.TrimLeft(after, digits) != after
+		if isYear(after) && (isYear(before) || !isValue(before)) {
+			return false
+		}
+		if !inNumber && !strings.HasPrefix(after, " ") {
+			return false
+		}
+	}
+	return len(r.fields) > 1
+}
+
+const digits = "0123456789"
+
+func isYear(text string) bool {
+	return len(text) == 4 && text >= "1800" && text <= "2200" && strings.Trim(text, digits) == ""
+}
+
+// namesValues reports whether r heads numbers or dates with words, or with years or dates unlike them.
+func namesValues(r record, body []record) bool {
+	if allWords(r) {
+		return hasValuesUnder(r, body)
+	}
+	if isValue(r.field(0)) || len(body) == 0 || isProse(r) && len(r.fields) < 3 {
 		return false
 	}
-	return !allWords(header) || strings.HasPrefix(header.fields[1], " ")
+	for i := range r.fields {
+		text, below := r.field(i), firstField(body, i)
+		_, isDate := parseDate(text)
+		_, overDate := parseDate(below)
+		isPeriod := isYear(text) && !isYear(below) || isDate && !overDate
+		if isValue(text) && (!isPeriod || !valueColumn(body, i)) {
+			return false
+		}
+	}
+	return true
 }
 
 // isValue reports whether text is a number or a date, which a column's name seldom is.
@@ -163,13 +224,50 @@ func findHeader(records []record) int {
 	}
 	for i := range min(len(records)-1, maxPreamble) {
 		if !isPreamble(records[i], records[i+1:], fullest) {
-			return i
+			return i + countDetails(records[i:], i > 0, fullest)
 		}
 	}
 	if len(records) > maxPreamble {
 		return 0
 	}
 	return len(records) - 1
+}
+
+// countDetails returns how many records are export details as wide as the
+// table, such as "Author,Ada", which an empty row parts from the real header.
+func countDetails(records []record, titled bool, fullest int) int {
+	const mostDetails = 8
+	n := 1 + slices.IndexFunc(records[1:], func(r record) bool { return r.afterBlank })
+	if n == 0 || n > mostDetails || n+1 == len(records) {
+		return 0
+	}
+	top, details, header, body := records[0], records[1:n], records[n], records[n+1:]
+	if header.filled() != fullest || top.filled() > 2 && !isProse(top) {
+		return 0
+	}
+	// A header seldom has a date or a number for its second and last name.
+	under := details
+	if len(under) == 0 {
+		under = records[1:]
+	}
+	dated := isValue(top.field(1)) && !namesValues(top, under)
+	if !namesValues(header, body) {
+		sentence := isProse(top) && (titled || dated) && !isProse(header) && !isProse(body[0])
+		if _, isDate := parseDate(top.field(1)); allWords(header) && (sentence || dated && isDate) {
+			return n
+		}
+		return 0
+	}
+	// Rows of the table itself would have numbers, or the same stray word, in that column.
+	_, overDates := parseDate(firstField(body, 1))
+	isRow := func(r record) bool {
+		_, isDate := parseDate(r.field(1))
+		return isValue(r.field(1)) && (!isDate || overDates && !dated) || isMissing(r.field(1)) || r.field(1) == header.field(1)
+	}
+	if (dated || isProse(top) && !isProse(header)) && !valueColumn(details, 1) || (titled && allWords(header) || dated) && !slices.ContainsFunc(details, isRow) {
+		return n
+	}
+	return 0
 }
 
 // isPreamble recognises titles, export details and group names above a header.
@@ -187,7 +285,11 @@ func isPreamble(r record, rest []record, fullest int) bool {
 	case filled >= fullest:
 		// As wide as the table, but set off from a line that looks more like its header.
 		setOff := next.afterBlank || isProse(r) && !isProse(next)
-		return setOff && allWords(next) && next.filled() == fullest && hasValuesUnder(next, rest[1:])
+		if !setOff || next.filled() != fullest {
+			return false
+		}
+		dated := isProse(r) && !isProse(next) && !allWords(r) // "Exported 3 March, 2024"
+		return dated && allWords(next) || namesValues(next, rest[1:]) && (allWords(next) || isProse(r))
 	case first == "" && filled == fullest-1 && filled > 1:
 		return false // An index column has no name.
 	}
@@ -199,7 +301,10 @@ func isPreamble(r record, rest []record, fullest int) bool {
 		if below.afterBlank || len(r.fields) < fullest && filled*2 <= fullest {
 			return true
 		}
-		return allWords(below) && (first != "" && filled*2 <= fullest || hasValuesUnder(below, rest[i+1:]))
+		if !allWords(below) {
+			return first != "" && (filled == 1 || isProse(r) && !isProse(below)) && namesValues(below, rest[i+1:])
+		}
+		return first != "" && filled*2 <= fullest || hasValuesUnder(below, rest[i+1:])
 	}
 	return false
 }
@@ -216,8 +321,7 @@ func looksLikeData(header record, body []record) bool {
 		text := header.field(i)
 		_, isDate := parseDate(text)
 		_, overDate := parseDate(firstField(body, i))
-		isYear := len(text) == 4 && text >= "1800" && text <= "2200"
-		if isValue(text) && !isYear && isDate == overDate && valueColumn(body, i) {
+		if isValue(text) && !isYear(text) && isDate == overDate && valueColumn(body, i) {
 			return true
 		}
 	}

@@ -34,6 +34,16 @@ func (r record) field(i int) string {
 	return trim(r.fields[i])
 }
 
+// firstText returns the first field that holds something.
+func (r record) firstText() string {
+	for _, f := range r.fields {
+		if text := trim(f); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
 func trim(s string) string { return strings.TrimSpace(strings.Trim(s, "\x00\x1a\ufeff")) }
 func blank(s string) bool  { return trim(s) == "" }
 

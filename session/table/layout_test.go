@@ -1,0 +1,129 @@
+package table
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestTitlesAndFootnotesLeaveTheTableAsItIs(t *testing.T) {
+	tables := [][2]string{
+		{"region,2023,2024\n", "A,1,2\nB,3,4\n"},
+		{"region,2024\n", "A,1\nB,3\n"},
+		{"region,2024-01-31,2024-02-29\n", "A,1,2\nB,3,4\n"},
+		{"site,flow\n", "Malmö,1.5\nOslo,2\n"},
+		{"id,flow,day\n", "1,1.5,2024-03-15\n2,2,2024-03-16\n"},
+		{"name,city\n", "Ada,London\nBo,Oslo\n"},
+	}
+	// A ~ is the separator, and a comma is a comma in any file.
+	titles := []string{
+		"", "Sales\n", "Sales\n\n", "Sales~\n~\n", "Sales\nBy region\nDraft\n\n", "Sales, 2024\n\n",
+		"Flow report\nExported 3 March, 2024\n\n", "Flow report\nExported 3 March, 2024\n",
+		"Report\nExported:~2024-01-01\n\n", "Report\nExported:~2024-01-01\n",
+		"Report\nFrom:~Ada\nTo:~Bo\nUnit:~kg\nExported:~2024-01-01\n\n", "Report\nExported~2024-01-01\nAuthor~Ada\n\n",
+	}
+	footnotes := []string{
+		"", "\nSource: plant, 2024\n", "Source: plant, 2024\n", "Source: plant\n", "~\nSource: plant~\n", "\nSource:~plant\n",
+		"\nSource: plant, lab, office, yard, 2024\n", "\n* estimated, 2024\n", "\nMeasured at the plant, 2024\n",
+		"\nNotes\n1) rounded, 2\n\nExported 3 March, 2024\n",
+	}
+	for _, table := range tables {
+		for separator, repeats := range map[string]int{",": 1, ";": 1, "\t": 15} {
+			plain := table[0] + strings.Repeat(table[1], repeats)
+			want, _, err := read(t, "t", plain, Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i, title := range titles {
+				for j, footnote := range footnotes {
+					if j > 0 && (repeats > 1 || i > 0 && i != j) {
+						continue // Every pairing would take too long.
+					}
+					content := strings.ReplaceAll(title+strings.ReplaceAll(plain, ",", "~")+footnote, "~", separator)
+					for _, opts := range []Options{{}, {HeaderRow: strings.Count(title, "\n") + 1}} {
+						got, notes, err := read(t, "t", content, opts)
+						if noted := strings.Contains(strings.Join(notes, ""), "note under the table"); got != want || noted != (footnote != "") {
+							t.Errorf("%.130q, header row %d: got %.70s, %.50q, %v", content, opts.HeaderRow, got, notes, err)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestListsWithCommasAreOneColumn(t *testing.T) {
+	for _, content := range []string{
+		"prompt\nHello, world\nWhy, though?\nWell, no\n",
+		"prompt\n\nHello, world\n\nWhy, though?\n\nWell, no\n",
+		"prompt\nHello, world\n\nWhy, though?\nWell, no\n",
+		"prompt\nWhat is 1,000 plus 2?\nHalve 2,500\nDouble 3,100\n",
+		"prompt\nHello, world\nSort b,a\nWell, no\nYes, please\n",
+		"prompt\nName a pump\nHello, world\n\nNote: be brief, please\n",
+		"day\nMarch 3, 2024\nMay 4, 2023\nJune 5, 2022\n",
+		"flow\n1,2000\n2,2500\n3,1000\n",
+		"price\n$1,200\n$3,400\n$5,600\n",
+		"flow\n1,5\n2,25\n\n3,5\n4,5\n",
+	} {
+		r, err := open("t", content, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := r.Columns()
+		for row, err := range r.All() {
+			if err != nil {
+				t.Fatal(err)
+			}
+			got = append(got, row.Cells[0].Text)
+		}
+		if !slices.Equal(got, strings.FieldsFunc(content, func(c rune) bool { return c == '\n' })) {
+			t.Errorf("%q: got %q", content, got)
+		}
+	}
+}
+
+func TestRowsAfterAnEmptyRowAreData(t *testing.T) {
+	for _, content := range []string{
+		"site,flow\nA,1.5\nB,2\n\nC,3\n",
+		"site,flow\nA,1.5\nB,2\n\nNew York, 3\n",
+		"site,flow\nA,1.5\nB,2\n\nC,\n",
+		"site,flow\nA,1.5\nB,2\n\nThe old north plant,3\n",
+		"site,flow\n\nA,2024\nB,2\nC,3\n",
+		"Report\nsite,flow\n\nA,2024\nB,2\nC,3\n",
+		"Report\nsite,flow\nA,1\n\nB,pending\nC,3\nD,4\n",
+		"Report\nname,city\nAda,London\n\nBo,Oslo\nCy,Rome\n",
+		"site, flow\nA, 1\n\nThe old north plant, 3\n",
+		"prompt,answer\nName a kind of pump,gear\n\nNote: be brief,\n",
+		"Report\nsite,day\nA,2024-01-01\n\nB,pending\nC,2024-01-02\nD,2024-01-03\n",
+		"prompt,answer\nHi,hello\n\nWrite a poem about pumps,\n",
+		"prompt,answer\nHi,hello\n\nTranslate: hej,hello\n",
+	} {
+		want, _, _ := read(t, "t", strings.ReplaceAll(content, "\n\n", "\n"), Options{KeepAllRows: true})
+		if got, _, err := read(t, "t", content, Options{}); err != nil || got != want {
+			t.Errorf("%q: got %s, %v, want %s", content, got, err, want)
+		}
+	}
+}
+
+func TestDoubtfulLayoutsAreNotSilent(t *testing.T) {
+	for _, c := range []struct {
+		content    string
+		opts       Options
+		want, says string
+	}{
+		{"Sales\n\nregion,1,2\nA,5,6\n", Options{}, "", "--header-row 3"},
+		{"Sales\n\nregion,1,2\nA,5,6\n", Options{HeaderRow: 3}, `region:text 1:integer 2:integer ["A",5,6]`, ""},
+		{"tags\na,b\nc,d\n", Options{HeaderRow: 1}, `tags:text ["a,b"] ["c,d"]`, ""},
+		{"flow\n1\n2\n\nSource: plant, 2024\n", Options{}, `flow:integer [1] [2]`, "--keep-all-rows"},
+		{"a,n\nx,1\n\nSource: y, 2\n", Options{KeepAllRows: true}, `a:text n:integer ["x",1] ["Source: y",2]`, ""},
+		{"a,n\nx,1\n\nSource: y, 2\nz,3\n", Options{}, `a:text n:integer ["x",1] ["Source: y",2] ["z",3]`, "looks like a note"},
+	} {
+		got, notes, err := read(t, "t", c.content, c.opts)
+		if err != nil {
+			notes = []string{err.Error()}
+		}
+		if got != c.want || !strings.Contains(strings.Join(notes, "\n"), c.says) {
+			t.Errorf("%q with %+v: got %s, %q", c.content, c.opts, got, notes)
+		}
+	}
+}
