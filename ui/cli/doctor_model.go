@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/local"
 	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/ui/internal/look"
 )
@@ -38,9 +39,15 @@ func (d *doctor) checkModel(ctx context.Context, call bool) {
 	if logged, ok := model.(*loggedModel); ok {
 		inner = logged.Provider
 	}
-	if client, ok := inner.(*provider.Client); !ok {
+	switch inner := inner.(type) {
+	case *provider.Client:
+		if !d.checkEndpoint(ctx, inner) {
+			return
+		}
+	case *local.Model:
 		d.ok("%s", model.Name())
-	} else if !d.checkEndpoint(ctx, client) {
+	default:
+		d.checkAgent(ctx, model, call)
 		return
 	}
 	if describer, ok := inner.(provider.Describer); ok {
@@ -53,6 +60,21 @@ func (d *doctor) checkModel(ctx context.Context, call bool) {
 	if _, err := os.Stat(d.catalog().LessonsFile()); err == nil {
 		d.note("what endpoints have refused is remembered in %s; remove it to try those things again", d.catalog().LessonsFile())
 	}
+}
+
+// checkAgent tries a hosted agent, which has no list of models and takes no tools of ours.
+func (d *doctor) checkAgent(ctx context.Context, agent provider.Provider, call bool) {
+	if !call {
+		d.note("%s was not contacted; --call sends it one message", agent.Name())
+		return
+	}
+	began := time.Now()
+	hello := provider.Request{Messages: []provider.Message{{Role: provider.RoleUser, Content: "Hello"}}, Params: d.agent(agent, nil).Params}
+	if _, err := agent.Chat(ctx, hello, nil); err != nil {
+		d.fail("the call failed: %v", err)
+		return
+	}
+	d.ok("%s answered, in %s", agent.Name(), look.Duration(time.Since(began)))
 }
 
 // checkEndpoint reports whether a call has a chance.

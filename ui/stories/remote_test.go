@@ -98,3 +98,16 @@ func TestModelPicksAnotherAssistant(t *testing.T) {
 		t.Errorf("sent %s", run.body)
 	}
 }
+
+func TestDoctorVouchesForARemoteAgentOnlyAfterACall(t *testing.T) {
+	t.Parallel()
+	for _, framework := range []string{"langflow", "langgraph"} {
+		flags, runs, _ := hostedAgent(t, framework)
+		home, doctor := storytest.New(t), append([]string{"doctor"}, flags...)
+		home.Run(doctor...).Succeeds().Prints("was not contacted")
+		if len(runs) > 0 {
+			t.Errorf("%s was run without --call", framework)
+		}
+		home.Run(append(doctor, "--call")...).Succeeds().Prints("answered, in").Omits("not contacted")
+	}
+}
