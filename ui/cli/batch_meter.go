@@ -108,14 +108,18 @@ func (m *meter) show() {
 	// A line that wrapped could not be drawn over.
 	line := figures
 	if cells := min(barCells, width-2-len(figures)); cells > 0 {
-		full, empty := "█", "░"
-		if m.app.cfg.ASCII {
-			full, empty = "#", "-"
-		}
-		filled := cells * m.progress.Done / max(m.progress.Total, 1)
-		line = strings.Repeat(full, filled) + strings.Repeat(empty, cells-filled) + " " + figures
+		line = plainBar(cells*m.progress.Done/max(m.progress.Total, 1), cells, m.app.cfg.ASCII) + " " + figures
 	}
 	fmt.Fprint(os.Stderr, "\r", look.Cut(line, 0, width-1), "\x1b[K")
+}
+
+// plainBar draws a progress bar for the plain terminal.
+func plainBar(filled, cells int, ascii bool) string {
+	full, empty := "█", "░"
+	if ascii {
+		full, empty = "#", "-"
+	}
+	return strings.Repeat(full, filled) + strings.Repeat(empty, cells-filled)
 }
 
 // describeProgress leaves rows that an earlier run finished out of the rate.

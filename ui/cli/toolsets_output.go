@@ -77,12 +77,8 @@ func (b *fillBar) show(fraction float64, label string) {
 		return
 	}
 	const cells = 24
-	full, empty := "█", "░"
-	if b.ascii {
-		full, empty = "#", "-"
-	}
-	filled := min(int(fraction*cells), cells)
-	line := fmt.Sprintf("%s%s %3.0f%% %s", strings.Repeat(full, filled), strings.Repeat(empty, cells-filled), fraction*100, look.OneLine(label, 400))
+	bar := plainBar(min(int(fraction*cells), cells), cells, b.ascii)
+	line := fmt.Sprintf("%s %3.0f%% %s", bar, fraction*100, look.OneLine(label, 400))
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
 		line = ansi.Truncate(line, width-1, "")
 	}
