@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
 )
 
 // ParseEndpoint reads "[NAME=]ENDPOINT". The endpoint is a URL, else a file that
@@ -67,7 +69,7 @@ func checkURL(text string) error {
 
 func parseCommand(text string) (command string, args []string, err error) {
 	words := []string{text}
-	if !isFile(expandHome(text)) {
+	if !isFile(textfile.ExpandHome(text)) {
 		if runtime.GOOS == "windows" {
 			text = strings.ReplaceAll(text, `\`, `\\`) // there it parts paths and escapes nothing
 		}
@@ -79,7 +81,7 @@ func parseCommand(text string) (command string, args []string, err error) {
 		return "", nil, errors.New("the endpoint is empty: give a URL, a script or a command line")
 	}
 	for i, word := range words {
-		words[i] = expandHome(word)
+		words[i] = textfile.ExpandHome(word)
 	}
 	if !isFile(words[0]) {
 		host, _, _ := strings.Cut(text, "/")
@@ -106,15 +108,6 @@ func parseCommand(text string) (command string, args []string, err error) {
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()
-}
-
-func expandHome(word string) string {
-	if word == "~" || strings.HasPrefix(word, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return home + word[1:]
-		}
-	}
-	return word
 }
 
 func interpreterOf(path string) string {

@@ -71,13 +71,13 @@ func (e Entry) unexpanded() mcpconn.Server { return e.server(func(text string) s
 func (e Entry) Server(variables Variables) mcpconn.Server {
 	x := expander{Variables: variables, folder: e.folder()}
 	s := e.server(x.expand)
-	if s.Dir = expandHome(s.Dir); s.Dir == "" && isEditorFolder(x.folder) {
+	if s.Dir = textfile.ExpandHome(s.Dir); s.Dir == "" && isEditorFolder(x.folder) {
 		s.Dir = x.workspace()
 	}
 	if e.EnvFile != "" {
 		s.Env = x.withEnvFile(x.expand(e.EnvFile), s.Env)
 	}
-	s.Command = expandHome(s.Command)
+	s.Command = textfile.ExpandHome(s.Command)
 	// Several clients hand "command" to a shell, so people put arguments in it.
 	if _, err := os.Stat(s.Command); err != nil && len(s.Args) == 0 && strings.Contains(s.Command, " ") && !strings.Contains(s.Command, `\`) {
 		if words, err := shellquote.Split(s.Command); err == nil && len(words) > 0 {
@@ -128,13 +128,6 @@ func (e Entry) folder() string {
 func isEditorFolder(folder string) bool {
 	home, _ := os.UserHomeDir()
 	return slices.Contains([]string{".vscode", ".cursor", ".zed"}, filepath.Base(folder)) && filepath.Dir(folder) != home
-}
-
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
 }
 
 // expander fills in variables, and collects those that it cannot.
@@ -223,7 +216,7 @@ func (x *expander) workspace() string {
 }
 
 func within(folder, path string) string {
-	if path = expandHome(path); filepath.IsAbs(path) {
+	if path = textfile.ExpandHome(path); filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(folder, path)

@@ -1,5 +1,5 @@
-// Package textfile reads text files as people save them and writes private
-// ones safely. It is no API.
+// Package textfile reads text files as people name and save them, and writes
+// private ones safely. It is no API.
 package textfile
 
 import (
@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/gofrs/flock"
@@ -33,7 +34,7 @@ func ReadFrom(r io.Reader, name string, limit int64) (string, error) {
 		return "", err
 	}
 	if int64(len(data)) > limit {
-		return "", fmt.Errorf("%s is larger than the limit of %s", name, humanize.IBytes(uint64(limit)))
+		return "", fmt.Errorf("%s is larger than the limit of %s", name, strings.Replace(humanize.IBytes(uint64(limit)), ".0 ", " ", 1))
 	}
 	text, err := Decode(data)
 	if err != nil {

@@ -116,13 +116,7 @@ func writeFile(path string, data []byte, replace bool) error {
 	if path == "" {
 		return errors.New("no file is named")
 	}
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return err
-		}
-		path = filepath.Join(home, rest)
-	}
+	path = textfile.ExpandHome(path)
 	switch info, err := os.Stat(path); {
 	case err == nil && !info.Mode().IsRegular():
 		return fmt.Errorf("%s is a folder or a device", path)

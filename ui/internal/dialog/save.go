@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
+	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/shell"
 )
@@ -57,13 +57,7 @@ func writeFile(path string, data []byte, flag int) error {
 	if path = strings.TrimSpace(path); path == "" {
 		return errors.New("type a file name")
 	}
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return err
-		}
-		path = filepath.Join(home, rest)
-	}
+	path = textfile.ExpandHome(path)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, 0o600)
 	if err != nil {
 		return fmt.Errorf("%w; try another name or folder", err)

@@ -1,0 +1,18 @@
+package textfile
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// ExpandHome does for a leading ~ what a shell would. ~USER is left alone, as
+// is any path if there is no home folder.
+func ExpandHome(path string) string {
+	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
+		if home, err := os.UserHomeDir(); err == nil {
+			return home + path[1:]
+		}
+	}
+	return path
+}

@@ -1,0 +1,18 @@
+package textfile_test
+
+import (
+	"testing"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
+)
+
+func TestOnlyALeadingTildeIsTheHome(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	for path, want := range map[string]string{"~": home, "~/a/": home + "/a/", "~ada/a": "~ada/a", "a/~/b": "a/~/b", "": ""} {
+		if got := textfile.ExpandHome(path); got != want {
+			t.Errorf("%q gives %q, want %q", path, got, want)
+		}
+	}
+}
