@@ -21,6 +21,7 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
@@ -40,6 +41,9 @@ type Config struct {
 	Window     int          // the context window in tokens; 0 means 16384
 	Embeddings bool         // serve [Model.Embed] instead of [Model.Chat]
 	API        provider.API // the wire format; empty means Chat Completions
+
+	MaxRetries  int           // as in [provider.Config]
+	IdleTimeout time.Duration // how long a reply may stay silent; 0 means 30 minutes
 
 	// Program is llama-server's name or path; empty means "llama-server".
 	Program string

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/local"
 	"github.com/triptych/triptych/themes"
@@ -21,9 +22,12 @@ type localHooks struct {
 // localModel is a model in a llama-server of our own, which starts when it is first needed.
 func (a *app) localModel(name string, embeddings bool) (*local.Model, error) {
 	settings := local.Config{
-		Model: catalog.ExpandHome(name), Embeddings: embeddings, Program: a.cfg.LlamaServer, Environ: a.childEnviron(),
+		Model: textfile.ExpandHome(name), Embeddings: embeddings, Program: a.cfg.LlamaServer, Environ: a.childEnviron(),
 		Dir: a.modelsDir(), HubURL: a.cfg.Env.Get("HF_ENDPOINT"), HubToken: a.cfg.Env.Get("HF_TOKEN"),
-		Confirm: a.confirmDownload, Progress: a.localProgress(name), Secrets: a.secrets,
+		Confirm: a.confirmDownload, Progress: a.localProgress(name), Secrets: a.secrets, MaxRetries: a.cfg.Retries(),
+	}
+	if a.cfg.IsSet("idle_timeout") { // the default is too short for a CPU
+		settings.IdleTimeout = a.cfg.ReplySilence()
 	}
 	if !embeddings {
 		settings.Window = a.cfg.ContextWindow

@@ -156,7 +156,7 @@ func (a *app) backendModel() (provider.Provider, error) {
 	baseURL, client := remote.ModelEndpoint()
 	model, err := provider.New(provider.Config{
 		Model: api.ModelName, BaseURL: baseURL, API: provider.APIChat, APIKey: a.cfg.Env.Get(backendKeyVariable),
-		HTTPClient: client, Secrets: a.secrets,
+		HTTPClient: client, Secrets: a.secrets, IdleTimeout: a.cfg.ReplySilence(),
 		MaxRetries: 1, // The backend has made its own tries.
 	})
 	if err != nil {

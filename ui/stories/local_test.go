@@ -65,6 +65,14 @@ func TestAskDownloadsOnlyWithYes(t *testing.T) {
 	}
 }
 
+func TestALocalModelHeedsTheRetryAndSilenceSettings(t *testing.T) {
+	t.Parallel()
+	home, _ := localHome(t)
+	ask := []string{"ask", "--yes", "--model", "local/" + localtest.Repository}
+	home.Run(append(ask, "--max-retries", "0", "be busy")...).Exits(1).Says("no slot is free").Omits("trying again")
+	home.Run(append(ask, "--max-retries", "0", "--idle-timeout", "0.2", "be silent")...).Exits(1).Says("200ms")
+}
+
 func TestASignalStopsTheLocalServer(t *testing.T) {
 	t.Parallel()
 	home, _ := localHome(t)

@@ -16,6 +16,7 @@ import (
 // Serve acts as llama-server with this process's arguments and environment, and
 // never returns. A model is a file that starts with "GGUF". Its answer is
 // "pid N runs FILE'S CONTENT", and it dies if the request has "crash" in it.
+// With "be busy" it answers 503, and with "be silent" nothing.
 func Serve() {
 	fmt.Fprintln(os.Stderr, "0.00.001 E", serve())
 	os.Exit(1)
@@ -46,11 +47,17 @@ func serve() error {
 		case r.URL.Path == "/v1/embeddings" && slices.Contains(os.Args, "--embeddings"):
 			fmt.Fprint(w, `{"data":[{"embedding":[1,2]}]}`)
 		case r.URL.Path == "/v1/chat/completions":
-			if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "crash") {
+			switch body, _ := io.ReadAll(r.Body); {
+			case strings.Contains(string(body), "crash"):
 				fmt.Fprintln(os.Stderr, "ggml: failed to allocate a buffer")
 				os.Exit(3)
+			case strings.Contains(string(body), "be busy"):
+				http.Error(w, "no slot is free", http.StatusServiceUnavailable)
+			case strings.Contains(string(body), "be silent"):
+				<-r.Context().Done()
+			default:
+				fmt.Fprintf(w, `{"choices":[{"message":{"content":%s}}]}`, answer)
 			}
-			fmt.Fprintf(w, `{"choices":[{"message":{"content":%s}}]}`, answer)
 		default:
 			http.NotFound(w, r)
 		}

@@ -108,5 +108,8 @@ func (c *Config) applyProfile(saved *file, flags *Flags) error {
 // FromFlag reports whether the setting with this config.toml key was given as a flag.
 func (c *Config) FromFlag(key string) bool { return c.sources[key].flag }
 
+// IsSet reports whether a setting was given anywhere, and so is not its default.
+func (c *Config) IsSet(key string) bool { return c.sources[key].name != "" }
+
 // Source names where a setting's value came from: a flag, a variable, or a file and line.
 func (c *Config) Source(key string) string { return cmp.Or(c.sources[key].name, key) }

@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -114,6 +115,14 @@ func defaults() Settings {
 func (s *Settings) ToolTimeout() time.Duration {
 	return time.Duration(s.Timeout * float64(time.Second))
 }
+
+// ReplySilence is IdleTimeout as a duration.
+func (s *Settings) ReplySilence() time.Duration {
+	return time.Duration(s.IdleTimeout * float64(time.Second))
+}
+
+// Retries is MaxRetries as a provider takes it: negative for none.
+func (s *Settings) Retries() int { return cmp.Or(s.MaxRetries, -1) }
 
 // ToolGlobs is Tools as an agent takes it: nil for all, empty for none.
 func (s *Settings) ToolGlobs() []string {

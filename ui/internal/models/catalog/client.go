@@ -7,12 +7,11 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/httpclient"
 	"github.com/triptych/triptych/provider/remote"
@@ -54,8 +53,7 @@ func (c *Catalog) settings(choice Choice) (provider.Config, error) {
 
 func (c *Catalog) newClient(settings provider.Config) (*provider.Client, error) {
 	settings.Secrets, settings.Memory = c.secrets, lessons{c}
-	settings.MaxRetries = cmp.Or(c.cfg.MaxRetries, -1)
-	settings.IdleTimeout = time.Duration(c.cfg.IdleTimeout * float64(time.Second))
+	settings.MaxRetries, settings.IdleTimeout = c.cfg.Retries(), c.cfg.ReplySilence()
 	return provider.New(settings)
 }
 
@@ -169,20 +167,10 @@ func (c *Catalog) expand(text string) (string, error) {
 
 // path resolves a path in config.toml, which must not depend on the working folder.
 func (c *Catalog) path(path string) string {
-	if path = ExpandHome(path); filepath.IsAbs(path) {
+	if path = textfile.ExpandHome(path); filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(c.cfg.Dirs.Config, path)
-}
-
-// ExpandHome does for a leading ~/ what a shell would.
-func ExpandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
 }
 
 // addKey picks the key: the flag's, the provider's own variable, one that was
