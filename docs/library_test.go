@@ -1,4 +1,4 @@
-// Package docs checks what library.md promises. It is no API.
+// Package docs checks the manual's links, and what library.md promises. It is no API.
 package docs
 
 import (
