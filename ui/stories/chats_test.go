@@ -64,7 +64,7 @@ func TestOnAFullDiskTheChatGoesOnAndCanBeExported(t *testing.T) {
 	limited := home.Command("sh", slices.Concat([]string{"-c", `ulimit -f 32; exec "$0" "$@"`, storytest.Binary(t)}, model.Flags())...)
 	screen := home.StartScreen(storytest.Terminal{Width: 150, Height: 44}, limited).See("Conversation")
 	screen.Say("one").See("First answer.", "not being saved", "full", "/export").Say("two").See("Second answer.").Gone("esc stop")
-	screen.Say("/export copy.json").See("Exported").Say("/export copy.md").See("to copy.md").Quit()
+	screen.Say("/export copy.json").See("to copy.json").Say("/export copy.md").See("to copy.md").Quit()
 
 	id := strings.TrimSpace(home.Run("sessions", "import", "copy.json").Succeeds().Stdout)
 	home.Run("sessions", "show", id).Prints("First answer.", "Second answer.")
