@@ -192,6 +192,10 @@ func (r *Runner) CallTool(tool mcpconn.Tool, arguments json.RawMessage, done fun
 
 // Call runs a tool by hand. Unknown runs instead of done, which may be nil, if there is no such tool.
 func (r *Runner) Call(name string, arguments json.RawMessage, done func(session.Entry), unknown func(error)) {
+	if r.loading {
+		r.heldCalls = append(r.heldCalls, func() { r.Call(name, arguments, done, unknown) })
+		return
+	}
 	conv := r.conv
 	ctx, stop := context.WithCancel(r.s.Context())
 	r.byHand[&stop] = true

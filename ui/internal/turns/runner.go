@@ -71,17 +71,18 @@ type Runner struct {
 	options Options
 	views   Views
 
-	conv     *session.Conversation
-	opening  int // counts OpenChat calls, so that a superseded one is dropped
-	loading  bool
-	wanted   string                       // the entry to show once it has loaded
-	stop     context.CancelFunc           // set while a turn runs
-	byHand   map[*context.CancelFunc]bool // stops the running calls by hand
-	queue    []composer.Draft
-	notes    []session.Entry // that a chat being loaded must not wipe
-	noted    int
-	stepping atomic.Bool
-	working  sync.WaitGroup
+	conv      *session.Conversation
+	opening   int // counts OpenChat calls, so that a superseded one is dropped
+	loading   bool
+	wanted    string                       // the entry to show once it has loaded
+	stop      context.CancelFunc           // set while a turn runs
+	byHand    map[*context.CancelFunc]bool // stops the running calls by hand
+	queue     []composer.Draft
+	heldCalls []func()        // calls by hand that wait for the chat to load
+	notes     []session.Entry // that a chat being loaded must not wipe
+	noted     int
+	stepping  atomic.Bool
+	working   sync.RWMutex // read-locked by each job, which may start while Wait waits
 }
 
 // New returns a runner on an empty chat. Call Connect and then Open.
@@ -209,8 +210,8 @@ func (r *Runner) background(work func(observe func(session.Event)) (then func())
 		}
 	}}
 	r.s.Go(func(ctx context.Context) func() {
-		r.working.Add(1)
-		defer r.working.Done()
+		r.working.RLock()
+		defer r.working.RUnlock()
 		if ctx.Err() != nil {
 			return nil
 		}
@@ -283,6 +284,11 @@ func (r *Runner) learnWindow() {
 }
 
 func (r *Runner) sendQueued() {
+	calls := r.heldCalls
+	r.heldCalls = nil
+	for _, call := range calls {
+		call()
+	}
 	if len(r.queue) > 0 {
 		next := r.queue[0]
 		r.queue = r.queue[1:]
@@ -313,7 +319,10 @@ func (r *Runner) Stop() {
 }
 
 // Wait returns once the work has ended and been saved. Cancel the shell's context first.
-func (r *Runner) Wait() { r.working.Wait() }
+func (r *Runner) Wait() {
+	r.working.Lock()
+	defer r.working.Unlock()
+}
 
 // Note shows a line in the conversation that is no part of the chat's history.
 func (r *Runner) Note(text string) {
