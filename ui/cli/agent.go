@@ -1,11 +1,19 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/grants"
 )
+
+// approver decides one chat's calls: by an earlier "always", else by asking.
+func (a *app) approver(ask grants.Ask) func(context.Context, session.Approval) (session.Decision, error) {
+	return grants.Approver(a.cfg.Dirs.DataFile("approvals.json"), ask, a.notify)
+}
 
 // agent is the settings as an agent, with nobody yet to approve its calls.
 func (a *app) agent(model provider.Provider, hub *mcpconn.Hub) session.Agent {

@@ -12,6 +12,8 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/console"
+	"github.com/triptych/triptych/ui/internal/roster"
 )
 
 // app is what every command shares: the settings, the streams and what must be closed.
@@ -22,8 +24,11 @@ type app struct {
 	// secrets are kept out of all that goes to stderr, a log, a trace or the store.
 	secrets *redact.Secrets
 
-	// stdout takes results and stderr all else. On a terminal both drop control
-	// sequences, and stderr never shows a secret.
+	// roster knows the servers; it comes with cfg.
+	roster *roster.Roster
+
+	console *console.Console
+	// stdout and stderr are the console's.
 	stdout, stderr io.Writer
 
 	// screen is set while the full-screen chat owns the terminal.
@@ -31,9 +36,8 @@ type app struct {
 	// chatModel is the screen's model, which the user can change.
 	chatModel atomic.Pointer[provider.Provider]
 
-	chats        chatStore
-	knownServers serverBook
-	models       modelState
+	chats  chatStore
+	models modelState
 
 	debugOnce sync.Once
 	debugOut  io.Writer
@@ -44,8 +48,8 @@ type app struct {
 
 func newApp() *app {
 	a := &app{secrets: new(redact.Secrets)}
-	a.stdout = &textWriter{file: os.Stdout, terminal: isTerminal(os.Stdout)}
-	a.stderr = &textWriter{file: os.Stderr, terminal: isTerminal(os.Stderr), secrets: a.secrets}
+	a.console = console.New(a.secrets)
+	a.stdout, a.stderr = a.console.Out, a.console.Err
 	return a
 }
 
@@ -62,10 +66,15 @@ func (a *app) loadSettings(ctx context.Context) error {
 	if err := a.admitEnv(ctx, env); err != nil {
 		return err
 	}
+	return badUsage(a.useSettings(dirs, env))
+}
+
+func (a *app) useSettings(dirs config.Dirs, env *config.Env) (err error) {
 	if a.cfg, err = config.Load(dirs, env, a.flags); err != nil {
-		return badUsage(err)
+		return err
 	}
 	a.secrets.Add(a.keys()...)
+	a.roster, a.console.NoColor = roster.New(a.cfg, a.secrets), a.cfg.NoColor
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/composer"
 	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/console"
 	"github.com/triptych/triptych/ui/internal/turns"
 )
 
@@ -58,8 +59,9 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	printer := newTurnPrinter(a, chat.Agent().Hub, asJSON)
-	result, err := chat.Send(ctx, prompt, printer.observe)
+	printer := a.console.Turn(console.TurnOptions{Hub: chat.Agent().Hub, HideAnswer: asJSON, HideReasoning: a.cfg.NoReasoning})
+	result, err := chat.Send(ctx, prompt, printer.Observe)
+	printErr := printer.Err()
 	if asJSON {
 		output := askOutput{
 			Messages: result.Messages, Iterations: result.Iterations, MaxIterationsReached: result.MaxIterationsReached,
@@ -68,7 +70,7 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 		if err != nil {
 			output.Error = a.secrets.String(err.Error())
 		}
-		printer.failure = printJSON(a, output)
+		printErr = printJSON(a, output)
 	}
 	switch {
 	case err != nil:
@@ -77,7 +79,7 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 		return &exitError{exitIterations, fmt.Errorf(
 			"the limit of %d model calls was reached before an answer; raise --max-iterations, or go on with --continue", result.Iterations)}
 	}
-	return printer.failure
+	return printErr
 }
 
 func (a *app) openPlainChat(ctx context.Context) (*session.Conversation, error) {
@@ -94,7 +96,7 @@ func (a *app) openPlainChat(ctx context.Context) (*session.Conversation, error) 
 		return nil, err
 	}
 	agent := a.agent(model, hub)
-	agent.Approve = a.approver(a.approveOnTerminal)
+	agent.Approve = a.approver(a.console.Approve)
 	return a.firstChat(ctx, agent, nil)
 }
 
@@ -104,8 +106,8 @@ func readPrompt(ctx context.Context, args []string) (session.Prompt, error) {
 	if err != nil {
 		return session.Prompt{}, err
 	}
-	if !isTerminal(os.Stdin) {
-		piped, err := readStdin(ctx, maxPipedBytes)
+	if !console.IsTerminal(os.Stdin) {
+		piped, err := console.ReadStdin(ctx, maxPipedBytes)
 		if err != nil {
 			return session.Prompt{}, err
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/triptych/triptych/session/batch"
+	"github.com/triptych/triptych/ui/internal/console"
 	"github.com/triptych/triptych/ui/internal/look"
 )
 
@@ -35,7 +36,7 @@ type meter struct {
 
 func newMeter(a *app) *meter {
 	// Debug output would tear the bar.
-	return &meter{app: a, bar: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && !a.cfg.DebugLLM && !a.cfg.DebugTools}
+	return &meter{app: a, bar: console.IsTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && !a.cfg.DebugLLM && !a.cfg.DebugTools}
 }
 
 func (m *meter) update(progress batch.Progress) {

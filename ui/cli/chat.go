@@ -15,6 +15,7 @@ import (
 	"github.com/triptych/triptych/ui"
 	"github.com/triptych/triptych/ui/internal/chat"
 	"github.com/triptych/triptych/ui/internal/consent"
+	"github.com/triptych/triptych/ui/internal/console"
 	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/shell"
@@ -51,7 +52,7 @@ func (s *screenState) close() {
 }
 
 func (a *app) runScreen(ctx context.Context) error {
-	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+	if !console.IsTerminal(os.Stdin) || !console.IsTerminal(os.Stdout) {
 		return badUsagef("the full-screen chat needs a terminal; in a pipe or a script use `triptych ask`")
 	}
 	work, stopWork := context.WithCancel(ctx)
@@ -62,7 +63,7 @@ func (a *app) runScreen(ctx context.Context) error {
 	}
 	screen := &screenState{shell: s}
 	screen.asker = consent.New(s, func(text string) { screen.root.Alert(text) })
-	a.screen = screen
+	a.screen, a.console.Screen = screen, screen.note
 	defer screen.close()
 
 	options, err := a.screenOptions(work)
@@ -76,7 +77,7 @@ func (a *app) runScreen(ctx context.Context) error {
 			return nil
 		})
 	}
-	if typed := typedAhead(); typed != "" {
+	if typed := console.TypedAhead(); typed != "" {
 		screen.root.TypeFirst(typed)
 	}
 	err = screen.root.Run(ctx, stopWork)
@@ -161,7 +162,7 @@ func (a *app) offerTrust(ctx context.Context, hub *mcpconn.Hub, request trustReq
 	case !agreed:
 		a.notify("Skipped %s. Run `triptych trust` to use its servers.", request.file.Path)
 	default:
-		if err := errors.Join(request.file.Trust(), a.addProjectServers(hub, request.file)); err != nil {
+		if err := errors.Join(request.file.Trust(), a.roster.AddProject(hub, request.file)); err != nil {
 			a.notify("%v", err)
 		}
 	}

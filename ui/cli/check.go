@@ -10,6 +10,7 @@ import (
 
 	"github.com/triptych/triptych/ui/internal/checks"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/roster"
 )
 
 func checkCommand(a *app) *cobra.Command {
@@ -52,7 +53,7 @@ func (a *app) runChecks(ctx context.Context, paths []string, asJSON bool) error 
 
 	var standIns []string
 	for _, server := range servers.statuses {
-		if a.knownServers.origin(server.Name) == fromEndpoint {
+		if a.roster.Origin(server.Name) == roster.CommandLine {
 			standIns = append(standIns, server.Name)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/console"
 )
 
 // debugLog is where the --debug flags write: stderr, or a file while the screen is up.
@@ -26,7 +27,7 @@ func (a *app) debugLog() io.Writer {
 			return
 		}
 		// The file stays open to the end, since servers log as they close.
-		a.debugOut = &textWriter{file: file, secrets: a.secrets}
+		a.debugOut = console.Writer(file, a.secrets)
 		a.notify("The debug log is %s", file.Name())
 		a.onExit(func() { fmt.Fprintln(a.stderr, "triptych: the debug log is", file.Name()) })
 	})

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/console"
 )
 
 // shortestStart is the time that a server has to start in, however short the time limit of a call.
@@ -103,7 +103,7 @@ func (c *connected) ready() []mcpconn.Status {
 // reportServers tells of every server's faults, and returns errReported if one failed.
 func (a *app) reportServers(c *connected) (err error) {
 	for _, s := range c.statuses {
-		for _, note := range a.knownServers.get(s.Name).Ignored {
+		for _, note := range a.roster.Ignored(s.Name) {
 			if s.Err != nil {
 				a.notify("%s: %s", s.Name, note)
 			}
@@ -118,25 +118,6 @@ func (a *app) reportServers(c *connected) (err error) {
 		}
 	}
 	return err
-}
-
-// printRows prints columns, each cell on one line.
-func (a *app) printRows(rows [][]string) error {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = strings.Join(strings.Fields(cell), " ")
-		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	_ = table.Flush() // it writes to memory
-	for line := range strings.Lines(text.String()) {
-		if _, err := fmt.Fprintln(a.stdout, strings.TrimRight(line, " \n")); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // summary returns the start of a description, for a listing.
@@ -157,7 +138,7 @@ func jsonArgument(ctx context.Context, args []string) (json.RawMessage, error) {
 	text := args[1]
 	if text == "-" {
 		var err error
-		if text, err = readStdin(ctx, maxPipedBytes); err != nil {
+		if text, err = console.ReadStdin(ctx, maxPipedBytes); err != nil {
 			return nil, badUsage(err)
 		}
 	}

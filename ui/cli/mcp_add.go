@@ -12,6 +12,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/serverlist"
 	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/ui/internal/roster"
 )
 
 // addFlags are what `mcp add` puts in an entry beside its endpoint.
@@ -40,13 +41,13 @@ func mcpAddCommand(a *app) *cobra.Command {
 			if a.cfg.FromFlag("timeout") {
 				entry.Timeout = max(a.cfg.ToolTimeout().Milliseconds(), 1000)
 			}
-			if _, err := a.storedServers().Read(); err != nil {
+			if _, err := a.roster.Stored().Read(); err != nil {
 				return badUsage(err)
 			}
-			if err := a.storedServers().Add(entry.Anchored(a.cfg.Dirs.Work)); err != nil {
+			if err := a.roster.Stored().Add(entry.Anchored(a.cfg.Dirs.Work)); err != nil {
 				return err
 			}
-			a.notify("added %s to %s; `triptych mcp list` tries it", entry.Name, a.storedServers())
+			a.notify("added %s to %s; `triptych mcp list` tries it", entry.Name, a.roster.Stored())
 			return nil
 		},
 	}
@@ -86,7 +87,7 @@ func newEntry(args []string, dashAt int, f addFlags) (entry serverlist.Entry, er
 	if err != nil {
 		return entry, err
 	}
-	entry = entryOf(server)
+	entry = roster.EntryOf(server)
 	entry.Dir, entry.OAuth = f.dir, f.oauth
 	if entry.Env, err = pairs("--env", f.env, "="); err != nil {
 		return entry, err
@@ -128,7 +129,7 @@ func mcpRemoveCommand(a *app) *cobra.Command {
 		Short:   "Take a server out of the saved list",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			list, err := a.storedServers().Read()
+			list, err := a.roster.Stored().Read()
 			if err != nil {
 				return badUsage(err)
 			}
@@ -139,7 +140,7 @@ func mcpRemoveCommand(a *app) *cobra.Command {
 			if !slices.Contains(names, args[0]) {
 				return fmt.Errorf("%s has no server called %q%s", list.Path, args[0], suggest.Hint(args[0], names))
 			}
-			if err := a.storedServers().Remove(args[0]); err != nil {
+			if err := a.roster.Stored().Remove(args[0]); err != nil {
 				return err
 			}
 			a.notify("removed %s from %s", args[0], list.Path)

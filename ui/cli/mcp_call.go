@@ -4,11 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"mime"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -57,14 +52,14 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 	if err != nil {
 		return err
 	}
-	if meant := a.failedEndpoint(c); meant != "" && !tool.Builtin && !a.namedForThisRun(tool.Server) {
+	if meant := a.failedEndpoint(c); meant != "" && !tool.Builtin && !a.roster.NamedForThisRun(tool.Server) {
 		return fmt.Errorf("%s failed, and nothing was called in its place; to call the listed server, write %s/%s", meant, tool.Server, tool.Name)
 	}
 	var shown time.Time
 	result, err := c.Call(ctx, mcpconn.Call{Server: tool.Server, Tool: tool.Name, Arguments: arguments, OnProgress: func(p mcpconn.Progress) {
 		if time.Since(shown) > 200*time.Millisecond {
 			shown = time.Now()
-			a.printDim(progressLine(p))
+			a.console.Dim(progressLine(p))
 		}
 	}})
 	if err != nil {
@@ -73,12 +68,12 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 	if asJSON {
 		err = printJSON(a, result.Raw)
 	} else {
-		err = a.printText(result.Text())
+		err = a.console.Text(result.Text())
 	}
 	for _, warning := range result.Warnings {
 		a.notify("warning: %s", warning)
 	}
-	if err = errors.Join(err, a.saveContents(saveDir, tool.Alias, result.Content)); err == nil && result.IsError {
+	if err = errors.Join(err, a.console.SaveContents(saveDir, tool.Alias, result.Content)); err == nil && result.IsError {
 		a.notify("%s failed", tool.Name)
 		return errReported
 	}
@@ -88,16 +83,11 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 // failedEndpoint names a server of the command line that failed, and so may be the one that a bare name meant.
 func (a *app) failedEndpoint(c *connected) string {
 	for _, s := range c.statuses {
-		if s.Err != nil && a.namedForThisRun(s.Name) {
+		if s.Err != nil && a.roster.NamedForThisRun(s.Name) {
 			return s.Name
 		}
 	}
 	return ""
-}
-
-func (a *app) namedForThisRun(server string) bool {
-	origin := a.knownServers.origin(server)
-	return origin == fromEndpoint || origin == fromNamedFile
 }
 
 func progressLine(p mcpconn.Progress) string {
@@ -108,58 +98,4 @@ func progressLine(p mcpconn.Progress) string {
 		line += fmt.Sprintf(" %g", p.Done)
 	}
 	return strings.TrimSpace(line+" "+summary(p.Message)) + "\n"
-}
-
-// printText writes a result that ends in a line break.
-func (a *app) printText(text string) error {
-	if !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	_, err := io.WriteString(a.stdout, text)
-	return err
-}
-
-// saveContents writes what is no text to new files. The server has no say in their names.
-func (a *app) saveContents(dir, stem string, contents []mcpconn.Content) error {
-	contents = slices.DeleteFunc(slices.Clone(contents), func(c mcpconn.Content) bool { return c.Data == nil })
-	if dir == "" || len(contents) == 0 {
-		if len(contents) > 0 && isTerminal(os.Stdout) {
-			a.notify("--save FOLDER keeps what a terminal cannot show")
-		}
-		return nil
-	}
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return err
-	}
-	for n := 1; len(contents) > 0; n++ {
-		path := filepath.Join(dir, fmt.Sprintf("%s-%d%s", stem, n, extensionOf(contents[0].MIME)))
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if errors.Is(err, fs.ErrExist) {
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		_, err = file.Write(contents[0].Data)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return err
-		}
-		a.notify("saved %s", path)
-		contents = contents[1:]
-	}
-	return nil
-}
-
-func extensionOf(mimeType string) string {
-	extensions, _ := mime.ExtensionsByType(mimeType)
-	_, subtype, _ := strings.Cut(mimeType, "/")
-	switch {
-	case mimeType == "audio/mpeg":
-		return ".mp3"
-	case slices.Contains(extensions, "."+subtype) || slices.Contains([]string{"wav", "ogg", "flac"}, subtype):
-		return "." + subtype
-	case len(extensions) > 0 && subtype != "octet-stream":
-		return extensions[0]
-	}
-	return ".bin"
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn/serverlist"
+	"github.com/triptych/triptych/ui/internal/console"
+	"github.com/triptych/triptych/ui/internal/roster"
 )
 
 func mcpImportCommand(a *app) *cobra.Command {
@@ -29,7 +31,7 @@ func mcpImportCommand(a *app) *cobra.Command {
 }
 
 func (a *app) runMCPImport(ctx context.Context, paths []string, dryRun bool) error {
-	stored, err := a.storedServers().Read()
+	stored, err := a.roster.Stored().Read()
 	if err != nil {
 		return badUsage(err)
 	}
@@ -66,7 +68,7 @@ func (a *app) runMCPImport(ctx context.Context, paths []string, dryRun bool) err
 	if agreed, err := a.confirm(ctx, "Add "+count+" to your list?"); !agreed {
 		return cmp.Or(err, errors.New("nothing was added"))
 	}
-	if err := a.storedServers().Add(taken...); err != nil {
+	if err := a.roster.Stored().Add(taken...); err != nil {
 		return err
 	}
 	a.notify("added %s to %s; `triptych mcp list` tries them", count, stored.Path)
@@ -93,20 +95,20 @@ func (a *app) showImport(found serverlist.Found, entries, list []serverlist.Entr
 				maps.Equal(e.Env, entry.Env) && maps.Equal(e.Headers, entry.Headers)
 		})
 		if twin >= 0 && entry.Problem == nil && list[twin].Name == entry.Name {
-			fmt.Fprintf(a.stdout, "  skip %s: you have it already\n", printable(entry.Name))
+			fmt.Fprintf(a.stdout, "  skip %s: you have it already\n", console.Printable(entry.Name))
 			continue
 		}
 		if twin >= 0 && entry.Problem == nil && !slices.ContainsFunc(entries, func(e serverlist.Entry) bool { return e.Name == list[twin].Name }) {
-			fmt.Fprintf(a.stdout, "  skip %s: you have it as %s\n", printable(entry.Name), printable(list[twin].Name))
+			fmt.Fprintf(a.stdout, "  skip %s: you have it as %s\n", console.Printable(entry.Name), console.Printable(list[twin].Name))
 			continue
 		}
 		if entry.Problem == nil {
-			entry.Name = freeName(entry.Name, func(name string) bool {
+			entry.Name = roster.FreeName(entry.Name, func(name string) bool {
 				return slices.ContainsFunc(list, func(e serverlist.Entry) bool { return e.Name == name })
 			})
 			list = append(list, entry)
 		}
-		for _, line := range describeEntry(entry) {
+		for _, line := range roster.Describe(entry) {
 			fmt.Fprintln(a.stdout, " ", line)
 		}
 	}

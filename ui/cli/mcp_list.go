@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/ui/internal/roster"
 )
 
 // listedStatus is what `mcp list --json` prints for a server.
@@ -17,7 +18,7 @@ type listedStatus struct {
 	Name           string            `json:"name"`
 	State          mcpconn.State     `json:"state"`
 	Error          string            `json:"error,omitempty"`
-	Source         serverOrigin      `json:"source"`
+	Source         roster.Origin     `json:"source"`
 	Transport      mcpconn.Transport `json:"transport"`
 	Endpoint       string            `json:"endpoint,omitempty"`
 	Protocol       string            `json:"protocol,omitempty"`
@@ -46,7 +47,7 @@ func (a *app) runMCPList(ctx context.Context, asJSON bool) error {
 	listed, rows, own := []listedStatus{}, [][]string{}, 0
 	for _, s := range c.statuses {
 		status := listedStatus{
-			Name: s.Name, State: s.State, Source: a.knownServers.origin(s.Name), Transport: s.Transport, Endpoint: s.Endpoint,
+			Name: s.Name, State: s.State, Source: a.roster.Origin(s.Name), Transport: s.Transport, Endpoint: s.Endpoint,
 			Protocol: s.Protocol, Implementation: s.Implementation, Version: s.Version, Instructions: s.Instructions, Capabilities: s.Capabilities,
 			Tools: len(s.Tools), Resources: len(s.Resources) + len(s.Templates), Prompts: len(s.Prompts), Warnings: s.Warnings,
 		}
@@ -62,7 +63,7 @@ func (a *app) runMCPList(ctx context.Context, asJSON bool) error {
 				offers += ", " + english.Plural(status.Prompts, "prompt", "")
 			}
 		}
-		if status.Source != fromBuiltin {
+		if status.Source != roster.Builtin {
 			own++
 		}
 		listed = append(listed, status)
@@ -70,7 +71,7 @@ func (a *app) runMCPList(ctx context.Context, asJSON bool) error {
 	}
 	if asJSON {
 		err = printJSON(a, listed)
-	} else if err = a.printRows(rows); own == 0 {
+	} else if err = a.console.Rows(rows); own == 0 {
 		fmt.Fprintln(a.stderr, "No server of your own yet: add one with `triptych mcp add`, or take other clients' with `triptych mcp import`.")
 	}
 	return cmp.Or(err, a.reportServers(c))

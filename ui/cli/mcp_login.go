@@ -10,6 +10,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/ui/internal/roster"
 )
 
 func mcpLoginCommand(a *app) *cobra.Command {
@@ -28,7 +29,7 @@ func mcpLoginCommand(a *app) *cobra.Command {
 			}
 			server.Disabled = false
 			hub, err := a.startServers(mcpconn.Options{Authorize: func(ctx context.Context, asked mcpconn.Authorization) (string, error) {
-				return a.authorizeOnTerminal(ctx, asked, !noBrowser)
+				return a.console.SignIn(ctx, asked, !noBrowser)
 			}}, []mcpconn.Server{server})
 			if err != nil {
 				return err
@@ -78,7 +79,7 @@ func (a *app) remoteServer(ctx context.Context, args []string) (server mcpconn.S
 	}
 	var names []string
 	for _, s := range servers {
-		if s.URL != "" && (len(args) > 0 || len(a.cfg.MCP)+len(a.cfg.MCPURL) == 0 || a.knownServers.origin(s.Name) == fromEndpoint) {
+		if s.URL != "" && (len(args) > 0 || len(a.cfg.MCP)+len(a.cfg.MCPURL) == 0 || a.roster.Origin(s.Name) == roster.CommandLine) {
 			server, names = s, append(names, s.Name)
 		}
 	}
@@ -95,7 +96,7 @@ func (a *app) remoteServer(ctx context.Context, args []string) (server mcpconn.S
 	case !strings.Contains(args[0], "://"):
 		return server, badUsagef("no server is called %q%s", args[0], suggest.Hint(args[0], names))
 	default:
-		if server, err = a.endpointServer(args[0], nil); err != nil {
+		if server, err = a.roster.Endpoint(args[0]); err != nil {
 			return server, badUsage(err)
 		}
 	}

@@ -87,7 +87,7 @@ func (a *app) runMCPPrompt(ctx context.Context, args []string, asJSON bool) erro
 			parts[i] = m.Role + ": " + parts[i]
 		}
 	}
-	return a.printText(strings.Join(parts, "\n\n"))
+	return a.console.Text(strings.Join(parts, "\n\n"))
 }
 
 func findPrompt(servers []mcpconn.Status, name string) (found mcpconn.Prompt, err error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/ui/internal/console"
 )
 
 func mcpResourcesCommand(a *app) *cobra.Command {
@@ -51,7 +52,7 @@ func (a *app) printListing(ctx context.Context, what string, asJSON bool, each f
 	}
 	if asJSON {
 		err = printJSON(a, definitions)
-	} else if err = a.printRows(rows); len(rows) == 0 {
+	} else if err = a.console.Rows(rows); len(rows) == 0 {
 		a.notify("no server offers %s", what)
 	}
 	return cmp.Or(err, a.reportServers(c), incomplete)
@@ -90,13 +91,13 @@ func (a *app) runMCPRead(ctx context.Context, target string, asJSON bool) error 
 	}
 	for _, content := range contents {
 		switch {
-		case isTerminal(os.Stdout) && content.Data != nil:
-			err = a.printText(content.String())
+		case console.IsTerminal(os.Stdout) && content.Data != nil:
+			err = a.console.Text(content.String())
 			a.notify("redirect the output to a file to save it")
 		case content.Data != nil:
 			_, err = a.stdout.Write(content.Data)
-		case isTerminal(os.Stdout) || len(contents) > 1:
-			err = a.printText(content.Text)
+		case console.IsTerminal(os.Stdout) || len(contents) > 1:
+			err = a.console.Text(content.Text)
 		default:
 			_, err = io.WriteString(a.stdout, content.Text)
 		}

@@ -59,7 +59,7 @@ func (a *app) runMCPTools(ctx context.Context, asJSON, forModel bool) error {
 	case asJSON:
 		err = printJSON(a, definitions)
 	default:
-		err = a.printRows(rows)
+		err = a.console.Rows(rows)
 	}
 	for _, t := range tools {
 		if t.Problem != "" {

@@ -9,6 +9,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/local"
 	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/console"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/models/catalog"
 )
@@ -65,14 +66,14 @@ func (a *app) localProgress(name string) func(local.Progress) {
 			onScreen(name, p)
 			return
 		}
-		terminal := isTerminal(os.Stderr)
+		terminal := console.IsTerminal(os.Stderr)
 		switch {
 		case p.Stage != local.Downloading:
 			if drawn {
 				fmt.Fprintln(os.Stderr)
 			}
 			if drawn = false; p.Stage == local.Loading && terminal {
-				a.printDim("Loading " + name + "\n")
+				a.console.Dim("Loading " + name + "\n")
 			}
 		case terminal:
 			if style == nil {

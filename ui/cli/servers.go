@@ -10,10 +10,10 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/serverlist"
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/httpclient"
-	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/provider/suggest"
-	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/roster"
+	"github.com/triptych/triptych/ui/internal/sampling"
 )
 
 // hub starts connecting every server that the settings name, and closes them on
@@ -86,134 +86,25 @@ func (a *app) allServers(ctx context.Context) ([]mcpconn.Server, error) {
 	return append(servers, builtins...), nil
 }
 
-// userServers gathers the user's own servers. Of two with one name, the first counts.
+// userServers gathers the user's own servers.
 func (a *app) userServers(ctx context.Context, builtins []mcpconn.Server) ([]mcpconn.Server, error) {
-	named := new(serverlist.File)
-	if a.cfg.MCPConfig != "" {
-		var err error
-		if named, err = serverlist.Read(a.cfg.MCPConfig, a.cfg.Dirs.Work); err != nil {
-			return nil, badUsagef("%s: %w", a.cfg.Source("mcp_config"), err)
-		}
-	}
 	project, err := a.projectEntries(ctx)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := a.storedServers().Read()
+	stored, err := a.roster.Stored().Read()
 	if err != nil && a.screen != nil {
 		a.notify("Your saved servers were not started: %v", err)
 		stored = new(serverlist.File)
 	} else if err != nil {
 		return nil, badUsage(err)
 	}
-	book := &a.knownServers
-	book.reset(named.Shared, builtins)
-	endpoints := slices.Concat(a.cfg.MCP, a.cfg.MCPURL)
-	servers := make([]mcpconn.Server, len(endpoints))
-	for i, endpoint := range endpoints {
-		flag := "mcp"
-		if i >= len(a.cfg.MCP) {
-			flag = "mcp_url"
-		}
-		if flag == "mcp_url" && !strings.Contains(endpoint, "://") {
-			return nil, badUsagef("%s takes a URL such as http://localhost:8000/mcp; give a command with --mcp", a.cfg.Source(flag))
-		}
-		if servers[i], err = a.endpointServer(endpoint, slices.Concat(named.Entries, project, stored.Entries)); err != nil {
-			return nil, badUsagef("%s: %w", a.cfg.Source(flag), err)
-		}
-	}
-	for _, list := range []struct {
-		from    serverOrigin
-		entries []serverlist.Entry
-	}{{fromNamedFile, named.Entries}, {fromProject, project}, {fromStored, stored.Entries}} {
-		for _, entry := range list.entries {
-			if server, taken := a.listedServer(entry, list.from); taken {
-				servers = append(servers, server)
-			}
-		}
-	}
-	for _, name := range a.cfg.Servers {
-		if names := book.names(); name != "none" && !slices.Contains(names, name) && (a.screen == nil || a.screen.untrusted == nil) {
-			return nil, badUsagef("%s: no server is called %q%s", a.cfg.Source("servers"), name, suggest.Hint(name, names))
-		}
-	}
-	return servers, nil
+	servers, err := a.roster.Gather(roster.Lists{
+		Builtin: builtins, Project: project, Saved: stored.Entries,
+		ProjectPending: a.screen != nil && a.screen.untrusted != nil,
+	})
+	return servers, badUsage(err)
 }
-
-// endpointServer reads "[NAME=]ENDPOINT" into the book. A name that is made up
-// gives way to those in use and to the listed ones.
-func (a *app) endpointServer(endpoint string, listed []serverlist.Entry) (mcpconn.Server, error) {
-	server, err := mcpconn.ParseEndpoint(endpoint)
-	if err != nil {
-		return server, err
-	}
-	book := &a.knownServers
-	if !strings.HasPrefix(strings.TrimSpace(endpoint), server.Name+"=") {
-		server.Name = freeName(server.Name, func(name string) bool {
-			return book.origin(name) != unknownServer || slices.ContainsFunc(listed, func(e serverlist.Entry) bool { return e.Name == name })
-		})
-	}
-	if !book.claim(server.Name, entryOf(server), fromEndpoint) {
-		return server, fmt.Errorf("there is already a server called %q; pick another name", server.Name)
-	}
-	shared := book.shared.Server(a.serverVariables())
-	server.ExtraParams = shared.ExtraParams
-	if server.URL != "" {
-		server.Headers, server.Problem = shared.Headers, shared.Problem
-	}
-	return a.withServerFlags(server), nil
-}
-
-func freeName(name string, taken func(string) bool) string {
-	free := name
-	for n := 2; taken(free); n++ {
-		free = fmt.Sprintf("%s-%d", name, n)
-	}
-	return free
-}
-
-// listedServer puts a list's entry into the book, unless a nearer one has its name.
-func (a *app) listedServer(entry serverlist.Entry, from serverOrigin) (_ mcpconn.Server, taken bool) {
-	book, name := &a.knownServers, entry.Name
-	if book.origin(name) == fromBuiltin { // "memory" is a popular name
-		name += "-server"
-	}
-	if !book.claim(name, entry, from) {
-		return mcpconn.Server{}, false
-	}
-	server := entry.Server(a.serverVariables())
-	if server.Name = name; a.cfg.Servers != nil {
-		server.Disabled = !slices.Contains(a.cfg.Servers, entry.Name)
-	}
-	return a.withServerFlags(server), true
-}
-
-func (a *app) withServerFlags(server mcpconn.Server) mcpconn.Server {
-	if a.cfg.FromFlag("timeout") {
-		server.Timeout = 0
-	}
-	// With a command on the command line, that is the one being worked on.
-	isCommand := func(endpoint string) bool {
-		s, err := mcpconn.ParseEndpoint(endpoint)
-		return err == nil && s.Command != ""
-	}
-	if len(a.cfg.Watch) > 0 && server.Command != "" && (a.knownServers.origin(server.Name) == fromEndpoint || !slices.ContainsFunc(a.cfg.MCP, isCommand)) {
-		server.Watch = a.cfg.Watch
-	}
-	return server
-}
-
-func (a *app) serverVariables() serverlist.Variables {
-	return serverlist.Variables{Work: a.cfg.Dirs.Work, Lookup: func(name string) (string, bool) {
-		value, set := a.cfg.Env.Lookup(name)
-		if redact.Sensitive(name) { // wherever it lands, such as in a URL's path
-			a.secrets.Add(value)
-		}
-		return value, set
-	}}
-}
-
-func (a *app) storedServers() serverlist.Stored { return serverlist.Stored(a.cfg.Dirs.ServersFile()) }
 
 // projectEntries returns the servers of the folder's .mcp.json, if it may be used now.
 func (a *app) projectEntries(ctx context.Context) ([]serverlist.Entry, error) {
@@ -232,34 +123,16 @@ func (a *app) projectEntries(ctx context.Context) ([]serverlist.Entry, error) {
 	return list.Entries, nil
 }
 
-// describeProjectServers says what each server of the folder's .mcp.json would start or reach.
-func (a *app) describeProjectServers(file *config.ProjectFile) (lines []string, err error) {
-	list, err := serverlist.Parse(file.Path, file.Text, a.cfg.Dirs.Work)
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range list.Entries {
-		lines = append(lines, describeEntry(entry)...)
-	}
-	return lines, nil
-}
-
-// addProjectServers starts the servers of a .mcp.json that has just been trusted.
-func (a *app) addProjectServers(hub *mcpconn.Hub, file *config.ProjectFile) error {
-	list, err := serverlist.Parse(file.Path, file.Text, a.cfg.Dirs.Work)
-	if err != nil {
-		return err
-	}
-	for _, entry := range list.Entries {
-		if a.knownServers.origin(entry.Name) == fromStored {
-			a.knownServers.forget(entry.Name)
-			hub.Remove(entry.Name)
-		}
-		if server, taken := a.listedServer(entry, fromProject); taken {
-			if err := hub.Add(server); err != nil {
-				return err
-			}
+// terminalHooks are the ways for a server to ask the user when there is no screen. Model may be nil.
+func (a *app) terminalHooks(model provider.Provider) mcpconn.Options {
+	options := mcpconn.Options{Elicit: a.console.Elicit}
+	if model != nil {
+		options.Sample = func(ctx context.Context, asked mcpconn.Sampling) (mcpconn.SampleAnswer, error) {
+			return sampling.Answer(ctx, model, asked, a.console.Sample)
 		}
 	}
-	return nil
+	if a.console.Interactive() {
+		options.Authorize = a.console.Authorize
+	}
+	return options
 }

@@ -59,7 +59,7 @@ func sessionsListCommand(a *app) *cobra.Command {
 		for i, chat := range list {
 			rows[i] = []string{chat.ID, chats.Age(chat.Updated, now), look.Plural(chat.Turns, "turn"), chats.Title(chat)}
 		}
-		return a.printRows(rows)
+		return a.console.Rows(rows)
 	}
 	return cmd
 }
@@ -187,7 +187,7 @@ func (a *app) removeChats(ctx context.Context, ids []string) error {
 func (a *app) completeChat(cmd *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	const offered = 50
 	directive := cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-	if len(args) > 0 && cmd.Name() != "rm" || a.interactive() || a.loadSettings(cmd.Context()) != nil {
+	if len(args) > 0 && cmd.Name() != "rm" || a.console.Interactive() || a.loadSettings(cmd.Context()) != nil {
 		return nil, directive
 	}
 	list, _ := a.store().List(cmd.Context(), a.cfg.User, offered) // a shell has no place for an error

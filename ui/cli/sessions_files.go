@@ -15,6 +15,7 @@ import (
 	"github.com/triptych/triptych/session/batch"
 	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/chats"
+	"github.com/triptych/triptych/ui/internal/console"
 )
 
 const maxImportBytes = 1 << 30
@@ -83,7 +84,7 @@ func readChat(ctx context.Context, path string) (store.Chat, error) {
 	var err error
 	if path == "-" {
 		path = "the piped input"
-		text, err = readStdin(ctx, maxImportBytes)
+		text, err = console.ReadStdin(ctx, maxImportBytes)
 	} else {
 		text, err = textfile.Read(path, maxImportBytes)
 	}

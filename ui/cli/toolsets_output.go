@@ -16,6 +16,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/ui/internal/console"
 	"github.com/triptych/triptych/ui/internal/look"
 )
 
@@ -73,7 +74,7 @@ type fillBar struct {
 func (a *app) newFillBar() *fillBar { return &fillBar{ascii: a.cfg.ASCII} }
 
 func (b *fillBar) show(fraction float64, label string) {
-	if time.Since(b.drawn) < 100*time.Millisecond || !isTerminal(os.Stderr) {
+	if time.Since(b.drawn) < 100*time.Millisecond || !console.IsTerminal(os.Stderr) {
 		return
 	}
 	const cells = 24

@@ -95,10 +95,9 @@ func (a *app) trustRequests() (requests []trustRequest, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.cfg, err = config.Load(dirs, env, a.flags); err != nil {
+	if err := a.useSettings(dirs, env); err != nil {
 		return nil, err
 	}
-	a.secrets.Add(a.keys()...)
 	if len(env.Addresses()) > 0 {
 		requests = append(requests, a.envRequest(env))
 	}
@@ -106,7 +105,7 @@ func (a *app) trustRequests() (requests []trustRequest, err error) {
 	if err != nil || file == nil {
 		return requests, err
 	}
-	effects, err := a.describeProjectServers(file)
+	effects, err := a.roster.DescribeProject(file)
 	if len(effects) > 0 {
 		requests = append(requests, trustRequest{file, effects})
 	}
@@ -148,7 +147,7 @@ func (a *app) projectServers(ctx context.Context) (*config.ProjectFile, error) {
 	if file == nil || file.Trusted {
 		return file, nil
 	}
-	effects, err := a.describeProjectServers(file)
+	effects, err := a.roster.DescribeProject(file)
 	if err != nil {
 		a.notify("skipped %v; mend it, then run `triptych trust`", err)
 		return nil, nil
@@ -169,10 +168,10 @@ func (a *app) projectServers(ctx context.Context) (*config.ProjectFile, error) {
 }
 
 func (a *app) askTrust(ctx context.Context, request trustRequest) (bool, error) {
-	if !a.interactive() {
+	if !a.console.Interactive() {
 		return false, nil
 	}
-	agreed, err := a.askYesNo(ctx, request.String()+"Do you trust it?")
+	agreed, err := a.console.YesNo(ctx, request.String()+"Do you trust it?")
 	if !agreed {
 		return false, err
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/consent"
+	"github.com/triptych/triptych/ui/internal/sampling"
 	"github.com/triptych/triptych/ui/internal/servers"
 )
 
@@ -26,21 +26,18 @@ func (a *app) screenHooks(asker *consent.Asker, model func() provider.Provider) 
 				a.notify("declined %s's request to use the model, since none is set; /model picks one", request.Server)
 				return mcpconn.SampleAnswer{}, session.ErrNoModel
 			}
-			if agreed, err := asker.Sample(ctx, request, current.Name()); !agreed {
-				return mcpconn.SampleAnswer{}, cmp.Or(err, errSamplingDeclined)
-			}
-			return sample(ctx, current, request)
+			return sampling.Answer(ctx, current, request, asker.Sample)
 		},
 	}
 }
 
 func (a *app) serversOptions(hub *mcpconn.Hub) servers.Options {
 	return servers.Options{
-		Add:     func(endpoint string) (string, error) { return a.addServer(hub, endpoint, true) },
-		Save:    a.saveServer,
-		IsSaved: a.isSavedServer,
-		Switch:  func(name string, on bool) error { return a.switchServer(hub, name, on) },
-		Remove:  func(name string) error { return a.removeServer(hub, name) },
+		Add:     func(endpoint string) (string, error) { return a.roster.Add(hub, endpoint) },
+		Save:    a.roster.Save,
+		IsSaved: a.roster.IsSaved,
+		Switch:  func(name string, on bool) error { return a.roster.Switch(hub, name, on) },
+		Remove:  func(name string) error { return a.roster.Remove(hub, name) },
 
 		ArgumentsFile: a.cfg.Dirs.DataFile("arguments.json"),
 		Secret: func(arguments json.RawMessage) bool {

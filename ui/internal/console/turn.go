@@ -1,4 +1,4 @@
-package cli
+package console
 
 import (
 	"cmp"
@@ -19,11 +19,10 @@ import (
 // should not wait for the end of a long one.
 const liveAfter = 2 * time.Second
 
-// A turnPrinter writes a turn's answer to stdout, and all else to stderr.
-type turnPrinter struct {
-	app       *app
-	hub       *mcpconn.Hub
-	noAnswer  bool // --json prints it instead
+// A TurnPrinter writes a turn's answer to stdout, and all else to stderr.
+type TurnPrinter struct {
+	TurnOptions
+	console   *Console
 	mayGoLive bool
 	failure   error // of writing to stdout
 
@@ -35,28 +34,40 @@ type turnPrinter struct {
 	live     bool
 }
 
-func newTurnPrinter(a *app, hub *mcpconn.Hub, asJSON bool) *turnPrinter {
-	return &turnPrinter{
-		app: a, hub: hub, noAnswer: asJSON, reported: map[string]bool{},
-		mayGoLive: !asJSON && isTerminal(os.Stdout) && isTerminal(os.Stderr),
+// TurnOptions say what is printed of a turn.
+type TurnOptions struct {
+	// Hub is asked for the servers that have failed.
+	Hub                       *mcpconn.Hub
+	HideAnswer, HideReasoning bool
+}
+
+// Turn returns a printer for one turn.
+func (c *Console) Turn(options TurnOptions) *TurnPrinter {
+	return &TurnPrinter{
+		TurnOptions: options, console: c, reported: map[string]bool{},
+		mayGoLive: IsTerminal(os.Stdout) && IsTerminal(os.Stderr),
 	}
 }
 
-func (p *turnPrinter) observe(event session.Event) {
+// Err returns the failure, if any, to write the answer.
+func (p *TurnPrinter) Err() error { return p.failure }
+
+// Observe prints what an event of the turn adds.
+func (p *TurnPrinter) Observe(event session.Event) {
 	if delta, ok := event.(session.ReasoningDelta); ok {
-		if !p.app.cfg.NoReasoning && delta.EntryID == p.reply && delta.Text != "" {
-			p.app.printDim(delta.Text)
+		if !p.HideReasoning && delta.EntryID == p.reply && delta.Text != "" {
+			p.console.Dim(delta.Text)
 			p.thinking = !strings.HasSuffix(delta.Text, "\n")
 		}
 		return
 	}
 	if p.thinking {
 		p.thinking = false
-		fmt.Fprintln(p.app.stderr)
+		fmt.Fprintln(p.console.Err)
 	}
 	switch event := event.(type) {
 	case session.TextDelta:
-		if p.mayGoLive && event.EntryID == p.reply {
+		if p.mayGoLive && !p.HideAnswer && event.EntryID == p.reply {
 			p.showLive(event.Text)
 		}
 	case session.Added:
@@ -65,83 +76,83 @@ func (p *turnPrinter) observe(event session.Event) {
 		p.ended(event.Entry)
 	case session.Retrying:
 		p.forgetText()
-		p.app.notify("%v; trying again in %s", event.Err, max(time.Until(event.Until), 0).Round(100*time.Millisecond))
+		p.console.Notify("%v; trying again in %s", event.Err, max(time.Until(event.Until), 0).Round(100*time.Millisecond))
 	case session.Waiting:
 		if len(event.Servers) > 0 {
-			p.app.notify("waiting for %s", strings.Join(event.Servers, ", "))
+			p.console.Notify("waiting for %s", strings.Join(event.Servers, ", "))
 		}
 	case session.Warning:
-		p.app.notify("%v", event.Err)
+		p.console.Notify("%v", event.Err)
 	}
 }
 
-func (p *turnPrinter) showLive(text string) {
+func (p *TurnPrinter) showLive(text string) {
 	if p.held.Len() == 0 && !p.live {
 		p.heldFrom = time.Now()
 	}
 	p.held.WriteString(text)
 	if p.live = time.Since(p.heldFrom) > liveAfter; p.live {
-		fmt.Fprint(p.app.stdout, p.held.String())
+		fmt.Fprint(p.console.Out, p.held.String())
 		p.held.Reset()
 	}
 }
 
 // forgetText ends what showLive began, and reports whether that showed the text.
-func (p *turnPrinter) forgetText() (shown bool) {
+func (p *TurnPrinter) forgetText() (shown bool) {
 	if shown = p.live; shown {
-		fmt.Fprintln(p.app.stdout)
+		fmt.Fprintln(p.console.Out)
 	}
 	p.held.Reset()
 	p.live = false
 	return shown
 }
 
-func (p *turnPrinter) added(e session.Entry) {
+func (p *TurnPrinter) added(e session.Entry) {
 	switch e.Kind {
 	case session.KindReply:
 		p.reply = e.ID
 		p.reportFailedServers()
 	case session.KindResult, session.KindRemote:
-		fmt.Fprintln(p.app.stderr, "[tool]", describeCall(e.Tool))
+		fmt.Fprintln(p.console.Err, "[tool]", describeCall(e.Tool))
 	case session.KindNote:
-		p.app.notify("%s", e.Message.Content)
+		p.console.Notify("%s", e.Message.Content)
 	case session.KindSummary:
-		p.app.notify("the context window is full, so older turns are being compacted")
+		p.console.Notify("the context window is full, so older turns are being compacted")
 	default:
 	}
 	p.ended(e)
 }
 
-func (p *turnPrinter) ended(e session.Entry) {
+func (p *TurnPrinter) ended(e session.Entry) {
 	switch {
 	case e.Status.Active():
 	case e.Kind == session.KindReply:
 		p.printReply(e)
 	case e.Tool != nil && e.Status == session.StatusFailed:
 		firstLine, _, _ := strings.Cut(e.Error, "\n")
-		p.app.notify("%s failed: %s", e.Tool.Name, firstLine)
+		p.console.Notify("%s failed: %s", e.Tool.Name, firstLine)
 	case e.Tool != nil && strings.HasPrefix(e.Tool.ApprovedBy, "deny"):
-		p.app.notify("refused %s by the %s", e.Tool.Name, e.Tool.ApprovedBy)
+		p.console.Notify("refused %s by the %s", e.Tool.Name, e.Tool.ApprovedBy)
 	}
 }
 
-func (p *turnPrinter) printReply(e session.Entry) {
+func (p *TurnPrinter) printReply(e session.Entry) {
 	text := e.Message.Content
 	if p.forgetText() || strings.TrimSpace(text) == "" {
 		return
 	}
 	if len(e.Message.ToolCalls) > 0 {
-		fmt.Fprintln(p.app.stderr, "assistant >", strings.TrimSpace(text))
-	} else if !p.noAnswer {
-		_, p.failure = fmt.Fprintln(p.app.stdout, strings.TrimSuffix(text, "\n"))
+		fmt.Fprintln(p.console.Err, "assistant >", strings.TrimSpace(text))
+	} else if !p.HideAnswer {
+		_, p.failure = fmt.Fprintln(p.console.Out, strings.TrimSuffix(text, "\n"))
 	}
 }
 
-func (p *turnPrinter) reportFailedServers() {
-	for _, server := range p.hub.Servers() {
+func (p *TurnPrinter) reportFailedServers() {
+	for _, server := range p.Hub.Servers() {
 		if server.Err != nil && !p.reported[server.Name] {
 			p.reported[server.Name] = true
-			p.app.notify("server %s: %v", server.Name, server.Err)
+			p.console.Notify("server %s: %v", server.Name, server.Err)
 		}
 	}
 }

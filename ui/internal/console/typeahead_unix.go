@@ -1,6 +1,6 @@
 //go:build unix
 
-package cli
+package console
 
 import (
 	"os"
@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// typedAhead takes the lines that were entered while the program started. The
+// TypedAhead takes the lines that were entered while the program started. The
 // terminal has turned their enter into ctrl+j, which would only break the line.
-func typedAhead() string {
+func TypedAhead() string {
 	var typed []byte
 	line := make([]byte, 4096)
 	waiting := []unix.PollFd{{Fd: int32(os.Stdin.Fd()), Events: unix.POLLIN}}

@@ -1,6 +1,8 @@
-package cli
+// Package sampling answers a server that asks for a reply from the user's model. It is no API.
+package sampling
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -9,12 +11,13 @@ import (
 	"github.com/triptych/triptych/session"
 )
 
-var errSamplingDeclined = errors.New("the user declined the sampling request")
+// Consent asks the user whether the named model may answer a request.
+type Consent func(ctx context.Context, request mcpconn.Sampling, model string) (bool, error)
 
-// sample makes the model call that a server asked for, once the user has agreed to it.
-func sample(ctx context.Context, model provider.Provider, request mcpconn.Sampling) (mcpconn.SampleAnswer, error) {
-	if model == nil {
-		return mcpconn.SampleAnswer{}, session.ErrNoModel
+// Answer makes the model call that a server asked for, if the user agrees to it.
+func Answer(ctx context.Context, model provider.Provider, request mcpconn.Sampling, consent Consent) (mcpconn.SampleAnswer, error) {
+	if agreed, err := consent(ctx, request, model.Name()); !agreed {
+		return mcpconn.SampleAnswer{}, cmp.Or(err, errors.New("the user declined the sampling request"))
 	}
 	var messages session.Messages
 	if request.SystemPrompt != "" {

@@ -1,0 +1,65 @@
+package roster
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/triptych/triptych/mcpconn"
+)
+
+// FlagsToReach returns those of this run's flags that another run needs for the same server.
+func (r *Roster) FlagsToReach(hub *mcpconn.Hub, name string) []string {
+	servers := hub.Servers()
+	at := slices.IndexFunc(servers, func(s mcpconn.Status) bool { return s.Name == name })
+	if at < 0 {
+		return nil
+	}
+	status, cfg := servers[at], r.cfg
+	var flags flagList
+	flags.add("profile", cfg.Profile)
+	if status.Builtin || status.Transport == mcpconn.TransportInProcess {
+		flags.set("bash-enabled", cfg.BashEnabled)
+		flags.set("webfetch-private", cfg.WebfetchPrivate)
+		flags.set("webfetch-insecure", cfg.WebfetchInsecure)
+		flags.set("memory", cfg.Memory)
+		if cfg.Memory {
+			flags.add("user", cfg.User)
+		}
+		flags.add("knowledge", cfg.Knowledge...)
+		flags.add("data", cfg.Data...)
+		flags.add("backend", r.secrets.URL(cfg.Backend))
+		return flags
+	}
+	for _, typed := range slices.Concat(cfg.MCP, cfg.MCPURL) {
+		if server, err := mcpconn.ParseEndpoint(typed); err == nil && server.Endpoint() == status.Endpoint {
+			endpoint := strings.TrimPrefix(typed, server.Name+"=")
+			if strings.Contains(status.Endpoint, "[redacted]") {
+				endpoint = status.Endpoint
+			}
+			flags.add("mcp", name+"="+endpoint)
+			break
+		}
+	}
+	flags.add("mcp-config", cfg.MCPConfig)
+	if status.Transport != mcpconn.TransportStdio {
+		flags.add("mcp-ca-bundle", cfg.MCPCABundle)
+		flags.set("mcp-insecure", cfg.MCPInsecure)
+	}
+	return flags
+}
+
+type flagList []string
+
+func (f *flagList) add(name string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			*f = append(*f, "--"+name, value)
+		}
+	}
+}
+
+func (f *flagList) set(name string, on bool) {
+	if on {
+		*f = append(*f, "--"+name)
+	}
+}
