@@ -3,31 +3,28 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/triptych/triptych/session/batch"
-	"github.com/triptych/triptych/ui/internal/console"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/progress"
 )
 
 const (
 	barEvery  = 200 * time.Millisecond
 	lineEvery = 5 * time.Second
-	barCells  = 24
 )
 
 // A meter shows a batch's progress on stderr: as a bar that warnings scroll
 // above, or off a terminal as a plain line now and then.
 type meter struct {
-	app *app
-	bar bool
+	app   *app
+	drawn bool // as a bar
 
 	mu       sync.Mutex
+	bar      progress.Bar
 	progress batch.Progress
 	started  time.Time // zero until the checks are done
 	timer    *time.Timer
@@ -36,7 +33,7 @@ type meter struct {
 
 func newMeter(a *app) *meter {
 	// Debug output would tear the bar.
-	return &meter{app: a, bar: console.IsTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && !a.cfg.DebugLLM && !a.cfg.DebugTools}
+	return &meter{app: a, bar: progress.Bar{ASCII: a.cfg.ASCII}, drawn: progress.Visible() && !a.cfg.DebugLLM && !a.cfg.DebugTools}
 }
 
 func (m *meter) update(progress batch.Progress) {
@@ -54,7 +51,7 @@ func (m *meter) tick() {
 	if m.stopped {
 		return
 	}
-	if m.show(); m.bar {
+	if m.show(); m.drawn {
 		m.timer.Reset(barEvery)
 	} else {
 		m.timer.Reset(lineEvery)
@@ -64,7 +61,7 @@ func (m *meter) tick() {
 func (m *meter) log(line string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.erase()
+	m.bar.Clear()
 	m.app.notify("%s", line)
 }
 
@@ -72,15 +69,8 @@ func (m *meter) log(line string) {
 func (m *meter) confirm(ctx context.Context, _, question string) (bool, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.erase()
+	m.bar.Clear()
 	return m.app.confirm(ctx, question)
-}
-
-// erase clears the bar's line until the next tick.
-func (m *meter) erase() {
-	if m.bar {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
-	}
 }
 
 // stop leaves the final figures on a line of their own.
@@ -91,36 +81,17 @@ func (m *meter) stop() {
 		return
 	}
 	m.timer.Stop()
-	if m.show(); m.bar {
-		fmt.Fprintln(os.Stderr)
-	}
+	m.bar.Clear()
+	m.show()
+	m.bar.Keep()
 }
 
 func (m *meter) show() {
-	figures := describeProgress(m.progress, time.Since(m.started))
-	if !m.bar {
+	if figures := describeProgress(m.progress, time.Since(m.started)); m.drawn {
+		m.bar.Show(float64(m.progress.Done)/float64(max(m.progress.Total, 1)), figures)
+	} else {
 		fmt.Fprintln(m.app.stderr, figures)
-		return
 	}
-	width, _, err := term.GetSize(int(os.Stderr.Fd()))
-	if err != nil || width < 2 {
-		width = 80
-	}
-	// A line that wrapped could not be drawn over.
-	line := figures
-	if cells := min(barCells, width-2-len(figures)); cells > 0 {
-		line = plainBar(cells*m.progress.Done/max(m.progress.Total, 1), cells, m.app.cfg.ASCII) + " " + figures
-	}
-	fmt.Fprint(os.Stderr, "\r", look.Cut(line, 0, width-1), "\x1b[K")
-}
-
-// plainBar draws a progress bar for the plain terminal.
-func plainBar(filled, cells int, ascii bool) string {
-	full, empty := "█", "░"
-	if ascii {
-		full, empty = "#", "-"
-	}
-	return strings.Repeat(full, filled) + strings.Repeat(empty, cells-filled)
 }
 
 // describeProgress leaves rows that an earlier run finished out of the rate.

@@ -13,6 +13,7 @@ import (
 	"github.com/triptych/triptych/session/table"
 	"github.com/triptych/triptych/ui/internal/config"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/progress"
 )
 
 func dataCommand(a *app) *cobra.Command {
@@ -90,11 +91,11 @@ func dataAddCommand(a *app) *cobra.Command {
 }
 
 func (a *app) addData(ctx context.Context, service data.Service, name string, file data.File) error {
-	bar := a.newFillBar()
-	bar.show(0, file.Name)
-	file.Progress = func(fraction float64) { bar.show(fraction, file.Name) }
+	bar := progress.Bar{ASCII: a.cfg.ASCII}
+	bar.Percent(0, file.Name)
+	file.Progress = func(fraction float64) { bar.Percent(fraction, file.Name) }
 	imported, err := service.Import(ctx, name, file)
-	if bar.clear(); err != nil {
+	if bar.Clear(); err != nil {
 		return err
 	}
 	for _, note := range imported.Notes {

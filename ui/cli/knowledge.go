@@ -13,6 +13,7 @@ import (
 	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/ui/internal/config"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/progress"
 )
 
 func knowledgeCommand(a *app) *cobra.Command {
@@ -68,11 +69,11 @@ func knowledgeCommand(a *app) *cobra.Command {
 }
 
 func (a *app) addKnowledge(ctx context.Context, service knowledge.Service, base string, paths []string, asJSON bool) error {
-	bar := a.newFillBar()
+	bar := progress.Bar{ASCII: a.cfg.ASCII}
 	report, err := knowledge.AddFiles(ctx, service, base, paths, func(done, total int, name string) {
-		bar.show(float64(done)/float64(total), fmt.Sprintf("%d/%d %s", done+1, total, name))
+		bar.Percent(float64(done)/float64(total), fmt.Sprintf("%d/%d %s", done+1, total, name))
 	})
-	bar.clear()
+	bar.Clear()
 	for _, skip := range report.Skipped {
 		a.notify("skipped %s: %s", skip.Name, skip.Reason)
 	}

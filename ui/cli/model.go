@@ -7,6 +7,7 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/ui/internal/models/catalog"
+	"github.com/triptych/triptych/ui/internal/models/traffic"
 )
 
 // modelState is the app's share of the models.
@@ -51,6 +52,14 @@ func (a *app) openModel(choice catalog.Choice) (provider.Provider, error) {
 		return nil, err
 	}
 	return a.logModel(model), nil
+}
+
+// logModel makes model write its traffic to the debug log, if --debug-llm is on.
+func (a *app) logModel(model provider.Provider) provider.Provider {
+	if !a.cfg.DebugLLM {
+		return model
+	}
+	return traffic.Logged(model, a.debugLog())
 }
 
 // A connection is a model at an endpoint or in a server of our own.

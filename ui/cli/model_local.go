@@ -3,15 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/local"
-	"github.com/triptych/triptych/themes"
-	"github.com/triptych/triptych/ui/internal/console"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/models/catalog"
+	"github.com/triptych/triptych/ui/internal/progress"
 )
 
 // localHooks let a front end take part in a local model's start. Where they are nil, the plain terminal does.
@@ -53,37 +51,17 @@ func (a *app) confirmDownload(ctx context.Context, file string, size int64) (boo
 	return a.confirm(ctx, question)
 }
 
-// localProgress draws a bar on a terminal, and writes a line for each tenth to anything else.
 func (a *app) localProgress(name string) func(local.Progress) {
-	const barCells = 24
-	var (
-		style  *look.Look
-		tenths int64 = -1
-		drawn  bool
-	)
+	plain := progress.Download{
+		Bar:     progress.Bar{ASCII: a.cfg.ASCII},
+		Say:     func(line string) { a.notify("%s", line) },
+		Loading: func() { a.console.Dim("Loading " + name + "\n") },
+	}
 	return func(p local.Progress) {
 		if onScreen := a.models.local.progress; onScreen != nil {
 			onScreen(name, p)
-			return
-		}
-		terminal := console.IsTerminal(os.Stderr)
-		switch {
-		case p.Stage != local.Downloading:
-			if drawn {
-				fmt.Fprintln(os.Stderr)
-			}
-			if drawn = false; p.Stage == local.Loading && terminal {
-				a.console.Dim("Loading " + name + "\n")
-			}
-		case terminal:
-			if style == nil {
-				style = look.New(themes.Default(true), look.Options{ASCII: a.cfg.ASCII})
-			}
-			drawn = true
-			fmt.Fprintf(os.Stderr, "\r%s %s of %s\x1b[K", style.Gauge(float64(p.Done)/float64(p.Total), barCells), look.Bytes(int(p.Done)), look.Bytes(int(p.Total)))
-		case p.Done*10/p.Total > tenths:
-			tenths = p.Done * 10 / p.Total
-			a.notify("downloaded %s of %s", look.Bytes(int(p.Done)), look.Bytes(int(p.Total)))
+		} else {
+			plain.Update(p)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/local"
 	"github.com/triptych/triptych/ui/internal/models"
+	"github.com/triptych/triptych/ui/internal/models/traffic"
 	"github.com/triptych/triptych/ui/internal/shell"
 )
 
@@ -28,10 +29,7 @@ func (a *app) modelScreen(s *shell.Shell) modelScreen {
 
 // startModel readies a model that runs in a server of our own.
 func startModel(ctx context.Context, model provider.Provider) error {
-	if logged, ok := model.(*loggedModel); ok {
-		model = logged.Provider
-	}
-	if own, ok := model.(*local.Model); ok {
+	if own, ok := traffic.Unwrap(model).(*local.Model); ok {
 		return own.Start(ctx)
 	}
 	return nil

@@ -4,20 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
-	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
-	"github.com/triptych/triptych/ui/internal/console"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/progress"
 )
 
 // withToolsets makes a command's RunE of a function that needs the toolsets.
@@ -65,42 +61,13 @@ func (a *app) removeIfConfirmed(ctx context.Context, question string, remove fun
 	return remove()
 }
 
-// A fillBar shows on a terminal how far an import has come.
-type fillBar struct {
-	ascii bool
-	drawn time.Time
-}
-
-func (a *app) newFillBar() *fillBar { return &fillBar{ascii: a.cfg.ASCII} }
-
-func (b *fillBar) show(fraction float64, label string) {
-	if time.Since(b.drawn) < 100*time.Millisecond || !console.IsTerminal(os.Stderr) {
-		return
-	}
-	const cells = 24
-	bar := plainBar(min(int(fraction*cells), cells), cells, b.ascii)
-	line := fmt.Sprintf("%s %3.0f%% %s", bar, fraction*100, look.OneLine(label, 400))
-	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
-		line = ansi.Truncate(line, width-1, "")
-	}
-	fmt.Fprint(os.Stderr, "\r", line, ansi.EraseLineRight)
-	b.drawn = time.Now()
-}
-
-func (b *fillBar) clear() {
-	if !b.drawn.IsZero() {
-		fmt.Fprint(os.Stderr, "\r", ansi.EraseLineRight)
-	}
-	b.drawn = time.Time{}
-}
-
 // embedAdded embeds what was just added. If the model is down, all is still stored and found by its words.
 func (a *app) embedAdded(ctx context.Context, step func(context.Context, string) (search.Backlog, error), name, noun string) error {
-	bar := a.newFillBar()
+	bar := progress.Bar{ASCII: a.cfg.ASCII}
 	backlog, err := suite.EmbedAll(ctx, step, name, func(done, total int) {
-		bar.show(float64(done)/float64(total), fmt.Sprintf("embedding, %d of %s", done, look.Plural(total, noun)))
+		bar.Percent(float64(done)/float64(total), fmt.Sprintf("embedding, %d of %s", done, look.Plural(total, noun)))
 	})
-	bar.clear()
+	bar.Clear()
 	switch {
 	case errors.Is(err, fault.Upstream) && ctx.Err() == nil:
 		a.notify("%v\nEverything is stored, and is found by its words. Run this again to finish the embedding.", err)

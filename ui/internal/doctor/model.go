@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"cmp"
@@ -6,39 +6,32 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/local"
 	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/models/traffic"
 )
 
 const (
-	doctorPatience = 15 * time.Second
-	smallWindow    = 8192
+	patience    = 15 * time.Second
+	smallWindow = 8192
 )
 
-func (d *doctor) checkModel(ctx context.Context, call bool) {
-	model, err := d.model(ctx)
+func (d *doctor) checkModel(ctx context.Context) {
+	model, err := d.Model()
 	if err == nil && model == nil {
 		err = errors.New("no model is set; run `triptych` to pick one, or give --model PROVIDER/NAME")
-	}
-	if err == nil {
-		err = startModel(ctx, model)
 	}
 	if err != nil {
 		d.fail("%v", err)
 		return
 	}
-	inner := model
-	if logged, ok := model.(*loggedModel); ok {
-		inner = logged.Provider
-	}
+	inner := traffic.Unwrap(model)
 	switch inner := inner.(type) {
 	case *provider.Client:
 		if !d.checkEndpoint(ctx, inner) {
@@ -47,29 +40,29 @@ func (d *doctor) checkModel(ctx context.Context, call bool) {
 	case *local.Model:
 		d.ok("%s", model.Name())
 	default:
-		d.checkAgent(ctx, model, call)
+		d.checkAgent(ctx, model)
 		return
 	}
 	if describer, ok := inner.(provider.Describer); ok {
 		info, _ := describer.Describe(ctx) // checkEndpoint has told why little may be known
-		d.checkAbilities(info, call)
+		d.checkAbilities(info)
 	}
-	if call {
+	if d.Call {
 		d.checkCall(ctx, model)
 	}
-	if _, err := os.Stat(d.catalog().LessonsFile()); err == nil {
-		d.note("what endpoints have refused is remembered in %s; remove it to try those things again", d.catalog().LessonsFile())
+	if _, err := os.Stat(d.Catalog.LessonsFile()); err == nil {
+		d.note("what endpoints have refused is remembered in %s; remove it to try those things again", d.Catalog.LessonsFile())
 	}
 }
 
 // checkAgent tries a hosted agent, which has no list of models and takes no tools of ours.
-func (d *doctor) checkAgent(ctx context.Context, agent provider.Provider, call bool) {
-	if !call {
+func (d *doctor) checkAgent(ctx context.Context, agent provider.Provider) {
+	if !d.Call {
 		d.note("%s was not contacted; --call sends it one message", agent.Name())
 		return
 	}
 	began := time.Now()
-	hello := provider.Request{Messages: []provider.Message{{Role: provider.RoleUser, Content: "Hello"}}, Params: d.agent(agent, nil).Params}
+	hello := provider.Request{Messages: []provider.Message{{Role: provider.RoleUser, Content: "Hello"}}, Params: d.Agent.Params}
 	if _, err := agent.Chat(ctx, hello, nil); err != nil {
 		d.fail("the call failed: %v", err)
 		return
@@ -86,7 +79,7 @@ func (d *doctor) checkEndpoint(ctx context.Context, client *provider.Client) boo
 		key = "a key"
 	}
 	d.ok("%s at %s, in the %s format, with %s", client.Name(), at.URL, at.API, key)
-	ctx, cancel := context.WithTimeout(ctx, doctorPatience)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	models, err := client.Models(ctx)
 	names := modelNames(models)
@@ -124,12 +117,12 @@ func someOf(names []string) string {
 	return cmp.Or(strings.Join(names, ", "), "no models")
 }
 
-func (d *doctor) checkAbilities(info provider.ModelInfo, call bool) {
-	switch window := cmp.Or(d.cfg.ContextWindow, info.Window); {
+func (d *doctor) checkAbilities(info provider.ModelInfo) {
+	switch window := cmp.Or(d.Settings.ContextWindow, info.Window); {
 	case window == 0:
 		d.note("the endpoint does not tell the window; give --context-window, or nothing is compacted until it overflows")
 	case info.Window > 0 && window > info.Window:
-		d.note("%s is %d, but the endpoint's window is %d tokens; lower it", d.cfg.Source("context_window"), window, info.Window)
+		d.note("%s is %d, but the endpoint's window is %d tokens; lower it", d.Settings.Source("context_window"), window, info.Window)
 	case window < smallWindow:
 		d.note("the window is only %d tokens, which tools fill quickly; raise it at the server (llama-server -c, OLLAMA_CONTEXT_LENGTH)", window)
 	default:
@@ -140,7 +133,7 @@ func (d *doctor) checkAbilities(info provider.ModelInfo, call bool) {
 		d.ok("the model takes tools")
 	case info.Tools == provider.Unsupported:
 		d.fail("the model cannot call tools here; pick another, or start its server with a chat template that has tools")
-	case !call:
+	case !d.Call:
 		d.note("the endpoint does not tell whether the model takes tools; --call finds out")
 	}
 	if info.Vision == provider.Supported {
@@ -149,7 +142,7 @@ func (d *doctor) checkAbilities(info provider.ModelInfo, call bool) {
 }
 
 func (d *doctor) checkCall(ctx context.Context, model provider.Provider) {
-	agent := d.agent(model, nil)
+	agent := d.Agent
 	began := time.Now()
 	reply, err := model.Chat(ctx, provider.Request{
 		Messages: []provider.Message{{Role: provider.RoleUser, Content: "What time is it in Oslo? Use the tool."}},
@@ -173,13 +166,13 @@ func (d *doctor) checkCall(ctx context.Context, model provider.Provider) {
 	}
 }
 
-func (d *doctor) checkEmbedder(ctx context.Context, call bool) {
-	model, err := d.embedder(ctx)
+func (d *doctor) checkEmbedder(ctx context.Context) {
+	model, err := d.Embedder()
 	switch {
 	case err != nil:
 		d.fail("%v", err)
 	case model == nil:
-	case !call:
+	case !d.Call:
 		d.note("the embedding model is %s; --call tries it", model.Name())
 	default:
 		if vectors, err := model.Embed(ctx, []string{"hello"}); err != nil {
@@ -187,35 +180,5 @@ func (d *doctor) checkEmbedder(ctx context.Context, call bool) {
 		} else {
 			d.ok("the embedding model %s gives vectors of %d", model.Name(), len(vectors[0]))
 		}
-	}
-}
-
-// checkSources asks all that the picker would. None of them need work for the model in use to.
-func (d *doctor) checkSources(ctx context.Context) {
-	sources := d.catalog().Sources()
-	lists, failures := make([][]provider.ModelInfo, len(sources)), make([]error, len(sources))
-	var asking sync.WaitGroup
-	for i, source := range sources {
-		asking.Go(func() { lists[i], failures[i] = d.catalog().Models(ctx, source) })
-	}
-	asking.Wait()
-	var silent []string
-	for i, source := range sources {
-		switch err := failures[i]; {
-		case err == nil:
-			d.ok("%s has %s", source.Title, someOf(modelNames(lists[i])))
-		case source.Guess && !errors.Is(err, provider.ErrAuth):
-			silent = append(silent, source.Title)
-		default:
-			d.note("%s: %v", source.Title, err)
-		}
-	}
-	if len(silent) > 0 {
-		d.note("not running here: %s", strings.Join(silent, ", "))
-	}
-	if program, err := exec.LookPath(cmp.Or(d.cfg.LlamaServer, "llama-server")); err != nil {
-		d.note("llama-server is not installed; only --model local/NAME needs it")
-	} else {
-		d.ok("%s can run local/ models", program)
 	}
 }

@@ -1,4 +1,5 @@
-package cli
+// Package traffic writes what a model is sent and answers to a log. It is no API.
+package traffic
 
 import (
 	"bytes"
@@ -12,12 +13,17 @@ import (
 	"github.com/triptych/triptych/provider"
 )
 
-// logModel makes model write its traffic to the debug log, if --debug-llm is on.
-func (a *app) logModel(model provider.Provider) provider.Provider {
-	if !a.cfg.DebugLLM {
-		return model
+// Logged returns model, with its traffic written to log.
+func Logged(model provider.Provider, log io.Writer) provider.Provider {
+	return &loggedModel{model, log}
+}
+
+// Unwrap returns the model behind the log, if there is one.
+func Unwrap(model provider.Provider) provider.Provider {
+	if logged, ok := model.(*loggedModel); ok {
+		return logged.Provider
 	}
-	return &loggedModel{model, a.debugLog()}
+	return model
 }
 
 type loggedModel struct {
@@ -26,10 +32,10 @@ type loggedModel struct {
 }
 
 func (m *loggedModel) Chat(ctx context.Context, req provider.Request, observe func(provider.Event)) (provider.Reply, error) {
-	traffic := trafficLog{log: m.log}
-	defer traffic.flush()
+	call := callLog{log: m.log}
+	defer call.flush()
 	return m.Provider.Chat(ctx, req, func(event provider.Event) {
-		traffic.observe(event)
+		call.observe(event)
 		if observe != nil {
 			observe(event)
 		}
@@ -51,14 +57,14 @@ func (m *loggedModel) Close() error {
 	return nil
 }
 
-// A trafficLog writes one call's exchanges in whole lines, so that parallel calls don't garble them.
-type trafficLog struct {
+// A callLog writes one call's exchanges in whole lines, so that parallel calls don't garble them.
+type callLog struct {
 	log      io.Writer
 	answered bool
 	pending  []byte
 }
 
-func (t *trafficLog) observe(event provider.Event) {
+func (t *callLog) observe(event provider.Event) {
 	switch event := event.(type) {
 	case provider.Sent:
 		t.flush()
@@ -82,7 +88,7 @@ func (t *trafficLog) observe(event provider.Event) {
 	}
 }
 
-func (t *trafficLog) flush() {
+func (t *callLog) flush() {
 	if line := bytes.TrimSpace(t.pending); len(line) > 0 {
 		fmt.Fprintf(t.log, "[llm] < %s\n", line)
 	}
