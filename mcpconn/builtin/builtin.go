@@ -63,7 +63,7 @@ func Local(dir string, options Options) *Toolsets {
 	if options.Embedder != nil {
 		engine = search.Engine{Embedder: options.Embedder, Model: options.Embedder.Name()}
 	}
-	stores := suite.Open(dir, engine, nil)
+	stores := suite.Open(dir, suite.Options{Engine: engine})
 	t := &Toolsets{stores.Suite(), stores}
 	t.suite.Model = options.Answer
 	return t
@@ -96,11 +96,12 @@ func (t *Toolsets) Data(set string, more ...string) mcpconn.Server {
 }
 
 // AddDocuments brings a knowledge base up to date with files and folders, as
-// `triptych knowledge add` does. It returns what it left out, by name, and why.
+// `triptych knowledge add` does. It returns what it left out, by name, and why:
+// whole files, and the damaged pages of a PDF.
 func (t *Toolsets) AddDocuments(ctx context.Context, base string, paths ...string) (skipped map[string]string, err error) {
 	report, err := knowledge.AddFiles(ctx, t.suite.Knowledge, base, paths, nil)
 	skipped = map[string]string{}
-	for _, skip := range report.Skipped {
+	for _, skip := range append(report.Skipped, report.Partial...) {
 		skipped[skip.Name] = skip.Reason
 	}
 	if err == nil && report.Kept() > 0 {

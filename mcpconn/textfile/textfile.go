@@ -24,6 +24,9 @@ func Read(path string, limit int64) (string, error) {
 		return "", err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > limit {
+		return "", tooLarge(path, limit)
+	}
 	return ReadFrom(file, path, limit)
 }
 
@@ -34,13 +37,17 @@ func ReadFrom(r io.Reader, name string, limit int64) (string, error) {
 		return "", err
 	}
 	if int64(len(data)) > limit {
-		return "", fmt.Errorf("%s is larger than the limit of %s", name, strings.Replace(humanize.IBytes(uint64(limit)), ".0 ", " ", 1))
+		return "", tooLarge(name, limit)
 	}
 	text, err := Decode(data)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	return text, nil
+}
+
+func tooLarge(name string, limit int64) error {
+	return fmt.Errorf("%s is larger than the limit of %s", name, strings.Replace(humanize.IBytes(uint64(limit)), ".0 ", " ", 1))
 }
 
 // Decode turns UTF-8, or UTF-16 with a byte order mark, into text without the mark.

@@ -77,6 +77,9 @@ func (a *app) addKnowledge(ctx context.Context, service knowledge.Service, base 
 	for _, skip := range report.Skipped {
 		a.notify("skipped %s: %s", skip.Name, skip.Reason)
 	}
+	for _, part := range report.Partial {
+		a.notify("added %s, but %s", part.Name, part.Reason)
+	}
 	switch {
 	case err != nil:
 	case report.Kept()+report.Removed == 0:

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"fmt"
 	"net"
 	"slices"
@@ -36,7 +35,8 @@ func serveCommand(a *app) *cobra.Command {
 			saved := a.cfg.Serve
 			return a.serve(cmd.Context(), config.Serve{
 				Listen: cmp.Or(given.Listen, saved.Listen, defaultListen), RateLimit: cmp.Or(given.RateLimit, saved.RateLimit),
-				TLSCert: cmp.Or(given.TLSCert, saved.TLSCert), TLSKey: cmp.Or(given.TLSKey, saved.TLSKey), Keys: saved.Keys,
+				TLSCert: cmp.Or(given.TLSCert, saved.TLSCert), TLSKey: cmp.Or(given.TLSKey, saved.TLSKey),
+				Quota: cmp.Or(given.Quota, saved.Quota), Keys: saved.Keys,
 			})
 		},
 	}
@@ -45,6 +45,7 @@ func serveCommand(a *app) *cobra.Command {
 	flags.StringVar(&given.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this `FILE`")
 	flags.StringVar(&given.TLSKey, "tls-key", "", "the `FILE` with the certificate's private key")
 	flags.IntVar(&given.RateLimit, "rate-limit", 0, fmt.Sprintf("allow each key `N` requests a minute; %d by default", api.DefaultRateLimit))
+	flags.StringVar(&given.Quota, "quota", "", "let each key store `SIZE`, such as 500MB, or none for no limit; "+api.DefaultQuota+" by default")
 	return showFlags(cmd, config.GroupModel, config.GroupToolsets)
 }
 
@@ -62,7 +63,7 @@ func (a *app) serve(ctx context.Context, settings config.Serve) error {
 		return badUsage(err)
 	}
 	defer handler.Close()
-	certificates, err := loadCertificates(settings)
+	certificates, err := api.LoadCertificates(settings.TLSCert, settings.TLSKey)
 	if err != nil {
 		return badUsage(err)
 	}
@@ -85,11 +86,13 @@ func (a *app) serveOptions(ctx context.Context, settings config.Serve) (options 
 	options = api.Options{Dir: a.cfg.Dirs.DataFile("serve"), Defaults: a.requestDefaults(), Window: a.cfg.ContextWindow}
 	for _, key := range settings.Keys {
 		secret := strings.TrimSpace(cmp.Or(key.Key, a.cfg.Env.Get(key.KeyEnv)))
-		options.Keys = append(options.Keys, api.Key{Name: key.Name, Secret: secret, RateLimit: cmp.Or(key.RateLimit, settings.RateLimit)})
+		options.Keys = append(options.Keys, api.Key{
+			Name: key.Name, Secret: secret, RateLimit: cmp.Or(key.RateLimit, settings.RateLimit), Quota: cmp.Or(key.Quota, settings.Quota),
+		})
 	}
 	own := strings.TrimSpace(a.cfg.Env.Get(backendKeyVariable))
 	if own != "" && !slices.ContainsFunc(options.Keys, func(key api.Key) bool { return key.Secret == own }) {
-		options.Keys = append(options.Keys, api.Key{Secret: own, RateLimit: settings.RateLimit})
+		options.Keys = append(options.Keys, api.Key{Secret: own, RateLimit: settings.RateLimit, Quota: settings.Quota})
 	}
 	if options.Engine, err = a.searchEngine(ctx); err != nil {
 		return options, err
@@ -97,20 +100,6 @@ func (a *app) serveOptions(ctx context.Context, settings config.Serve) (options 
 	model, err := a.model(ctx)
 	options.Model, options.Answer = model, a.answerWith(func(context.Context) (provider.Provider, error) { return model, nil })
 	return options, err
-}
-
-func loadCertificates(settings config.Serve) ([]tls.Certificate, error) {
-	if settings.TLSCert == "" && settings.TLSKey == "" {
-		return nil, nil
-	}
-	if settings.TLSCert == "" || settings.TLSKey == "" {
-		return nil, fmt.Errorf("--tls-cert and --tls-key go together; give both")
-	}
-	certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
-	if err != nil {
-		return nil, fmt.Errorf("cannot use --tls-cert %s with --tls-key %s: %w", settings.TLSCert, settings.TLSKey, err)
-	}
-	return []tls.Certificate{certificate}, nil
 }
 
 // listenForKeys stays on loopback unless the address names another host, and then wants keys that cannot be guessed.

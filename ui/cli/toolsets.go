@@ -85,7 +85,7 @@ func (a *app) toolsets(ctx context.Context) (toolsets suite.Suite, err error) {
 		if err != nil {
 			return toolsets, err
 		}
-		stores := suite.Open(a.cfg.Dirs.Data, engine, func(text string) { a.notify("%s", text) })
+		stores := suite.Open(a.cfg.Dirs.Data, suite.Options{Engine: engine, Warn: func(text string) { a.notify("%s", text) }})
 		a.onExit(func() { _ = stores.Close() })
 		toolsets = stores.Suite()
 	}

@@ -2,7 +2,6 @@ package stories
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -47,20 +46,12 @@ func BenchmarkBatchMemory(b *testing.B) {
 
 func batchPeakMiB(b *testing.B, rows int) float64 {
 	model := providertest.New(b, providertest.Text().Pause(time.Millisecond).Text(strings.Repeat("answer ", 150)))
-	return peakMiBOf(b, batchHome(b, model, rows).Spawn(batchArgs()...))
+	return peakMiBOf(batchHome(b, model, rows).Spawn(batchArgs()...))
 }
 
-// peakMiBOf waits for a run to succeed. It reads /proc, since a child's rusage starts from its parent's peak.
-func peakMiBOf(b *testing.B, run *storytest.Process) float64 {
-	var kib float64
-	for ; run.Running(); time.Sleep(10 * time.Millisecond) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", run.PID())) // gone once it has exited
-		if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
-			if _, err := fmt.Sscan(rest, &kib); err != nil {
-				b.Fatal(err)
-			}
-		}
-	}
+// peakMiBOf waits for a run to succeed.
+func peakMiBOf(run *storytest.Process) float64 {
+	peak := run.PeakMiB()
 	run.Wait().Succeeds()
-	return kib / 1024
+	return peak
 }

@@ -73,7 +73,7 @@ func BenchmarkToolsetScale(b *testing.B) {
 				home = storytest.New(b)
 				home.Run("--version").Succeeds() // so that no build is counted
 				before := childCPUSeconds(b)
-				peakMiB = peakMiBOf(b, home.Spawn(c.toolset, "add", "big", c.write(b, home, size)))
+				peakMiB = peakMiBOf(home.Spawn(c.toolset, "add", "big", c.write(b, home, size)))
 				return home, childCPUSeconds(b) - before, peakMiB
 			}
 			for b.Loop() {
@@ -103,7 +103,7 @@ func childCPUSeconds(b *testing.B) float64 {
 
 // timeSearch takes turns, so that a busy machine slows both alike, and returns each one's best time in seconds.
 func timeSearch(b *testing.B, dir, toolset string, words []string) (ours, direct float64) {
-	stores := suite.Open(dir, search.Engine{}, nil)
+	stores := suite.Open(dir, suite.Options{})
 	defer stores.Close()
 	db, err := sql.Open("sqlite", filepath.Join(dir, toolset, "big.db"))
 	if err != nil {

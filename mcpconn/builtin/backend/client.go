@@ -102,6 +102,8 @@ func call[T any](ctx context.Context, c *Client, r request) (reply T, err error)
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		wait := time.Duration(min(max(seconds, 1), 3600)) * time.Second
 		switch waited += wait; {
+		case len(body) > maxReplyBytes:
+			return reply, fault.Unavailable.Errorf("the reply from %s is larger than the limit of %d MiB", c.address, maxReplyBytes>>20)
 		case response.StatusCode == http.StatusTooManyRequests && waited <= maxRateWait:
 		case response.StatusCode >= http.StatusMultipleChoices:
 			return reply, c.refusal(response, body)
@@ -138,7 +140,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, []byte, e
 		return nil, nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
 	return response, body, err
 }
 

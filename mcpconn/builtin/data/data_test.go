@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
@@ -24,7 +25,7 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB) fixture {
-	s := NewStore(t.TempDir(), search.Engine{}, nil)
+	s := NewStore(shelf.Place{Dir: t.TempDir()}, search.Engine{})
 	t.Cleanup(func() { _ = s.Close() })
 	return fixture{s, t}
 }

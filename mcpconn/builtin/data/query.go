@@ -26,6 +26,8 @@ const (
 	maxRows        = 10_000
 	maxResultBytes = 4 << 20
 	maxJoinedSets  = 10 // SQLite attaches no more
+	// maxValuesBytes is shared among a statement's words, since each may hold a value at the same time.
+	maxValuesBytes = 512 << 20
 )
 
 // Query implements [Service]. The statement runs on a connection of its own,
@@ -77,7 +79,7 @@ func run(ctx context.Context, dbs []*shelf.DB, query string, limit int) (Table, 
 	if err := attach(ctx, conn, statement.named(dbs)); err != nil {
 		return Table{}, err
 	}
-	columns, err := confine(conn, statement.text)
+	columns, err := confine(conn, statement)
 	if err != nil {
 		return Table{}, explain(err)
 	}
@@ -126,8 +128,9 @@ func attach(ctx context.Context, conn *sql.Conn, dbs []*shelf.DB) error {
 }
 
 // confine lets the connection do nothing but read the attached rows, and returns the statement's column names.
-func confine(conn *sql.Conn, statement string) (columns []string, err error) {
-	if _, err := sqlite.Limit(conn, sqlite3.SQLITE_LIMIT_LENGTH, table.MaxRowBytes); err != nil {
+func confine(conn *sql.Conn, statement statement) (columns []string, err error) {
+	longest := min(table.MaxRowBytes, maxValuesBytes/max(len(statement.words), 1))
+	if _, err := sqlite.Limit(conn, sqlite3.SQLITE_LIMIT_LENGTH, longest); err != nil {
 		return nil, err
 	}
 	err = conn.Raw(func(raw any) error {
@@ -141,7 +144,7 @@ func confine(conn *sql.Conn, statement string) (columns []string, err error) {
 		if err := driver.RegisterAuthorizer(authorize); err != nil {
 			return err
 		}
-		infos, err := driver.ColumnInfo(statement)
+		infos, err := driver.ColumnInfo(statement.text)
 		for _, info := range infos {
 			columns = append(columns, info.Name)
 		}
@@ -180,7 +183,9 @@ func explain(err error) error {
 	switch failure.Code() & 0xff {
 	case sqlite3.SQLITE_AUTH:
 		return fault.Invalid.Errorf("a query can only read the tables below")
-	case sqlite3.SQLITE_ERROR, sqlite3.SQLITE_TOOBIG, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_RANGE:
+	case sqlite3.SQLITE_TOOBIG:
+		return fault.Invalid.Errorf("a value or row is too big for a statement of this length; select less, or use substr")
+	case sqlite3.SQLITE_ERROR, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_RANGE:
 		return fault.Invalid.Errorf("%s", strings.TrimSuffix(strings.TrimPrefix(err.Error(), "SQL logic error: "), " (1)"))
 	}
 	return err

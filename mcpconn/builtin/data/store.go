@@ -27,10 +27,10 @@ type Store struct {
 	queryTime time.Duration
 }
 
-// NewStore returns the data sets in dir, which is made at the first write. warn may be nil.
-func NewStore(dir string, engine search.Engine, warn func(string)) *Store {
+// NewStore returns the data sets in a place.
+func NewStore(place shelf.Place, engine search.Engine) *Store {
 	return &Store{shelf.Shelf{
-		Dir: dir, Noun: "data set", Hint: "make it with `triptych data add %s FILE`", Migrations: []string{format1}, Warn: warn,
+		Place: place, Noun: "data set", Hint: "make it with `triptych data add %s FILE`", Migrations: []string{format1},
 	}, engine, maxQueryTime}
 }
 

@@ -19,6 +19,7 @@ const (
 	NoModel     Kind = http.StatusNotImplemented
 	Upstream    Kind = http.StatusBadGateway
 	Unavailable Kind = http.StatusServiceUnavailable
+	Full        Kind = http.StatusInsufficientStorage
 )
 
 func (k Kind) Error() string { return http.StatusText(int(k)) }

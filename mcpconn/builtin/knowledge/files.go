@@ -1,7 +1,6 @@
 package knowledge
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,18 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/pdftext"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/secretfile"
-	"github.com/triptych/triptych/mcpconn/textfile"
 )
-
-const maxPDFBytes = 64 << 20
 
 // A Report says what AddFiles did.
 type Report struct {
@@ -32,12 +23,14 @@ type Report struct {
 	Unchanged int    `json:"unchanged"`
 	Removed   int    `json:"removed"`
 	Skipped   []Skip `json:"skipped"`
+	// Partial are the files that were added with a part missing.
+	Partial []Skip `json:"partial"`
 }
 
 // Kept counts the given files that are in the base now.
 func (r Report) Kept() int { return r.Added + r.Updated + r.Unchanged }
 
-// A Skip is a file or folder that was left out, and why.
+// A Skip is a file or folder that was left out, in whole or in part, and why.
 type Skip struct {
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
@@ -57,7 +50,7 @@ type adder struct {
 // AddFiles brings a base up to date with files and folders: it adds what is new
 // or changed, and removes what has gone from the folders. progress may be nil.
 func AddFiles(ctx context.Context, service Service, base string, paths []string, progress func(done, total int, name string)) (Report, error) {
-	a := adder{service: service, base: base, byName: map[string]Document{}, byOrigin: map[string]Document{}, Report: Report{Skipped: []Skip{}}}
+	a := adder{service: service, base: base, byName: map[string]Document{}, byOrigin: map[string]Document{}, Report: Report{Skipped: []Skip{}, Partial: []Skip{}}}
 	var files []file
 	var roots []string
 	for _, path := range paths {
@@ -170,7 +163,12 @@ func (a *adder) add(ctx context.Context, f file) error {
 		return nil
 	}
 	var document Document
-	if draft.Content, draft.Format, err = extract(ctx, f.name, data); err == nil {
+	content, err := extract(ctx, f.name, data)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err == nil {
+		draft.Content, draft.Format = content.text, content.format
 		document, err = a.service.Add(ctx, a.base, draft)
 		if err != nil && !errors.Is(err, fault.Invalid) && !errors.Is(err, fault.TooLarge) {
 			return err
@@ -184,6 +182,9 @@ func (a *adder) add(ctx context.Context, f file) error {
 		return nil
 	}
 	a.byName[document.Name], a.byOrigin[document.Origin] = document, document
+	if content.loss != "" {
+		a.Partial = append(a.Partial, Skip{f.name, content.loss})
+	}
 	if known {
 		a.Updated++
 	} else {
@@ -209,62 +210,4 @@ func (a *adder) remove(ctx context.Context, d Document) error {
 	a.Removed++
 	delete(a.byName, d.Name)
 	return a.service.RemoveDocument(ctx, a.base, d.ID)
-}
-
-func readFile(path string) ([]byte, error) {
-	limit := int64(maxDocumentBytes)
-	if formatOf(path) == Pages {
-		limit = maxPDFBytes
-	}
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a regular file")
-	case info.Size() > limit:
-		return nil, fmt.Errorf("it is larger than %d MiB", limit>>20)
-	}
-	return os.ReadFile(path)
-}
-
-// extract returns a file's text.
-func extract(ctx context.Context, name string, data []byte) (string, Format, error) {
-	format := formatOf(name)
-	switch {
-	case len(data) == 0:
-		return "", "", errors.New("it is empty")
-	case format == Pages || bytes.HasPrefix(data, []byte("%PDF-")):
-		text, err := pdftext.Extract(ctx, data, maxDocumentBytes)
-		return text, Pages, err
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
-		return "", "", errors.New("it is an Office file or a zip archive; save it as PDF, HTML or text")
-	case bytes.HasPrefix(data, []byte("#!")):
-		format = Text
-	}
-	text, err := textfile.Decode(data)
-	if err != nil || !utf8.ValidString(text) {
-		decoder := charmap.Windows1252.NewDecoder()
-		if format == HTML {
-			declared, _, _ := charset.DetermineEncoding(data, "")
-			decoder = declared.NewDecoder()
-		}
-		if text, err = decoder.String(string(data)); err != nil {
-			return "", "", err
-		}
-	}
-	if isBinary(text) {
-		return "", "", errors.New("it is a binary file, not text")
-	}
-	return text, format, nil
-}
-
-// isBinary allows for the stray NUL that some exports leave.
-func isBinary(text string) bool {
-	head, controls := text[:min(len(text), 8<<10)], 0
-	for _, c := range []byte(head) {
-		if c < ' ' && !strings.ContainsRune("\t\n\f\r\x1b", rune(c)) {
-			controls++
-		}
-	}
-	return controls > 1 && controls*100 > len(head)
 }

@@ -11,11 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
 func newStore(t *testing.T) *Store {
-	s := NewStore(t.TempDir(), search.Engine{}, nil)
+	s := NewStore(shelf.Place{Dir: t.TempDir()}, search.Engine{})
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }
@@ -85,7 +86,7 @@ func TestAddAgainRedoesOnlyWhatChanged(t *testing.T) {
 	if err := os.Remove(filepath.Join(dir, "gone.md")); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(Report{Added: 1, Updated: 1, Unchanged: 1, Removed: 1, Skipped: []Skip{}}, addFiles(t, s, dir)); diff != "" {
+	if diff := cmp.Diff(Report{Added: 1, Updated: 1, Unchanged: 1, Removed: 1, Skipped: []Skip{}, Partial: []Skip{}}, addFiles(t, s, dir)); diff != "" {
 		t.Error(diff)
 	}
 	if stale, fresh := sources(t, s, "beta gamma", "kb"), sources(t, s, "delta", "kb"); stale != "" || fresh != "kb:docs/edited.md" {

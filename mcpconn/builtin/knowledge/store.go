@@ -34,10 +34,10 @@ type Store struct {
 	engine search.Engine
 }
 
-// NewStore returns the knowledge bases in dir, which is made at the first write. warn may be nil.
-func NewStore(dir string, engine search.Engine, warn func(string)) *Store {
+// NewStore returns the knowledge bases in a place.
+func NewStore(place shelf.Place, engine search.Engine) *Store {
 	return &Store{shelf.Shelf{
-		Dir: dir, Noun: "knowledge base", Hint: "make it with `triptych knowledge add %s PATH`", Migrations: []string{format1}, Warn: warn,
+		Place: place, Noun: "knowledge base", Hint: "make it with `triptych knowledge add %s PATH`", Migrations: []string{format1},
 	}, engine}
 }
 

@@ -10,13 +10,14 @@ import (
 	"testing"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
 var ada, bob = Scope{Default, "ada"}, Scope{Default, "bob"}
 
 func newStore(t *testing.T, dir string) *Store {
-	s := NewStore(dir, search.Engine{}, nil)
+	s := NewStore(shelf.Place{Dir: dir}, search.Engine{})
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }

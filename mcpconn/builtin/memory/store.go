@@ -41,9 +41,9 @@ type Store struct {
 	engine search.Engine
 }
 
-// NewStore returns the memories in dir, which is made at the first write. warn may be nil.
-func NewStore(dir string, engine search.Engine, warn func(string)) *Store {
-	return &Store{shelf.Shelf{Dir: dir, Noun: "memory", Migrations: []string{format1}, Warn: warn}, engine}
+// NewStore returns the memories in a place.
+func NewStore(place shelf.Place, engine search.Engine) *Store {
+	return &Store{shelf.Shelf{Place: place, Noun: "memory", Migrations: []string{format1}}, engine}
 }
 
 // Close closes the store's files.

@@ -42,7 +42,7 @@ func (m *thesaurus) Embed(_ context.Context, texts []string) (vectors [][]float3
 }
 
 func openWith(t testing.TB, dir, name string, model search.Embedder) *Stores {
-	s := Open(dir, search.Engine{Embedder: model, Model: name}, nil)
+	s := Open(dir, Options{Engine: search.Engine{Embedder: model, Model: name}})
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/backend"
 	"github.com/triptych/triptych/mcpconn/builtin/data"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
@@ -37,12 +38,26 @@ type Stores struct {
 	Data      *data.Store
 }
 
-// Open returns the stores under dir. It touches no file until one is used. warn may be nil.
-func Open(dir string, engine search.Engine, warn func(string)) *Stores {
+// Options are the stores' settings. The zero value works.
+type Options struct {
+	Engine search.Engine
+	Warn   func(text string)
+	Quota  int64 // the bytes that they may hold together; 0 is no limit
+}
+
+// Open returns the stores under dir. It touches no file until one is used.
+func Open(dir string, options Options) *Stores {
+	var quota *shelf.Quota
+	if options.Quota > 0 {
+		quota = &shelf.Quota{Dir: dir, Bytes: options.Quota}
+	}
+	place := func(folder string) shelf.Place {
+		return shelf.Place{Dir: filepath.Join(dir, folder), Warn: options.Warn, Quota: quota}
+	}
 	return &Stores{
-		memory.NewStore(filepath.Join(dir, "memory"), engine, warn),
-		knowledge.NewStore(filepath.Join(dir, "knowledge"), engine, warn),
-		data.NewStore(filepath.Join(dir, "data"), engine, warn),
+		memory.NewStore(place("memory"), options.Engine),
+		knowledge.NewStore(place("knowledge"), options.Engine),
+		data.NewStore(place("data"), options.Engine),
 	}
 }
 

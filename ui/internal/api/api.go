@@ -4,37 +4,17 @@ package api
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
-	"path/filepath"
-	"regexp"
 	"strconv"
-	"strings"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
 	"github.com/triptych/triptych/provider"
 )
-
-// DefaultRateLimit is a key's requests a minute, unless it has its own limit.
-const DefaultRateLimit = 12_000
-
-// A Key opens one tenant's data.
-type Key struct {
-	// Name, if set, names the data, which then outlives a change of the secret.
-	Name, Secret string
-	RateLimit    int // requests a minute; 0 means DefaultRateLimit
-}
 
 // Options say what to serve.
 type Options struct {
@@ -57,14 +37,6 @@ type Handler struct {
 	tenants []*tenant
 }
 
-// A tenant is what one key has.
-type tenant struct {
-	name, dir string
-	digest    [sha256.Size]byte
-	limiter   *rate.Limiter
-	*suite.Stores
-}
-
 // New returns a handler. It needs at least one key.
 func New(options Options) (*Handler, error) {
 	if len(options.Keys) == 0 {
@@ -85,35 +57,6 @@ func New(options Options) (*Handler, error) {
 	return h, nil
 }
 
-func (h *Handler) admit(key Key) error {
-	t := &tenant{name: key.Name, digest: sha256.Sum256([]byte(key.Secret))}
-	folder := strings.ToLower(key.Name)
-	if t.name == "" {
-		// No given name has a dot. The log gets no digest, against which a weak key could be guessed.
-		t.name, folder = fmt.Sprint("key.", len(h.tenants)+1), "key."+hex.EncodeToString(t.digest[:8])
-	} else if !regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`).MatchString(t.name) {
-		return fmt.Errorf("%.80q cannot name a key; use up to 64 ASCII letters, digits, - and _", t.name)
-	}
-	switch {
-	case key.Secret == "":
-		return fmt.Errorf("the key %q is empty; give it a key, or a key_env whose variable is set", key.Name)
-	case key.RateLimit < 0:
-		return fmt.Errorf("the rate limit of the key %q is negative", t.name)
-	case key.RateLimit == 0:
-		key.RateLimit = DefaultRateLimit
-	}
-	for _, other := range h.tenants {
-		if other.digest == t.digest || strings.EqualFold(other.name, t.name) {
-			return fmt.Errorf("the keys %q and %q have the same name or the same value; each needs its own", other.name, t.name)
-		}
-	}
-	t.dir = filepath.Join(h.Dir, folder)
-	t.limiter = rate.NewLimiter(rate.Limit(key.RateLimit)/60, key.RateLimit)
-	t.Stores = suite.Open(t.dir, h.Engine, h.Log)
-	h.tenants = append(h.tenants, t)
-	return nil
-}
-
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.mux.ServeHTTP(w, r) }
 
 // Close closes every key's files.
@@ -122,18 +65,6 @@ func (h *Handler) Close() (err error) {
 		err = errors.Join(err, t.Close())
 	}
 	return err
-}
-
-// identify compares digests, and all of them, so that its time tells nothing of any key.
-func (h *Handler) identify(r *http.Request) (found *tenant) {
-	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	digest := sha256.Sum256([]byte(strings.TrimSpace(key)))
-	for _, t := range h.tenants {
-		if subtle.ConstantTimeCompare(digest[:], t.digest[:]) == 1 && strings.EqualFold(scheme, "Bearer") {
-			found = t
-		}
-	}
-	return found
 }
 
 func (h *Handler) serve(route route) http.HandlerFunc {
@@ -162,22 +93,6 @@ func (h *Handler) serve(route route) http.HandlerFunc {
 		h.Log(fmt.Sprintf("%s %s %s %.20s %.200s %d %dms%s",
 			start.UTC().Format(time.RFC3339), r.RemoteAddr, who, r.Method, path, c.w.status, time.Since(start).Milliseconds(), cause))
 	}
-}
-
-// pass checks the key and its rate limit.
-func (c *call) pass(route route) error {
-	switch {
-	case route.public:
-		return nil
-	case c.tenant == nil:
-		c.w.Header().Set("WWW-Authenticate", "Bearer")
-		return fault.Denied.Errorf("the key is missing or unknown; send the header Authorization: Bearer KEY")
-	case c.limiter.Allow():
-		return nil
-	}
-	wait := max(1, int(math.Ceil((1-c.limiter.Tokens())/float64(c.limiter.Limit()))))
-	c.w.Header().Set("Retry-After", strconv.Itoa(wait))
-	return fault.Kind(http.StatusTooManyRequests).Errorf("this key may make %d requests a minute; try again in %d s", c.limiter.Burst(), wait)
 }
 
 // fail answers with err, unless the answer has begun, and returns the status that it stands for.

@@ -195,3 +195,40 @@ func TestMCP(t *testing.T) {
 		gives("result.protocolVersion", "2025-03-26")
 	s.do("POST /mcp", `{"jsonrpc":"2.0","id":2,"method":"tools/list"}`).gives("result.tools.#", "6")
 }
+
+func TestAKeyStoresNoMoreThanItsQuota(t *testing.T) {
+	options := Options{Keys: []Key{{Name: "a", Secret: keyA, Quota: "1 MB"}, {Secret: keyB, Quota: "none"}}}
+	s := newSite(t, options)
+	document := func(name string, kB int) string {
+		return `{"name":"` + name + `","content":"` + strings.Repeat("pump seal ", kB*100) + `"}`
+	}
+	s.do("POST knowledge/kb/documents", document("first", 400)).gives("id", "1")
+	s.do("POST knowledge/kb/documents", document("first", 900)).fails(507, "quota of 977 KiB")
+	s.do("POST knowledge/other/documents", document("second", 400)).fails(507, "quota")
+	s.do("POST data/d/files", "a,b\n"+strings.Repeat("pump seal,leaks\n", 30_000)).fails(507, "quota")
+	s.as(keyB, "POST knowledge/kb/documents", document("first", 2000)).gives("id", "1")
+	s.do("GET knowledge", "").gives("#.documents", "[1]")
+
+	// A restart forgets nothing, and a removal makes room.
+	dir := s.Dir
+	if err := s.Close(); err != nil {
+		t.Fatal(err)
+	}
+	options.Dir = dir
+	s = newSite(t, options)
+	s.do("POST knowledge/other/documents", document("second", 400)).fails(507, "quota")
+	s.do("DELETE knowledge/kb/documents/1", "").gives("removed", "true")
+	s.do("POST knowledge/other/documents", document("second", 400)).gives("id", "1")
+
+	// Nor can it fill the disk with names, or go round by way of a tool.
+	for n := range 20 {
+		s.do("POST memory/m"+strings.Repeat("m", n)+"/items", `{"content":"x"}`)
+	}
+	s.do("POST tools/execute", `{"tool_name":"memory.add","arguments":{"content":"x"}}`).gives("isError", "true")
+
+	for _, quota := range []string{"10", "lots", "-1 GB"} {
+		if _, err := New(Options{Keys: []Key{{Secret: keyA, Quota: quota}}}); err == nil || !strings.Contains(err.Error(), "no quota") {
+			t.Errorf("%s: %v", quota, err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -26,7 +27,7 @@ type site struct {
 
 func newSite(t *testing.T, options Options) *site {
 	s := &site{t: t}
-	options.Dir = t.TempDir()
+	options.Dir = cmp.Or(options.Dir, t.TempDir())
 	if options.Keys == nil {
 		options.Keys = []Key{{Name: "a", Secret: keyA}, {Secret: keyB}}
 	}

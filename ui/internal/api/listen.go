@@ -1,8 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log"
 	"net"
@@ -10,10 +12,31 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
 )
 
 // stopGrace is how long the requests under way have to finish when the server stops.
 const stopGrace = 10 * time.Second
+
+const maxPEMBytes = 1 << 20
+
+// LoadCertificates reads a certificate and its key for [Handler.Serve]. With neither file there is none.
+func LoadCertificates(certFile, keyFile string) ([]tls.Certificate, error) {
+	if certFile == "" && keyFile == "" {
+		return nil, nil
+	}
+	if certFile == "" || keyFile == "" {
+		return nil, errors.New("--tls-cert and --tls-key go together; give both")
+	}
+	cert, certErr := textfile.Read(certFile, maxPEMBytes)
+	key, keyErr := textfile.Read(keyFile, maxPEMBytes)
+	certificate, err := tls.X509KeyPair([]byte(cert), []byte(key))
+	if err := cmp.Or(certErr, keyErr, err); err != nil {
+		return nil, fmt.Errorf("cannot use --tls-cert %s with --tls-key %s: %w", certFile, keyFile, err)
+	}
+	return []tls.Certificate{certificate}, nil
+}
 
 // Serve answers on listener until ctx ends, over TLS if there is a certificate.
 func (h *Handler) Serve(ctx context.Context, listener net.Listener, certificates []tls.Certificate) error {

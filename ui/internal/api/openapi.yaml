@@ -284,7 +284,7 @@ components:
     key: { type: http, scheme: bearer }
   responses:
     Error:
-      description: 400, 401, 404, 413, 429 (with Retry-After) or 5xx
+      description: 400, 401, 404, 413, 429 (with Retry-After), 507 (the key's quota is full) or another 5xx
       content: { application/json: { schema: { type: object, required: [message], properties: { message: { type: string } } } } }
   schemas:
     Item:

@@ -42,30 +42,36 @@ func (h *Home) Start(cmd *exec.Cmd) *Process {
 	if err := cmd.Start(); err != nil {
 		h.t.Fatal(err)
 	}
-	p.child = watch(h.t, cmd)
+	p.child = h.watch(cmd)
 	return p
 }
 
 // child is a started program that is ended with the test.
 type child struct {
-	t      testing.TB
-	cmd    *exec.Cmd
-	exited chan struct{}
+	t         testing.TB
+	cmd       *exec.Cmd
+	exited    chan struct{}
+	afterExit func() // may be nil
 }
 
-func watch(t testing.TB, cmd *exec.Cmd) *child {
-	c := &child{t: t, cmd: cmd, exited: make(chan struct{})}
+func (h *Home) watch(cmd *exec.Cmd) *child {
+	c := &child{t: h.t, cmd: cmd, exited: make(chan struct{})}
 	go func() {
 		defer close(c.exited)
 		_ = cmd.Wait() // ProcessState has the outcome
 	}()
-	t.Cleanup(func() {
+	h.t.Cleanup(func() {
 		// Ask first, so that it takes its own children with it.
 		if terminate(cmd.Process) != nil || !c.exitsWithin(10*time.Second) {
 			_ = cmd.Process.Kill()
 		}
-		<-c.exited
+		if <-c.exited; c.afterExit != nil {
+			c.afterExit()
+		}
 	})
+	if h.CapMiB > 0 {
+		c.capMemory(h.CapMiB)
+	}
 	return c
 }
 

@@ -90,6 +90,8 @@ type Home struct {
 	ConfigDir string            // triptych's folder of settings
 	DataDir   string            // triptych's folder of data, absent until triptych makes it
 	Env       map[string]string // the whole environment of what is run; change it freely
+	// CapMiB ends a program, and fails the test, once its resident memory has passed this. It needs Linux.
+	CapMiB int
 
 	t testing.TB
 }

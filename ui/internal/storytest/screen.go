@@ -70,7 +70,7 @@ func (h *Home) StartScreen(terminal Terminal, cmd *exec.Cmd) *Screen {
 		_ = s.terminal.Close()
 		_ = file.Close()
 	})
-	s.child = watch(h.t, cmd)
+	s.child = h.watch(cmd)
 	return s
 }
 

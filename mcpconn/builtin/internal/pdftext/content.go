@@ -2,6 +2,7 @@ package pdftext
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -10,17 +11,24 @@ import (
 	"github.com/ledongthuc/pdf"
 )
 
-const maxContentBytes = 64 << 20 // of one page, unpacked
+const (
+	maxContentBytes = 64 << 20 // of one page, unpacked
+	// maxOperandBytes bounds a stretch with no operator, all of which the parser holds at many times its size.
+	maxOperandBytes = 4 << 20
+)
 
 var inlineImage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\bBI\s*/[^()]*?\sID\s.*?\sEI\s`) })
 
 // interpret is pdf.Interpret, for a stream or an array of them, less what that
 // trips over: it reads an inline image's bytes as operators, joins the last word
 // of one stream to the first of the next, and never leaves an unclosed hex string.
-func interpret(streams pdf.Value, do func(stack *pdf.Stack, operator string)) {
+func (d *document) interpret(streams pdf.Value, do func(stack *pdf.Stack, operator string)) {
 	var content bytes.Buffer
 	add := func(stream pdf.Value) {
-		_, _ = io.CopyN(&content, stream.Reader(), int64(maxContentBytes-content.Len())) // What came before any damage still holds.
+		// What came before any damage still holds.
+		if err := unpack(&content, stream); err != nil {
+			d.noteDamage(err)
+		}
 		content.WriteByte('\n')
 	}
 	if streams.Kind() == pdf.Stream {
@@ -33,7 +41,40 @@ func interpret(streams pdf.Value, do func(stack *pdf.Stack, operator string)) {
 	if bytes.Contains(code, []byte("BI")) {
 		code = inlineImage().ReplaceAll(code, []byte(" "))
 	}
-	pdf.Interpret(asStream(append(code, "%end\n"...)), do) // A comment, and no hex digit.
+	if end := endOfSense(code); end < len(code) {
+		d.noteDamage("a page has megabytes of numbers and no operator")
+		code = code[:end]
+	}
+	pdf.Interpret(asStream(append(code, "\n%end\n"...)), do) // A comment, and no hex digit.
+}
+
+func unpack(content *bytes.Buffer, stream pdf.Value) error {
+	parameters := stream.Key("DecodeParms")
+	for i := range max(parameters.Len(), 1) {
+		if max(parameters.Key("Columns").Int64(), parameters.Index(i).Key("Columns").Int64()) > maxCount {
+			return errors.New("a page's compression is damaged")
+		}
+	}
+	switch _, err := io.CopyN(content, stream.Reader(), int64(maxContentBytes-content.Len())); {
+	case err == nil:
+		return fmt.Errorf("a page unpacks to more than %d MiB", maxContentBytes>>20)
+	case !errors.Is(err, io.EOF):
+		return err
+	}
+	return nil
+}
+
+// endOfSense returns where the first overlong stretch without a letter starts, or else the length.
+func endOfSense(code []byte) int {
+	start := 0
+	for i, c := range code {
+		if lower := c | 0x20; lower >= 'a' && lower <= 'z' {
+			start = i + 1
+		} else if i-start > maxOperandBytes {
+			return start
+		}
+	}
+	return len(code)
 }
 
 // asStream wraps bytes in the smallest PDF, the only thing that the library makes a stream of.

@@ -36,7 +36,7 @@ func (d *document) loadFont(v pdf.Value) *font {
 		f.readWidths(v)
 	}
 	if toUnicode := v.Key("ToUnicode"); toUnicode.Kind() == pdf.Stream {
-		f.readMap(toUnicode, v)
+		f.readMap(d, toUnicode, v)
 	}
 	if f.codeBytes == 1 && (len(f.texts) == 0 || !v.Key("Encoding").IsNull()) {
 		f.fallback = (&pdf.Font{V: v}).Encoder()
@@ -113,9 +113,9 @@ func (f *font) readWideWidths(v pdf.Value) {
 
 // readMap reads a ToUnicode CMap. The interpreter needs a dictionary to stand
 // for the resource that a CMap begins with; any will do, and it gets scratch.
-func (f *font) readMap(cmap, scratch pdf.Value) {
+func (f *font) readMap(d *document, cmap, scratch pdf.Value) {
 	defer func() { _ = recover() }() // What came before any damage still holds.
-	interpret(cmap, func(stack *pdf.Stack, operator string) {
+	d.interpret(cmap, func(stack *pdf.Stack, operator string) {
 		switch operator {
 		case "findresource":
 			stack.Push(scratch)

@@ -43,7 +43,7 @@ type page struct {
 
 func (p *page) run(contents, resources pdf.Value, depth int) {
 	fonts, named := resources.Key("Font"), map[string]*font{}
-	interpret(contents, func(stack *pdf.Stack, operator string) {
+	p.interpret(contents, func(stack *pdf.Stack, operator string) {
 		if p.ctx.Err() != nil || p.text.Len() > p.limit {
 			panic("stopped")
 		}

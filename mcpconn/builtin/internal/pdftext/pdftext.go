@@ -13,6 +13,7 @@ import (
 	"math"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,14 +26,16 @@ const (
 	maxDepth = 32     // of the page tree, and of forms in forms
 )
 
-// Extract returns a PDF's text, with a form feed after each page. It stops
-// soon after limit bytes. A page that is damaged gives what came before the damage.
-func Extract(ctx context.Context, data []byte, limit int) (string, error) {
+// Extract returns a PDF's text, with a form feed after each page. It stops soon
+// after limit bytes. A page that is damaged, or too large, gives what came before
+// that, and its number is among partial.
+func Extract(ctx context.Context, data []byte, limit int) (text string, partial []int, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("reading it took more than %v", timeout))
 	defer cancel()
 	type result struct {
-		text string
-		err  error
+		text    string
+		partial []int
+		err     error
 	}
 	// The parser panics on a damaged file, and cannot always be interrupted.
 	done := make(chan result, 1)
@@ -42,14 +45,15 @@ func Extract(ctx context.Context, data []byte, limit int) (string, error) {
 				done <- result{err: fmt.Errorf("it is not a PDF that can be read: %.100v", cause)}
 			}
 		}()
-		text, err := read(ctx, data, limit)
-		done <- result{text, err}
+		d := document{ctx: ctx, limit: limit, fonts: map[string]*font{}}
+		text, err := d.read(data)
+		done <- result{text, d.partial, err}
 	}()
 	select {
 	case r := <-done:
-		return r.text, r.err
+		return r.text, r.partial, r.err
 	case <-ctx.Done():
-		return "", context.Cause(ctx)
+		return "", nil, context.Cause(ctx)
 	}
 }
 
@@ -76,18 +80,23 @@ type document struct {
 	text         bytes.Buffer
 	limit, nodes int
 	fonts        map[string]*font
-	damage       error // of the first page that had any
+	pages        int   // read so far
+	partial      []int // the pages that had damage
+	damage       error // of the first of them
 }
 
-func read(ctx context.Context, data []byte, limit int) (string, error) {
+func (d *document) read(data []byte) (string, error) {
 	if bytes.HasPrefix(data, []byte("%PDF-2.")) {
 		data = append([]byte("%PDF-1."), data[len("%PDF-2."):]...) // The parser refuses only the number.
 	}
 	if end := bytes.LastIndex(data, []byte("%%EOF")); end >= 0 {
 		data = data[:end+len("%%EOF")] // Padding may follow.
 	}
+	if err := checkIndex(data); err != nil {
+		return "", fmt.Errorf("it is not a PDF that can be read: %w", err)
+	}
 	// An index of objects that takes far more reads than the file has blocks leads back to itself.
-	file := &source{bytes.NewReader(data), ctx, 10_000 + len(data)/256}
+	file := &source{bytes.NewReader(data), d.ctx, 10_000 + len(data)/256}
 	reader, err := pdf.NewReader(file, int64(len(data)))
 	file.reads = math.MaxInt
 	switch {
@@ -96,13 +105,12 @@ func read(ctx context.Context, data []byte, limit int) (string, error) {
 	case err != nil:
 		return "", fmt.Errorf("it is not a PDF that can be read: %.100w", err)
 	}
-	d := document{ctx: ctx, limit: limit, fonts: map[string]*font{}}
-	d.walk(reader.Trailer().Key("Root").Key("Pages"), pdf.Value{}, 0)
+	d.walk(func() pdf.Value { return reader.Trailer().Key("Root").Key("Pages") }, pdf.Value{}, 0)
 	switch empty := len(bytes.TrimSpace(d.text.Bytes())) == 0; {
-	case ctx.Err() != nil:
-		return "", context.Cause(ctx)
+	case d.ctx.Err() != nil:
+		return "", context.Cause(d.ctx)
 	case d.nodes > maxNodes:
-		return "", errors.New("the PDF has too many pages; split it")
+		return "", errors.New("the PDF has more than about 40,000 pages; split it")
 	case empty && d.damage != nil:
 		return "", d.damage
 	case empty:
@@ -111,33 +119,45 @@ func read(ctx context.Context, data []byte, limit int) (string, error) {
 	return mend(d.text.String()), nil
 }
 
-func (d *document) walk(node, resources pdf.Value, depth int) {
+// walk reads the pages under a node. One that cannot be loaded counts as a page.
+func (d *document) walk(load func() pdf.Value, resources pdf.Value, depth int) {
 	if d.nodes++; d.nodes > maxNodes || depth > maxDepth || d.text.Len() > d.limit {
 		return
 	}
+	isPage := true
+	defer func() {
+		if cause := recover(); cause != nil {
+			d.noteDamage(cause)
+		}
+		if isPage {
+			d.pages++
+			d.text.WriteByte('\f')
+		}
+	}()
+	node := load()
 	if own := node.Key("Resources"); !own.IsNull() {
 		resources = own
 	}
 	kids := node.Key("Kids")
+	isPage = kids.IsNull()
 	for i := range kids.Len() {
-		d.walk(kids.Index(i), resources, depth+1)
+		d.walk(func() pdf.Value { return kids.Index(i) }, resources, depth+1)
 	}
-	if kids.IsNull() {
-		d.readPage(node, resources)
-		d.text.WriteByte('\f')
+	switch {
+	case node.IsNull():
+		d.noteDamage("a page is missing")
+	case isPage:
+		p := page{document: d, state: state{transform: identity, stretch: 1}}
+		p.run(node.Key("Contents"), resources, 0)
 	}
 }
 
-func (d *document) readPage(node, resources pdf.Value) {
-	defer func() {
-		if cause := recover(); cause != nil && d.damage == nil {
-			d.damage = fmt.Errorf("its pages cannot be read: %.100v", cause)
-		}
-	}()
-	if contents := node.Key("Contents"); !contents.IsNull() {
-		p := page{document: d, state: state{transform: identity, stretch: 1}}
-		p.run(contents, resources, 0)
+// noteDamage marks the page that is being read.
+func (d *document) noteDamage(cause any) {
+	if d.damage == nil {
+		d.damage = fmt.Errorf("its pages cannot be read: %.100v", cause)
 	}
+	d.partial = slices.Compact(append(d.partial, d.pages+1))
 }
 
 // mend undoes typesetting that would hide a word from a search.

@@ -2,8 +2,10 @@ package pdftext
 
 import (
 	"bytes"
+	"compress/zlib"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -63,22 +65,53 @@ var samples = map[string]string{
 
 func TestPageText(t *testing.T) {
 	for content, want := range samples {
-		if got, err := Extract(t.Context(), pages(content), 1<<20); got != want+"\f" {
+		if got, _, err := Extract(t.Context(), pages(content), 1<<20); got != want+"\f" {
 			t.Errorf("%s: got %q, %v; want %q", content, got, err, want)
 		}
 	}
 }
 
-func TestADamagedPageLosesNoOther(t *testing.T) {
-	got, err := Extract(t.Context(), pages("BT /S 10 Tf (one) Tj end (lost) Tj", "", "BT /S 10 Tf (three) Tj ET"), 1<<20)
-	if got != "one\f\fthree\f" {
-		t.Errorf("got %q, %v", got, err)
+func TestADamagedPageIsNamedAndLosesNoOther(t *testing.T) {
+	const one, three = "BT /S 10 Tf (one) Tj ET", "BT /S 10 Tf (three) Tj ET"
+	whole := pages(one, "BT /S 10 Tf (two) Tj ET", three)
+	var packed bytes.Buffer
+	packer := zlib.NewWriter(&packed)
+	fmt.Fprint(packer, "BT /S 10 Tf (two) Tj ")
+	_ = packer.Flush() // and never closed, as in a file that was cut
+	const room = "                                                                      "
+	withFilter := func(entries string) []byte {
+		file := pages(one, room+packed.String(), three)
+		old := fmt.Sprintf("<<  /Length %d >>\nstream\n%s", len(room)+packed.Len(), room)
+		filtered := fmt.Sprintf("<< %s /Length %d >>\nstream\n", entries, packed.Len())
+		return bytes.Replace(file, []byte(old), fmt.Appendf(nil, "%*s", len(old), filtered), 1)
+	}
+	for name, c := range map[string]struct {
+		file   []byte
+		second string
+	}{
+		"a stray operator": {pages(one, "BT /S 10 Tf (two) Tj end (lost) Tj", three), "two"},
+		"only numbers":     {pages(one, "BT /S 10 Tf (two) Tj "+strings.Repeat("1 ", maxOperandBytes), three), "two"},
+		"a cut stream":     {withFilter("/Filter /FlateDecode"), "two"},
+		"vast rows":        {withFilter("/Filter/FlateDecode/DecodeParms<</Predictor 12/Columns 99999999999>>"), ""},
+		"a broken object":  {bytes.Replace(whole, []byte("\n9 0 obj"), []byte("\n9 0 bad"), 1), ""},
+		"a missing object": {bytes.Replace(whole, []byte(" 9 0 R 11"), []byte(" 9 7 R 11"), 1), ""},
+	} {
+		got, partial, err := Extract(t.Context(), c.file, 1<<20)
+		if got != "one\f"+c.second+"\fthree\f" || !slices.Equal(partial, []int{2}) {
+			t.Errorf("%s: got %q, %v, %v", name, got, partial, err)
+		}
+	}
+	if _, partial, err := Extract(t.Context(), whole, 1<<20); partial != nil || err != nil {
+		t.Errorf("a sound file: %v, %v", partial, err)
 	}
 }
 
 func TestUnreadableFilesSayWhy(t *testing.T) {
 	const catalog = "<< /Type /Catalog /Pages 2 0 R >>"
 	whole := pages("BT /S 10 Tf (text) Tj ET")
+	packedIndex := func(entries string) []byte {
+		return fmt.Appendf(nil, "%%PDF-1.5\n1 0 obj\n%s\nendobj\nstartxref\n9\n%%%%EOF\n", stream("/Type /XRef "+entries, strings.Repeat("\x01", 99)))
+	}
 	for _, c := range []struct {
 		file []byte
 		says string
@@ -88,9 +121,14 @@ func TestUnreadableFilesSayWhy(t *testing.T) {
 		{bytes.Replace(whole, []byte("/Root"), fmt.Appendf(nil, "/Prev %d /Root", bytes.Index(whole, []byte("xref"))), 1), "not a PDF that can be read"},
 		{append(pages(""), make([]byte, 500)...), "run OCR"},
 		{[]byte("plain text"), "not a PDF that can be read"},
+		// Each of these would have the parser ask for terabytes.
+		{bytes.Replace(whole, []byte("xref\n0 "), []byte("xref\n99999999999 "), 1), "index of objects"},
+		{packedIndex("/Size 99999999999 /W [1 1 1]"), "index of objects"},
+		{packedIndex("/Size 2 /W [1 1 1] /Index [99999999999 1]"), "index of objects"},
+		{packedIndex("/Size 2 /W [1 9999999999999 1]"), "index of objects"},
 		{build(catalog, "<< /Kids [2 0 R] >>"), "no text"},
 	} {
-		if _, err := Extract(t.Context(), c.file, 1<<20); err == nil || !strings.Contains(err.Error(), c.says) {
+		if _, _, err := Extract(t.Context(), c.file, 1<<20); err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("got %v, want %s", err, c.says)
 		}
 	}
@@ -107,7 +145,7 @@ func FuzzExtract(f *testing.F) {
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
-		if text, err := Extract(ctx, data, 1<<16); ctx.Err() != nil || !utf8.ValidString(text) {
+		if text, _, err := Extract(ctx, data, 1<<16); ctx.Err() != nil || !utf8.ValidString(text) {
 			t.Errorf("got %q, %v", text, err)
 		}
 	})

@@ -32,27 +32,22 @@ const (
 // file, which another process may have open and would go on writing to.
 const Schema = `CREATE TABLE present (id INTEGER PRIMARY KEY CHECK (id = 1));`
 
+// A Place is where a shelf is, and what holds for all of it.
+type Place struct {
+	Dir   string            // made at the first write
+	Warn  func(text string) // may be nil
+	Quota *Quota            // may be nil
+}
+
 // A Shelf is a folder of databases of one kind. It touches nothing until one is used.
 type Shelf struct {
-	Dir        string
+	Place
 	Noun       string // what errors call a database, such as "data set"
 	Hint       string // how to make one; %s is its name
 	Migrations []string
-	Warn       func(text string) // may be nil
 
 	mu   sync.Mutex
 	open map[string]*DB
-}
-
-// A DB is an open database. Call Release when done with it, never Close.
-type DB struct {
-	*sql.DB
-	Name string
-
-	path  string
-	shelf *Shelf
-	users int           // guarded by shelf.mu
-	turn  chan struct{} // SQLite's own wait for a lock is not fair, so writers queue here
 }
 
 func (s *Shelf) path(name string) (string, error) {
@@ -153,8 +148,13 @@ func (s *Shelf) acquire(ctx context.Context, name string, create bool) (*DB, err
 		db.users++
 		return db, nil
 	}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !create {
-		return nil, nil
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if !create {
+			return nil, nil
+		}
+		if _, err := s.Quota.resize(path, emptyBytes, true); err != nil {
+			return nil, err
+		}
 	}
 	handle, err := sqlitedb.Open(ctx, path, sqlitedb.Schema{Migrations: s.Migrations, OnDamage: func(movedTo string) {
 		if s.Warn != nil {
@@ -206,7 +206,7 @@ func (s *Shelf) Remove(ctx context.Context, name string, empty func(*sql.Tx) err
 		return err
 	}
 	defer db.Release()
-	if err := db.write(ctx, "DELETE FROM present", empty); err != nil {
+	if err := db.write(ctx, "DELETE FROM present", false, empty); err != nil {
 		return err
 	}
 	db.Compact(ctx)
@@ -222,81 +222,4 @@ func (s *Shelf) Close() (err error) {
 	}
 	s.open = nil
 	return err
-}
-
-// Release ends one use of the database.
-func (db *DB) Release() {
-	s := db.shelf
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if db.users--; len(s.open) <= maxIdle {
-		return
-	}
-	for name, other := range s.open {
-		if other.users == 0 && other != db {
-			_ = other.Close() // Every write to it has been committed.
-			delete(s.open, name)
-			return
-		}
-	}
-}
-
-// Write runs change in one transaction, after which the database exists.
-func (db *DB) Write(ctx context.Context, change func(*sql.Tx) error) error {
-	return db.write(ctx, "INSERT OR IGNORE INTO present VALUES (1)", change)
-}
-
-// Update is Write for a change that must not bring back a removed database.
-func (db *DB) Update(ctx context.Context, change func(*sql.Tx) error) error {
-	return db.write(ctx, "SELECT 1", change)
-}
-
-func (db *DB) write(ctx context.Context, presence string, change func(*sql.Tx) error) error {
-	select {
-	case db.turn <- struct{}{}:
-		defer func() { <-db.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return sqlitedb.Explain(db.path, sqlitedb.Write(ctx, db.DB, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, presence); err != nil {
-			return err
-		}
-		return change(tx)
-	}))
-}
-
-// ReadOnlyURI is how another connection attaches the database.
-func (db *DB) ReadOnlyURI() string {
-	path := "/" + strings.TrimPrefix(filepath.ToSlash(db.path), "/") // A Windows drive has no slash before it.
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro"}).String()
-}
-
-// Compact rewrites the file without what was deleted from it. If that fails,
-// say for another process's write, the space is only reused instead.
-func (db *DB) Compact(ctx context.Context) {
-	_, _ = db.ExecContext(ctx, "VACUUM")
-}
-
-// A Querier is a database or a transaction.
-type Querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-// Select runs a query and returns a T for each row, never nil. fields says where its columns go.
-func Select[T any](ctx context.Context, db Querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	list := []T{}
-	for rows.Next() {
-		var item T
-		if err := rows.Scan(fields(&item)...); err != nil {
-			return nil, err
-		}
-		list = append(list, item)
-	}
-	return list, rows.Err()
 }

@@ -1,0 +1,113 @@
+package shelf
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/session/sqlitedb"
+)
+
+// A DB is an open database. Call Release when done with it, never Close.
+type DB struct {
+	*sql.DB
+	Name string
+
+	path  string
+	shelf *Shelf
+	users int           // guarded by shelf.mu
+	turn  chan struct{} // SQLite's own wait for a lock is not fair, so writers queue here
+}
+
+// Release ends one use of the database.
+func (db *DB) Release() {
+	s := db.shelf
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if db.users--; len(s.open) <= maxIdle {
+		return
+	}
+	for name, other := range s.open {
+		if other.users == 0 && other != db {
+			_ = other.Close() // Every write to it has been committed.
+			delete(s.open, name)
+			return
+		}
+	}
+}
+
+// Write runs change in one transaction, after which the database exists. It fails if that passes the quota.
+func (db *DB) Write(ctx context.Context, change func(*sql.Tx) error) error {
+	return db.write(ctx, "INSERT OR IGNORE INTO present VALUES (1)", true, change)
+}
+
+// Update is Write for a change that must not bring back a removed database, nor fail for the quota.
+func (db *DB) Update(ctx context.Context, change func(*sql.Tx) error) error {
+	return db.write(ctx, "SELECT 1", false, change)
+}
+
+func (db *DB) write(ctx context.Context, presence string, withinQuota bool, change func(*sql.Tx) error) error {
+	select {
+	case db.turn <- struct{}{}:
+		defer func() { <-db.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	var refund func()
+	err := sqlitedb.Write(ctx, db.DB, func(tx *sql.Tx) (err error) {
+		if _, err := tx.ExecContext(ctx, presence); err != nil {
+			return err
+		}
+		if err := change(tx); err != nil {
+			return err
+		}
+		refund, err = db.shelf.Quota.charge(ctx, tx, db.path, withinQuota)
+		return err
+	})
+	if err != nil && refund != nil {
+		refund()
+	}
+	if errors.Is(err, fault.Full) {
+		_, _ = db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)") // What was refused is still in the log.
+	}
+	return sqlitedb.Explain(db.path, err)
+}
+
+// ReadOnlyURI is how another connection attaches the database.
+func (db *DB) ReadOnlyURI() string {
+	path := "/" + strings.TrimPrefix(filepath.ToSlash(db.path), "/") // A Windows drive has no slash before it.
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro"}).String()
+}
+
+// Compact rewrites the file without what was deleted from it. If that fails,
+// say for another process's write, the space is only reused instead.
+func (db *DB) Compact(ctx context.Context) {
+	_, _ = db.ExecContext(ctx, "VACUUM")
+}
+
+// A Querier is a database or a transaction.
+type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// Select runs a query and returns a T for each row, never nil. fields says where its columns go.
+func Select[T any](ctx context.Context, db Querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	list := []T{}
+	for rows.Next() {
+		var item T
+		if err := rows.Scan(fields(&item)...); err != nil {
+			return nil, err
+		}
+		list = append(list, item)
+	}
+	return list, rows.Err()
+}

@@ -1,0 +1,79 @@
+package shelf
+
+import (
+	"context"
+	"database/sql"
+	"io/fs"
+	"path/filepath"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/triptych/triptych/mcpconn/builtin/fault"
+)
+
+// emptyBytes is about the size of a database with nothing in it.
+const emptyBytes = 64 << 10
+
+// A Quota limits what the databases under one folder hold together, as far as
+// one process writes them. A nil Quota is no limit.
+type Quota struct {
+	Dir   string
+	Bytes int64
+
+	mu    sync.Mutex
+	sizes map[string]int64 // by path
+	total int64
+}
+
+// resize records a database's size and returns the one before. With enforce, growing past the limit is refused.
+func (q *Quota) resize(path string, size int64, enforce bool) (before int64, err error) {
+	if q == nil {
+		return 0, nil
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.sizes == nil {
+		q.survey()
+	}
+	before = q.sizes[path]
+	if enforce && size > before && q.total+size-before > q.Bytes {
+		return before, fault.Full.Errorf("this would pass the key's quota of %s, so it was not stored; remove something, or have the quota raised",
+			humanize.IBytes(uint64(q.Bytes)))
+	}
+	q.sizes[path], q.total = size, q.total+size-before
+	return before, nil
+}
+
+// survey starts from the files' sizes. A file's next write takes its free pages off.
+func (q *Quota) survey() {
+	q.sizes = map[string]int64{}
+	dir, _ := filepath.Abs(q.Dir) // The shelf has done the same.
+	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && filepath.Ext(path) == ".db" {
+			q.sizes[path], q.total = info.Size(), q.total+info.Size()
+		}
+		return nil // What cannot be read cannot be written either.
+	})
+}
+
+// charge counts what a transaction will leave in the database, and returns how to undo that if it fails.
+func (q *Quota) charge(ctx context.Context, tx *sql.Tx, path string, enforce bool) (refund func(), err error) {
+	if q == nil {
+		return nil, nil
+	}
+	// The savepoint makes the word index write out what it holds in memory.
+	if _, err := tx.ExecContext(ctx, "SAVEPOINT measured"); err != nil {
+		return nil, err
+	}
+	var size int64
+	err = tx.QueryRowContext(ctx, "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size").Scan(&size)
+	if err != nil {
+		return nil, err
+	}
+	before, err := q.resize(path, size, enforce)
+	if err != nil {
+		return nil, err
+	}
+	return func() { _, _ = q.resize(path, before, false) }, nil
+}
