@@ -5,6 +5,9 @@ import (
 	"crypto/rand"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider/internal/jsonobj"
 	"github.com/triptych/triptych/provider/internal/think"
 )
 
@@ -99,3 +102,23 @@ func (a *assembly) complete(history []Message, ownNames map[string]string) Reply
 	}
 	return reply
 }
+
+// parseEvent checks what all formats share: that an event is whole, and no error.
+func parseEvent(name, data string) (gjson.Result, error) {
+	event := gjson.Parse(data)
+	switch valid := gjson.Valid(data); {
+	case name == "error" && !valid:
+		return event, streamError(gjson.Parse(jsonobj.Quote(data)))
+	case name == "error", event.IsArray() && event.Get("0.error").Exists():
+		return event, streamError(event)
+	case valid:
+		return event, nil
+	case event.IsObject():
+		// Skipping it could drop part of an answer or of a call's arguments unnoticed.
+		return event, &Error{Kind: ErrCut, Message: "the stream broke off inside an event", transient: true}
+	default:
+		return gjson.Result{}, nil // a keep-alive such as "ping"
+	}
+}
+
+func count(object gjson.Result, path string) int { return int(max(object.Get(path).Int(), 0)) }

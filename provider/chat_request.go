@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/profiles"
 )
 
 // unsignedCall stands in for the signature of a call that another model made.
@@ -25,7 +26,7 @@ func encodeChat(p *plan, req Request) ([]byte, error) {
 	var body jsonobj.Object
 	body.SetString("model", p.model)
 	body.SetRaw("stream", "true")
-	if !p.noStreamOptions {
+	if !p.NoStreamOptions {
 		p.offer(&body, "stream_options", `{"include_usage":true}`)
 	}
 	if p.provider == "openrouter" && strings.HasPrefix(p.model, "anthropic/") {
@@ -36,7 +37,7 @@ func encodeChat(p *plan, req Request) ([]byte, error) {
 	}
 	if req.MaxTokens > 0 {
 		field := "max_tokens"
-		if p.completionTokens {
+		if p.CompletionTokens {
 			field = "max_completion_tokens"
 		}
 		body.SetRaw(field, strconv.Itoa(req.MaxTokens))
@@ -46,7 +47,7 @@ func encodeChat(p *plan, req Request) ([]byte, error) {
 		tools[i] = chatTool{"function", toolFunction(tool)}
 	}
 	messages := liftToolImages(req.Messages)
-	if p.strictTurns {
+	if p.StrictTurns {
 		messages = alternate(messages)
 	}
 	history := make([]chatMessage, len(messages))
@@ -62,15 +63,15 @@ func (p *plan) addChatEffort(body *jsonobj.Object, req Request) {
 	level, none := jsonobj.Quote(req.Effort), req.Effort == "none"
 	p.sentEffort = true
 	switch {
-	case p.effort == effortObject:
+	case p.Effort == profiles.EffortObject:
 		body.SetRaw("reasoning", `{"effort":`+level+`}`)
-	case none && (p.effort == effortDeepSeek || p.effort == effortBudget):
+	case none && (p.Effort == profiles.EffortDeepSeek || p.Effort == profiles.EffortBudget):
 		body.SetRaw("thinking", `{"type":"disabled"}`)
-	case p.effort == effortBudget:
+	case p.Effort == profiles.EffortBudget:
 		addThinkingBudget(body, req.Effort, req.MaxTokens)
-	case p.effort == effortTemplate && none:
+	case p.Effort == profiles.EffortTemplate && none:
 		body.SetRaw("chat_template_kwargs", `{"enable_thinking":false}`)
-	case p.effort == effortTemplate:
+	case p.Effort == profiles.EffortTemplate:
 		body.SetRaw("reasoning_effort", level)
 		body.SetRaw("chat_template_kwargs", `{"reasoning_effort":`+level+`}`) // older builds pass on only these
 	default:
@@ -86,9 +87,9 @@ func (p *plan) addChatReplay(out *chatMessage, m Message) {
 	}
 	out.ReasoningDetails, out.ThinkingBlocks, out.ExtraContent = replay.Details, replay.ThinkingBlocks, replay.Extra
 	switch {
-	case p.echo == echoAlways, p.echo == echoAsReceived && replay.Field == "reasoning_content":
+	case p.Echo == profiles.EchoAlways, p.Echo == profiles.EchoAsReceived && replay.Field == "reasoning_content":
 		out.ReasoningContent, p.sentEcho = &m.Reasoning, true
-	case p.echo == echoAsReceived && replay.Field == "reasoning":
+	case p.Echo == profiles.EchoAsReceived && replay.Field == "reasoning":
 		out.Reasoning, p.sentEcho = m.Reasoning, true
 	}
 	signed := false
@@ -97,7 +98,7 @@ func (p *plan) addChatReplay(out *chatMessage, m Message) {
 			out.ToolCalls[i].ExtraContent, signed = extra, true
 		}
 	}
-	if p.signedCalls && !signed {
+	if p.SignedCalls && !signed {
 		for i := range out.ToolCalls {
 			out.ToolCalls[i].ExtraContent = json.RawMessage(unsignedCall)
 		}

@@ -6,22 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"sync"
 	"time"
 
 	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/internal/retry"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/provider/sse"
-)
-
-const (
-	defaultRetries = 4
-	defaultIdle    = 5 * time.Minute
-	firstBackoff   = 500 * time.Millisecond
-	maxBackoff     = 30 * time.Second
-	maxRetryAfter  = 2 * time.Minute // a longer wait is for the user to decide on
 )
 
 // A Client is a [Provider] and a [Describer] for one model at one endpoint. It
@@ -35,7 +27,7 @@ type Client struct {
 	secrets *redact.Secrets
 	retries int
 	idle    time.Duration
-	memory  Memory
+	store   LessonStore
 	window  int
 
 	mu      sync.Mutex
@@ -52,14 +44,14 @@ func New(config Config) (*Client, error) {
 	}
 	c := &Client{
 		target:  target,
-		api:     cmp.Or(config.API, target.profile.api),
+		api:     cmp.Or(config.API, API(target.profile.API), APIChat),
 		chosen:  config.API != "",
 		headers: config.Headers,
 		http:    config.HTTPClient,
 		secrets: cmp.Or(config.Secrets, new(redact.Secrets)),
-		retries: cmp.Or(config.MaxRetries, defaultRetries),
-		idle:    cmp.Or(config.IdleTimeout, defaultIdle),
-		memory:  config.Memory,
+		retries: cmp.Or(config.MaxRetries, retry.DefaultCount),
+		idle:    cmp.Or(config.IdleTimeout, retry.DefaultIdle),
+		store:   config.Lessons,
 		window:  config.Window,
 	}
 	if c.http == nil {
@@ -149,49 +141,11 @@ func (c *Client) Chat(ctx context.Context, req Request, observe func(Event)) (Re
 }
 
 // wait announces a retry and sleeps until it is due.
-func wait(ctx context.Context, retry int, failure *Error, observe func(Event)) error {
-	delay := failure.RetryAfter
-	if delay == 0 {
-		delay = min(firstBackoff<<min(retry-1, 10), maxBackoff)
-		delay += rand.N(delay / 4) //nolint:gosec // jitter keeps parallel rows from retrying in step
-	}
-	cause := *failure
+func wait(ctx context.Context, attempt int, failure *Error, observe func(Event)) error {
+	delay, cause := retry.Delay(attempt, failure.RetryAfter), *failure
 	cause.Hint = "" // advice is for when the retries are over
-	observe(Retry{Attempt: retry, Wait: delay, Err: &cause})
-	timer := time.NewTimer(delay)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// A format is one wire format's way to ask, and to read the answer.
-type format struct {
-	route   string
-	encode  func(*plan, Request) ([]byte, error)
-	decoder func(*assembly) decoder
-}
-
-// A decoder feeds the events of one response to an assembly.
-type decoder interface {
-	// event reports whether the response is over.
-	event(name, data string) (done bool, err error)
-	// replay returns what the endpoint needs back with this reply, or nil.
-	replay() []byte
-}
-
-func formatOf(api API) format {
-	switch api {
-	case APIResponses:
-		return format{"responses", encodeResponses, newResponsesDecoder}
-	case APIMessages:
-		return format{"messages", encodeMessages, newMessagesDecoder}
-	default:
-		return format{"chat/completions", encodeChat, newChatDecoder}
-	}
+	observe(Retry{Attempt: attempt, Wait: delay, Err: &cause})
+	return retry.Sleep(ctx, delay)
 }
 
 // attempt makes one request and reads its reply.

@@ -13,8 +13,19 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/provider/suggest"
+)
+
+// An API is a wire format.
+type API string
+
+// The wire formats.
+const (
+	APIChat      API = "chat"      // OpenAI's Chat Completions
+	APIResponses API = "responses" // OpenAI's Responses
+	APIMessages  API = "messages"  // Anthropic's Messages
 )
 
 // Config says which model to talk to, and how.
@@ -50,8 +61,8 @@ type Config struct {
 	MaxRetries  int           // 0 means 4; a negative number means none
 	IdleTimeout time.Duration // how long a reply may stay silent; 0 means 5 minutes
 
-	// Memory, if set, keeps what the endpoint refused for later clients.
-	Memory Memory
+	// Lessons, if set, keeps what the endpoint refused for later clients.
+	Lessons LessonStore
 }
 
 // An Endpoint is where a [Client]'s requests go.
@@ -65,7 +76,7 @@ type Endpoint struct {
 
 // target is a Config with every choice made.
 type target struct {
-	profile Profile // for an unknown endpoint, nameless
+	profile profiles.Profile // for an unknown endpoint, nameless
 	model   string
 	base    *url.URL
 	key     string
@@ -96,9 +107,9 @@ func (c Config) resolve() (target, error) {
 		name, t.model = c.splitModel(t.model)
 	}
 	var ok bool
-	if t.profile, ok = Lookup(cmp.Or(name, "openai")); !ok {
+	if t.profile, ok = profiles.Lookup(cmp.Or(name, "openai")); !ok {
 		var names []string
-		for _, profile := range Known() {
+		for _, profile := range profiles.Known() {
 			names = append(names, profile.Name)
 		}
 		return t, fmt.Errorf("no provider is called %q%s", name, cmp.Or(suggest.Hint(name, names), "; the known ones are "+strings.Join(names, ", ")))
@@ -121,12 +132,12 @@ func (c Config) resolve() (target, error) {
 // under OPENAI_BASE_URL the prefix counts only if that provider is ready for use.
 func (c Config) splitModel(model string) (providerName, name string) {
 	prefix, name, _ := strings.Cut(model, "/")
-	profile, known := Lookup(prefix)
+	profile, known := profiles.Lookup(prefix)
 	if !known || !strings.Contains(model, "/") {
 		return "", model
 	}
 	if gateway, err := parseBaseURL(c.env("OPENAI_BASE_URL")); err == nil {
-		owner, owned := profileAt(gateway)
+		owner, owned := profiles.At(gateway)
 		key, _ := c.firstSet(profile.KeyVars)
 		switch {
 		case owner.Name == "openai" || owner.Name == profile.Name:
@@ -141,7 +152,7 @@ func (c Config) resolveAddress(t *target) (err error) {
 	address := c.BaseURL
 	if address == "" {
 		var from string
-		if address, from = c.firstSet(t.profile.addressVars); from == "OLLAMA_HOST" && !strings.Contains(address, "://") {
+		if address, from = c.firstSet(t.profile.AddressVars); from == "OLLAMA_HOST" && !strings.Contains(address, "://") {
 			if _, _, err := net.SplitHostPort(address); err != nil {
 				address += ":11434"
 			}
@@ -157,8 +168,7 @@ func (c Config) resolveAddress(t *target) (err error) {
 	if t.profile.Name == "openai" {
 		// The address stands in for OpenAI's, so OpenAI's variable may hold its key.
 		openAIVars := t.profile.KeyVars
-		t.profile, _ = profileAt(t.base)
-		t.profile.api = cmp.Or(t.profile.api, APIChat)
+		t.profile, _ = profiles.At(t.base)
 		if t.profile.Name != "openai" {
 			t.profile.KeyVars = append(t.profile.KeyVars, openAIVars...)
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/triptych/triptych/provider/internal/errtext"
 	"github.com/triptych/triptych/provider/sse"
 )
 
@@ -83,7 +84,7 @@ func FuzzErrorBody(f *testing.F) {
 	f.Add("<html><script>x</script>&#27;[2J")
 	f.Fuzz(func(t *testing.T, body string) {
 		e := responseError(http.StatusBadRequest, nil, body)
-		if e.Kind == "" || e.Window < 0 || utf8.RuneCountInString(e.Message) > maxMessage+1 || strings.ContainsAny(e.Message, "\x1b\n\u009b") {
+		if e.Kind == "" || e.Window < 0 || utf8.RuneCountInString(e.Message) > errtext.MaxRunes+1 || strings.ContainsAny(e.Message, "\x1b\n\u009b") {
 			t.Fatalf("got %#v", e)
 		}
 	})

@@ -40,7 +40,7 @@ func TestARefusalIsCuredSaidAndRemembered(t *testing.T) {
 		"a schema is refused":    {"", "", refusal(400, "JSON schema conversion failed"), "tools.0.function.parameters.properties.m", `{"type":"string","description":"(pattern a+)"}`},
 	}, func(t *testing.T, r row) {
 		server := providertest.New(t, r.refusal, providertest.Text("ok"))
-		config := provider.Config{Provider: r.provider, BaseURL: server.URL, API: r.api, Memory: new(notebook)}
+		config := provider.Config{Provider: r.provider, BaseURL: server.URL, API: r.api, Lessons: new(notebook)}
 		req := hello()
 		req.MaxTokens, req.Tools[0].Parameters = 4000, json.RawMessage(`{"type":"object","properties":{"m":{"type":"string","pattern":"a+"}}}`)
 		equal(t, "notices", len(chat(t, newClient(t, config), req).notices), 1)
@@ -78,7 +78,7 @@ func TestWhatTheUserWouldMissIsSaidInEachRun(t *testing.T) {
 		"images":      {"image input is not supported", "messages.0.content.1"},
 	}, func(t *testing.T, r row) {
 		server := providertest.New(t, refusal(400, r.message), providertest.Text("ok"))
-		config := provider.Config{BaseURL: server.URL, Memory: new(notebook)}
+		config := provider.Config{BaseURL: server.URL, Lessons: new(notebook)}
 		req := hello()
 		req.Temperature, req.Messages[0].Images = new(0.5), []provider.Image{{MIME: "image/png", Data: []byte("png")}}
 		equal(t, "notices", len(chat(t, newClient(t, config), req).notices), 1)

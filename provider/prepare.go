@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider/internal/jsonobj"
-	"github.com/triptych/triptych/provider/internal/schema"
+	"github.com/triptych/triptych/provider/schema"
 )
 
 const (
@@ -42,7 +42,7 @@ func (p *plan) prepare(req Request) Request {
 	}
 	req.Tools = slices.Clone(req.Tools)
 	for i, tool := range req.Tools {
-		req.Tools[i] = Tool{p.toolName(tool.Name), tool.Description, schema.Mend(tool.Parameters, p.schemas)}
+		req.Tools[i] = Tool{p.toolName(tool.Name), tool.Description, schema.Mend(tool.Parameters, p.Schemas)}
 	}
 	req.Messages = p.prepareMessages(req.Messages)
 	return req
@@ -119,10 +119,10 @@ func (p *plan) acceptsID(id string) bool {
 	switch {
 	case id == "":
 		return false
-	case p.strictTurns:
+	case p.StrictTurns:
 		return len(id) == 9 && isName(id) && !strings.ContainsAny(id, "-_")
 	case p.api == APIChat:
-		return p.maxCallID == 0 || len(id) <= p.maxCallID
+		return p.MaxCallID == 0 || len(id) <= p.MaxCallID
 	default:
 		return len(id) <= maxNameLength && isName(id)
 	}
@@ -130,7 +130,7 @@ func (p *plan) acceptsID(id string) bool {
 
 // toolName returns a name that the endpoint accepts, and notes the way back.
 func (p *plan) toolName(name string) string {
-	startsWell := name != "" && (p.schemas != schema.Gemini || name[0] > '9')
+	startsWell := name != "" && (p.Schemas != schema.Gemini || name[0] > '9')
 	if startsWell && len(name) <= maxNameLength && isName(name) {
 		return name
 	}

@@ -102,7 +102,7 @@ func (s *site) last() (body gjson.Result, header http.Header) {
 
 func stream(data ...string) string { return "data: " + strings.Join(data, "\n\ndata: ") + "\n\n" }
 
-// A notebook is a provider.Memory.
+// A notebook is a provider.LessonStore.
 type notebook struct{ pages sync.Map }
 
 func (n *notebook) Recall(key string) []string {

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/triptych/triptych/provider/internal/errtext"
 )
 
 const (
@@ -184,5 +186,5 @@ func (s *stream) unrecognised() *Error {
 	if len(text) == 0 || text[0] == ':' {
 		return &Error{Kind: ErrCut, Message: "the endpoint closed the stream without a reply", transient: true}
 	}
-	return &Error{Kind: ErrNotFound, Message: "the endpoint's answer is no model's reply: " + summarise(string(text))}
+	return &Error{Kind: ErrNotFound, Message: "the endpoint's answer is no model's reply: " + errtext.Summarise(string(text))}
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/triptych/triptych/provider/internal/jsonobj"
-	"github.com/triptych/triptych/provider/internal/schema"
+	"github.com/triptych/triptych/provider/schema"
 )
 
 // A Tool is a function that the model may call.
@@ -45,10 +45,4 @@ func (t *Tool) UnmarshalJSON(data []byte) error {
 	}
 	*t = Tool(in.Function)
 	return nil
-}
-
-// SchemaWarnings lists what some provider would refuse in a tool's schema if it
-// were sent unmended.
-func SchemaWarnings(parameters json.RawMessage) []string {
-	return schema.Warnings(parameters)
 }

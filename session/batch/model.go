@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/suggest"
 )
 
@@ -24,7 +25,7 @@ func newModel(name, base, key string, opts Options) (provider.Provider, error) {
 			prefix = "anthropic"
 		}
 	}
-	profile, known := provider.Lookup(prefix)
+	profile, known := profiles.Lookup(prefix)
 	if !known && opts.OwnModel != nil && base == "" && key == "" {
 		if own, err := opts.OwnModel(name); own != nil || err != nil {
 			return own, err
@@ -32,7 +33,7 @@ func newModel(name, base, key string, opts Options) (provider.Provider, error) {
 	}
 	if !known {
 		var names []string
-		for _, profile := range provider.Known() {
+		for _, profile := range profiles.Known() {
 			names = append(names, profile.Name)
 		}
 		return nil, fmt.Errorf("%q is no known provider%s", prefix, cmp.Or(suggest.Hint(prefix, names),

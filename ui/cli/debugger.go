@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/ui/internal/chats"
 	"github.com/triptych/triptych/ui/internal/shell"
 	"github.com/triptych/triptych/ui/internal/trace"
@@ -26,7 +26,7 @@ func (a *app) traceOptions(hub *mcpconn.Hub) trace.Options {
 // keyVariableFor names the variable that holds the key for a model's URL. For an
 // endpoint whose key is in none, it is one that no other provider's key is in.
 func (a *app) keyVariableFor(url string) string {
-	for _, profile := range provider.Known() {
+	for _, profile := range profiles.Known() {
 		if profile.BaseURL != "" && strings.HasPrefix(url, strings.TrimSuffix(profile.BaseURL, "/")+"/") && len(profile.KeyVars) > 0 {
 			return profile.KeyVars[0]
 		}

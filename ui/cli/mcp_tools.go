@@ -10,6 +10,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/schema"
 	"github.com/triptych/triptych/session"
 )
 
@@ -65,7 +66,7 @@ func (a *app) runMCPTools(ctx context.Context, asJSON, forModel bool) error {
 		if t.Problem != "" {
 			a.notify("%s/%s is malformed, and not offered to models: %s", t.Server, t.Name, t.Problem)
 		} else if !asJSON && !forModel && !t.Builtin {
-			for _, warning := range slices.Concat(t.Warnings, provider.SchemaWarnings(t.InputSchema)) {
+			for _, warning := range slices.Concat(t.Warnings, schema.Warnings(t.InputSchema)) {
 				a.notify("warning: %s/%s: %s", t.Server, t.Name, warning)
 			}
 		}

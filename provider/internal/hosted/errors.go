@@ -6,31 +6,28 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/internal/errtext"
+	"github.com/triptych/triptych/provider/internal/retry"
 )
 
-const (
-	maxErrorBody = 1 << 20
-	maxMessage   = 1000
-)
+const maxErrorBody = 1 << 20
 
 // Failed is the error of a run that the agent itself gave up on.
 func Failed(cause string) error {
-	return &provider.Error{Kind: provider.ErrServer, Message: "the agent failed: " + brief(cause)}
+	return &provider.Error{Kind: provider.ErrServer, Message: "the agent failed: " + errtext.Summarise(cause)}
 }
 
 // Unexpected is the error for a reply that is not what the framework sends.
 func (e *Endpoint) Unexpected(reply []byte) error {
 	message := "the reply is not this framework's"
 	if len(reply) > 0 {
-		message += ": " + brief(e.secrets.String(string(reply)))
+		message += ": " + errtext.Summarise(e.secrets.String(string(reply)))
 	}
 	return &provider.Error{Kind: provider.ErrRefused, Message: message, Hint: e.NotFound}
 }
@@ -60,7 +57,7 @@ func (e *Endpoint) refusal(r *response) error {
 	body, _ := io.ReadAll(io.LimitReader(r, maxErrorBody)) // the status is reason enough
 	failure := &provider.Error{
 		Kind: provider.ErrRefused, Status: r.StatusCode,
-		Message: brief(Cause(e.secrets.String(string(body)))), RetryAfter: retryAfter(r.Header.Get("Retry-After")),
+		Message: errtext.Summarise(Cause(e.secrets.String(string(body)))), RetryAfter: retry.After(r.Header),
 	}
 	switch status := r.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
@@ -99,22 +96,4 @@ func Cause(body string) string {
 		body = inner
 	}
 	return body
-}
-
-// brief puts text on one line of bounded length.
-func brief(text string) string {
-	if len(text) > maxMessage {
-		text = strings.ToValidUTF8(text[:maxMessage], "") + "…"
-	}
-	return strings.Join(strings.Fields(text), " ")
-}
-
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 86400) * float64(time.Second))
-	}
-	if date, err := http.ParseTime(header); err == nil {
-		return max(time.Until(date), 0)
-	}
-	return 0
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/models/catalog"
 )
@@ -59,7 +60,7 @@ func (m *Screen) askKey(text string) {
 
 func (m *Screen) askOwner(key string) {
 	var items []dialog.Item
-	for _, profile := range provider.Known() {
+	for _, profile := range profiles.Known() {
 		if !profile.Local && profile.BaseURL != "" {
 			items = append(items, dialog.Item{ID: profile.Name, Label: profile.Title})
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/schema"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/look"
 )
@@ -55,7 +55,7 @@ func searchable(text string) string { return strings.ReplaceAll(strings.ToLower(
 func toolItem(tool *mcpconn.Tool) item {
 	it := item{tool: tool, tokens: session.ToolTokens(*tool)}
 	if tool.Problem == "" {
-		it.warnings = slices.Concat(tool.Warnings, provider.SchemaWarnings(tool.InputSchema))
+		it.warnings = slices.Concat(tool.Warnings, schema.Warnings(tool.InputSchema))
 	}
 	return newItem(it, tool.Name, cmp.Or(tool.Name, "(no name)"), cmp.Or(tool.Problem, tool.Description, tool.Title))
 }

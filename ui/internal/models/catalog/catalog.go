@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/ui/internal/config"
 )
@@ -89,7 +90,7 @@ func (c *Catalog) settingsEndpoint() (e endpoint, byFlag bool) {
 
 // canonical is a known provider's own spelling of its name. No name means OpenAI.
 func canonical(name string) string {
-	if profile, known := provider.Lookup(cmp.Or(name, "openai")); known {
+	if profile, known := profiles.Lookup(cmp.Or(name, "openai")); known {
 		return profile.Name
 	}
 	return name
@@ -103,7 +104,7 @@ func (c *Catalog) split(name string) Choice {
 	}
 	// Under OPENAI_BASE_URL a known provider's name may be part of the model's, as the client decides.
 	client, err := provider.New(provider.Config{Model: name, APIKey: anyKey, Getenv: c.cfg.Env.Get})
-	if _, known := provider.Lookup(prefix); found && known && (err != nil || client.Name() != strings.TrimSpace(name)) {
+	if _, known := profiles.Lookup(prefix); found && known && (err != nil || client.Name() != strings.TrimSpace(name)) {
 		return Choice{canonical(prefix), model}
 	}
 	return Choice{Model: name}
@@ -121,7 +122,7 @@ func (c *Catalog) isOwn(name string) bool {
 // source that is ready for use.
 func (c *Catalog) Parse(name, current string) Choice {
 	prefix, model, found := strings.Cut(name, "/")
-	_, known := provider.Lookup(prefix)
+	_, known := profiles.Lookup(prefix)
 	if found && (c.isOwn(prefix) || known && (c.ready(canonical(prefix)) || !c.mayBeGateway(current))) {
 		return Choice{canonical(prefix), model}
 	}
@@ -154,7 +155,7 @@ func (c *Catalog) Start() (choice Choice, ok bool) {
 
 // KeyVariables names every variable that may hold a model's key.
 func KeyVariables(cfg *config.Config) (names []string) {
-	for _, profile := range provider.Known() {
+	for _, profile := range profiles.Known() {
 		names = append(names, profile.KeyVars...)
 	}
 	for _, table := range cfg.Providers {

@@ -14,6 +14,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/ui/internal/config"
@@ -52,7 +53,7 @@ func (c *Catalog) settings(choice Choice) (provider.Config, error) {
 }
 
 func (c *Catalog) newClient(settings provider.Config) (*provider.Client, error) {
-	settings.Secrets, settings.Memory = c.secrets, lessons{c}
+	settings.Secrets, settings.Lessons = c.secrets, lessons{c}
 	settings.MaxRetries, settings.IdleTimeout = c.cfg.Retries(), c.cfg.ReplySilence()
 	return provider.New(settings)
 }
@@ -68,7 +69,7 @@ func (c *Catalog) locate(source string) (provider.Config, error) {
 func (c *Catalog) locateEndpoint(e endpoint) (provider.Config, error) {
 	name := canonical(e.provider)
 	settings := provider.Config{BaseURL: e.address}
-	_, known := provider.Lookup(name)
+	_, known := profiles.Lookup(name)
 	if known { // the others get no key from the environment unless they name its variable
 		settings.Provider, settings.Getenv = name, c.cfg.Env.Get
 	}
@@ -97,7 +98,7 @@ func (c *Catalog) locateEndpoint(e endpoint) (provider.Config, error) {
 }
 
 func (c *Catalog) providerNames() (names []string) {
-	for _, profile := range provider.Known() {
+	for _, profile := range profiles.Known() {
 		names = append(names, profile.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.cfg.Providers)) {
@@ -127,7 +128,7 @@ func (c *Catalog) applyTable(settings *provider.Config, table config.Provider) (
 	if table.APIKeyEnv != "" {
 		settings.KeyVar, settings.Getenv = table.APIKeyEnv, c.cfg.Env.Get
 	}
-	profile, _ := provider.Lookup(settings.Provider)
+	profile, _ := profiles.Lookup(settings.Provider)
 	variables := profile.KeyVars
 	if table.APIKeyEnv != "" {
 		variables = []string{table.APIKeyEnv}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/profiles"
 )
 
 const (
@@ -40,7 +41,7 @@ func (c *Catalog) Sources() (sources []Source) {
 		if err == nil {
 			at := client.Endpoint()
 			source.Address, source.KeyVar = at.URL, at.KeyVar
-			if profile, known := provider.Lookup(cmp.Or(name, at.Provider)); known {
+			if profile, known := profiles.Lookup(cmp.Or(name, at.Provider)); known {
 				source.Title = profile.Title
 			}
 			source.Title = cmp.Or(source.Title, hostOf(at.URL))
@@ -62,7 +63,7 @@ func (c *Catalog) Sources() (sources []Source) {
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(c.cfg.Providers)), slices.Sorted(maps.Keys(c.read().Endpoints))) {
 		add(canonical(name), false)
 	}
-	for _, profile := range provider.Known() {
+	for _, profile := range profiles.Known() {
 		if !profile.Local {
 			add(profile.Name, false)
 		}
@@ -79,7 +80,7 @@ func (c *Catalog) localGuesses() (names []string) {
 	if ports == nil {
 		ports = []int{newerLlamaPort}
 	}
-	for _, profile := range provider.Known() {
+	for _, profile := range profiles.Known() {
 		if !profile.Local {
 			continue
 		}

@@ -74,7 +74,7 @@ type learned struct {
 
 func (l learned) stale() bool { return time.Since(l.At) > lessonLife }
 
-// lessons is a provider.Memory on disk.
+// lessons is a provider.LessonStore on disk.
 type lessons struct{ *Catalog }
 
 func (l lessons) state() config.State[map[string]learned] {

@@ -1,0 +1,88 @@
+package provider
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/internal/retry"
+)
+
+// networkError explains a request that got no response.
+func networkError(err error, host string) *Error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // the rest is the URL, which may hold a secret
+	}
+	e := &Error{Kind: ErrUnreachable, cause: err}
+	reason := err.Error()
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	op, isOp := errors.AsType[*net.OpError](err)
+	_, isCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case isDNS:
+		reason, e.Hint = dns.Err, "check the address and your network"
+	case isCertificate:
+		e.Hint = "if its certificate is from a private authority, name that as the provider's ca_bundle in config.toml"
+	case errors.Is(err, http.ErrSchemeMismatch):
+		e.Hint = "write the address with http://"
+	case errors.Is(err, context.DeadlineExceeded) && !isOp:
+		reason = "no answer in time"
+	case isOp && (op.Op == "dial" || op.Op == "proxyconnect"):
+		reason, e.Hint = strings.TrimPrefix(op.Err.Error(), "connect: "), "check that the server is running and that the address is right"
+	case errors.Is(err, httpclient.ErrRedirect), strings.Contains(reason, "origin"):
+	default:
+		e.transient = true // a connection that was made and then lost
+	}
+	e.Message = "cannot reach " + host + ": " + reason
+	return e
+}
+
+// explain hides secrets in e and adds what the user can try.
+func (c *Client) explain(e *Error) {
+	e.Message = c.secrets.String(e.Message)
+	if e.Kind == ErrOverflow {
+		c.description.overflowed(e.Window)
+	}
+	if e.Hint == "" {
+		e.Hint = c.hint(e)
+	}
+}
+
+func (c *Client) hint(e *Error) string {
+	text := strings.ToLower(e.Message + " " + e.code)
+	switch {
+	case e.RetryAfter > retry.LongestWait:
+		return fmt.Sprintf("the endpoint asks for a wait of %s", e.RetryAfter.Round(time.Second))
+	case e.Kind == ErrAuth && c.key == "":
+		return "no key was sent: " + c.keyAdvice()
+	case e.Kind == ErrAuth && c.keyVar != "":
+		return "check the key in " + c.keyVar + ", or give --api-key"
+	case e.Kind == ErrAuth:
+		return "check the API key"
+	case e.Kind == ErrNotFound && e.Status != 0 && containsAny(text, "model", "deployment"):
+		if c.profile.Name == "ollama" {
+			return "fetch it with `ollama pull " + c.model + "`, or pick another with --model"
+		}
+		return "check --model; `triptych doctor` lists the endpoint's models"
+	case e.Kind == ErrNotFound && !strings.Contains(c.base.Path, "/v1"):
+		return "check the address: most end in /v1, as in " + c.secrets.URL(c.route("v1").String())
+	case e.Kind == ErrNotFound:
+		return "check the model's name and the address " + c.secrets.URL(c.base.String())
+	case e.Kind == ErrQuota && e.Status == http.StatusRequestEntityTooLarge:
+		return "waiting will not help: send less, with fewer --tools or a smaller --max-tokens"
+	case e.Kind == ErrQuota:
+		return "waiting will not help: check the account's plan and billing"
+	case e.Kind == ErrRateLimit, e.transient:
+		return "try again in a while"
+	case strings.Contains(e.code, "array_above_max_length"):
+		return "offer fewer tools with --tools"
+	}
+	return ""
+}

@@ -1,0 +1,28 @@
+// Package errtext makes a server's words fit for an error. It is no API.
+package errtext
+
+import (
+	"html"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// MaxRunes is how much of them is kept.
+const MaxRunes = 1000
+
+var markup = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?is)<(?:script|style)\b.*?(?:</(?:script|style)>|$)|<[^>]*>?`)
+})
+
+// Summarise makes one short, printable line of text or of a proxy's HTML page.
+func Summarise(text string) string {
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "<") {
+		text = html.UnescapeString(markup().ReplaceAllString(text, " "))
+	}
+	words := strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || r >= 0x7f && r <= 0xa0 })
+	if runes := []rune(strings.Join(words, " ")); len(runes) > MaxRunes {
+		return string(runes[:MaxRunes]) + "…"
+	}
+	return strings.Join(words, " ")
+}

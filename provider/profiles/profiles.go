@@ -1,0 +1,171 @@
+// Package profiles is the table of known providers, and of how each departs
+// from the plain form of its wire format. It is no API.
+package profiles
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/schema"
+)
+
+// A Profile describes a known provider.
+type Profile struct {
+	Name    string   // as in "name/model"
+	Title   string   // as its makers write it
+	BaseURL string   // empty where each customer has their own
+	KeyVars []string // environment variables that may hold its key
+	Local   bool     // it runs on the user's machine and needs no key
+
+	API         string   // its wire format, as a provider.API
+	aliases     []string // other spellings of Name, LiteLLM's among them
+	AddressVars []string // environment variables that may move it
+	Dialect     Dialect
+}
+
+// A Dialect is how an endpoint departs from the plain form of its wire format.
+// The zero value suits an unknown endpoint.
+type Dialect struct {
+	Effort   EffortStyle
+	Echo     EchoStyle
+	Schemas  schema.Dialect
+	Describe DescribeStyle
+
+	CompletionTokens bool // the token limit is max_completion_tokens
+	NoStreamOptions  bool
+	StrictTurns      bool // nine-character call ids, and turns that alternate
+	SignedCalls      bool // every tool call needs a thought signature
+	MaxCallID        int
+}
+
+// An EffortStyle is how an endpoint is told how hard to think.
+type EffortStyle int
+
+const (
+	EffortObject   EffortStyle = iota // "reasoning": {"effort": …}
+	EffortField                       // "reasoning_effort": …
+	EffortDeepSeek                    // the field, and "thinking" to turn it off
+	EffortTemplate                    // the field, and "chat_template_kwargs"
+	EffortBudget                      // "thinking" with a budget of tokens
+)
+
+// An EchoStyle is how earlier reasoning goes back over Chat Completions.
+type EchoStyle int
+
+const (
+	EchoAsReceived EchoStyle = iota
+	EchoNever
+	EchoAlways // "reasoning_content" on every assistant message, if need be empty
+)
+
+// A DescribeStyle is where an endpoint tells about a model.
+type DescribeStyle int
+
+const (
+	DescribeList DescribeStyle = iota // its model list, and wherever that points
+	DescribeNothing
+	DescribeGemini
+	DescribeOllama
+	DescribeLlama
+	DescribeLMStudio
+)
+
+// Known returns the providers that can be picked by name.
+func Known() []Profile {
+	openAI := Dialect{Effort: EffortField, Echo: EchoNever, Describe: DescribeNothing, CompletionTokens: true, MaxCallID: 40}
+	return []Profile{{
+		Name: "openai", Title: "OpenAI", BaseURL: "https://api.openai.com/v1", API: "responses",
+		KeyVars: []string{"OPENAI_API_KEY"}, AddressVars: []string{"OPENAI_BASE_URL"},
+		Dialect: openAI,
+	}, {
+		Name: "azure", Title: "Azure OpenAI", API: "responses", aliases: []string{"azure_openai"},
+		KeyVars: []string{"AZURE_OPENAI_API_KEY", "AZURE_API_KEY"}, AddressVars: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"},
+		Dialect: openAI,
+	}, {
+		Name: "anthropic", Title: "Anthropic", BaseURL: "https://api.anthropic.com/v1", API: "messages",
+		KeyVars: []string{"ANTHROPIC_API_KEY"}, AddressVars: []string{"ANTHROPIC_BASE_URL"},
+		Dialect: Dialect{Effort: EffortBudget, Echo: EchoNever},
+	}, {
+		Name: "gemini", Title: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", API: "chat",
+		KeyVars: []string{"GEMINI_API_KEY"},
+		Dialect: Dialect{Effort: EffortField, Echo: EchoNever, Schemas: schema.Gemini, Describe: DescribeGemini, SignedCalls: true},
+	}, {
+		Name: "openrouter", Title: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", API: "chat",
+		KeyVars: []string{"OPENROUTER_API_KEY"},
+	}, {
+		Name: "deepseek", Title: "DeepSeek", BaseURL: "https://api.deepseek.com", API: "chat",
+		KeyVars: []string{"DEEPSEEK_API_KEY"},
+		Dialect: Dialect{Effort: EffortDeepSeek, Echo: EchoAlways, Describe: DescribeNothing},
+	}, {
+		Name: "groq", Title: "Groq", BaseURL: "https://api.groq.com/openai/v1", API: "chat",
+		KeyVars: []string{"GROQ_API_KEY"},
+		Dialect: Dialect{Effort: EffortField, Echo: EchoNever},
+	}, {
+		Name: "mistral", Title: "Mistral", BaseURL: "https://api.mistral.ai/v1", API: "chat",
+		KeyVars: []string{"MISTRAL_API_KEY"},
+		Dialect: Dialect{Effort: EffortField, Echo: EchoNever, NoStreamOptions: true, StrictTurns: true},
+	}, {
+		Name: "together", Title: "Together", BaseURL: "https://api.together.xyz/v1", API: "chat", aliases: []string{"together_ai"},
+		KeyVars: []string{"TOGETHER_API_KEY", "TOGETHERAI_API_KEY"},
+		Dialect: Dialect{Effort: EffortField},
+	}, {
+		Name: "ollama", Title: "Ollama", BaseURL: "http://localhost:11434/v1", API: "chat", Local: true, aliases: []string{"ollama_chat"},
+		KeyVars: []string{"OLLAMA_API_KEY"}, AddressVars: []string{"OLLAMA_HOST"},
+		Dialect: Dialect{Effort: EffortField, Describe: DescribeOllama},
+	}, {
+		Name: "llama.cpp", Title: "llama.cpp", BaseURL: "http://127.0.0.1:8080/v1", API: "chat", Local: true, aliases: []string{"llama-server"},
+		KeyVars: []string{"LLAMA_API_KEY"},
+		Dialect: Dialect{Effort: EffortTemplate, Schemas: schema.Grammar, Describe: DescribeLlama},
+	}, {
+		Name: "vllm", Title: "vLLM", BaseURL: "http://localhost:8000/v1", API: "chat", Local: true, aliases: []string{"hosted_vllm"},
+		KeyVars: []string{"VLLM_API_KEY", "HOSTED_VLLM_API_KEY"},
+		Dialect: Dialect{Effort: EffortTemplate},
+	}, {
+		Name: "lmstudio", Title: "LM Studio", BaseURL: "http://localhost:1234/v1", API: "chat", Local: true,
+		KeyVars: []string{"LM_STUDIO_API_KEY", "LM_API_TOKEN"},
+		Dialect: Dialect{Effort: EffortField, Schemas: schema.Grammar, Describe: DescribeLMStudio},
+	}}
+}
+
+// Lookup finds a known provider by name, whatever its case and punctuation.
+func Lookup(name string) (Profile, bool) {
+	name = foldName(name)
+	for _, profile := range Known() {
+		for _, spelling := range append(profile.aliases, profile.Name) {
+			if foldName(spelling) == name {
+				return profile, true
+			}
+		}
+	}
+	return Profile{}, false
+}
+
+func foldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("-_. ", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+// At finds the known provider whose own address base is.
+func At(base *url.URL) (Profile, bool) {
+	host := strings.ToLower(base.Hostname())
+	for _, domain := range [...]string{".openai.azure.com", ".cognitiveservices.azure.com"} {
+		if strings.HasSuffix(host, domain) {
+			return Lookup("azure")
+		}
+	}
+	for _, profile := range Known() {
+		own, err := url.Parse(profile.BaseURL)
+		if err != nil || own.Host == "" {
+			continue
+		}
+		if httpclient.SameOrigin(own, base) || profile.Local && httpclient.IsLoopback(host) && own.Port() == base.Port() {
+			return profile, true
+		}
+	}
+	return Profile{}, false
+}
