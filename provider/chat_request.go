@@ -13,9 +13,13 @@ import (
 // unsignedCall stands in for the signature of a call that another model made.
 const unsignedCall = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
+// thinkingPart is the "field" of reasoning that came as a part of the content.
+const thinkingPart = "content"
+
 // chatReplay is the Replay of a Chat Completions reply.
 type chatReplay struct {
 	Field          string            `json:"field,omitempty"` // the name that reasoning arrived under
+	Signature      string            `json:"signature,omitempty"`
 	Details        json.RawMessage   `json:"reasoning_details,omitempty"`
 	ThinkingBlocks json.RawMessage   `json:"thinking_blocks,omitempty"`
 	Extra          json.RawMessage   `json:"extra_content,omitempty"`
@@ -67,6 +71,8 @@ func (p *plan) addChatEffort(body *jsonobj.Object, req Request) {
 		body.SetRaw("reasoning", `{"effort":`+level+`}`)
 	case none && (p.Effort == profiles.EffortDeepSeek || p.Effort == profiles.EffortBudget):
 		body.SetRaw("thinking", `{"type":"disabled"}`)
+	case none && p.Effort == profiles.EffortTogether:
+		body.SetRaw("reasoning", `{"enabled":false}`)
 	case p.Effort == profiles.EffortBudget:
 		addThinkingBudget(body, req.Effort, req.MaxTokens)
 	case p.Effort == profiles.EffortTemplate && none:
@@ -91,6 +97,12 @@ func (p *plan) addChatReplay(out *chatMessage, m Message) {
 		out.ReasoningContent, p.sentEcho = &m.Reasoning, true
 	case p.Echo == profiles.EchoAsReceived && replay.Field == "reasoning":
 		out.Reasoning, p.sentEcho = m.Reasoning, true
+	case p.Echo == profiles.EchoParts && replay.Field == thinkingPart && m.Reasoning != "":
+		parts := []chatPart{{Type: "thinking", Thinking: []chatPart{{Type: "text", Text: m.Reasoning}}, Signature: replay.Signature}}
+		if m.Content != "" {
+			parts = append(parts, chatPart{Type: "text", Text: m.Content})
+		}
+		out.Content, p.sentReplay = parts, true
 	}
 	signed := false
 	for i, extra := range replay.CallExtras {

@@ -17,11 +17,12 @@ import (
 // token, so it walks the JSON once rather than decoding into structs.
 type chatDecoder struct {
 	*assembly
-	byIndex map[int64]*callDraft
-	field   string // the name that reasoning arrives under
-	extra   string
-	details fragments // OpenRouter's reasoning_details
-	blocks  fragments // LiteLLM's thinking_blocks
+	byIndex   map[int64]*callDraft
+	field     string // the name that reasoning arrives under
+	extra     string
+	signature string    // of Mistral's thinking parts
+	details   fragments // OpenRouter's reasoning_details
+	blocks    fragments // LiteLLM's thinking_blocks
 }
 
 func newChatDecoder(out *assembly) decoder {
@@ -37,7 +38,7 @@ func (d *chatDecoder) event(name, data string) (done bool, err error) {
 		return false, err
 	}
 	var choice gjson.Result
-	failed := false
+	failed, stopped := false, ""
 	chunk.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "choices":
@@ -47,6 +48,7 @@ func (d *chatDecoder) event(name, data string) (done bool, err error) {
 			d.readUsage(value)
 		case "x_groq":
 			d.readUsage(value.Get("usage"))
+			stopped = value.Get("error").Str
 		case "error":
 			failed = failed || value.Str != "" || len(value.Map()) > 0
 		case "object":
@@ -56,6 +58,8 @@ func (d *chatDecoder) event(name, data string) (done bool, err error) {
 	})
 	if err = d.readChoice(choice); failed {
 		return false, streamError(chunk)
+	} else if stopped != "" {
+		return false, endedBadly(stopped)
 	}
 	return false, err
 }
@@ -85,7 +89,7 @@ func (d *chatDecoder) readChoice(choice gjson.Result) error {
 	if err := d.readDelta(delta); err != nil {
 		return err
 	}
-	switch strings.ToLower(reason) {
+	switch kind, _, _ := strings.Cut(strings.ToLower(reason), ":"); kind { // Gemini adds the cause
 	case "":
 	case "error":
 		if choice.Get("error").Exists() {
@@ -94,7 +98,9 @@ func (d *chatDecoder) readChoice(choice gjson.Result) error {
 		return &Error{Kind: ErrServer, Message: "the endpoint ended the reply with an error, and gave no reason"}
 	case "length", "max_tokens", "model_length":
 		d.finish = FinishLength
-	case "content_filter":
+	case "function_call_filter", "malformed_function_call", "insufficient_system_resource", "abort", "aborted", "network_error":
+		return endedBadly(reason)
+	case "content_filter", "sensitive":
 		d.finish = FinishFiltered
 	default:
 		d.finish = cmp.Or(d.finish, FinishStop)
@@ -135,7 +141,10 @@ func (d *chatDecoder) readDelta(delta gjson.Result) error {
 		d.addReasoning(strings.TrimSuffix(strings.TrimPrefix(content.Str, "<thought>"), "</thought>"))
 	case content.IsArray():
 		for _, part := range content.Array() {
-			d.addReasoning(thinkingText(part))
+			if part.Get("type").Str == "thinking" {
+				d.addReasoning(thinkingText(part))
+				d.field, d.signature = cmp.Or(d.field, thinkingPart), cmp.Or(part.Get("signature").Str, d.signature)
+			}
 			d.addContent(cmp.Or(part.Str, part.Get("text").Str))
 		}
 	default:
@@ -212,18 +221,21 @@ func (d *chatDecoder) readUsage(usage gjson.Result) {
 	if !usage.IsObject() {
 		return
 	}
-	if report := (Usage{
+	report := Usage{
 		Input:     count(usage, "prompt_tokens"),
 		Output:    count(usage, "completion_tokens"),
 		Cached:    cmp.Or(count(usage, "prompt_tokens_details.cached_tokens"), count(usage, "prompt_cache_hit_tokens")),
 		Reasoning: count(usage, "completion_tokens_details.reasoning_tokens"),
-	}); report != (Usage{}) {
-		d.usage = report
 	}
+	// Gemini and xAI count thinking in the total alone.
+	if rest := count(usage, "total_tokens") - report.Input - report.Output; rest > 0 && report.Input > 0 {
+		report.Output, report.Reasoning = report.Output+rest, cmp.Or(report.Reasoning, rest)
+	}
+	d.usage = cmp.Or(report, d.usage)
 }
 
 func (d *chatDecoder) replay() []byte {
-	replay := chatReplay{Field: d.field, Details: d.details.json(), ThinkingBlocks: d.blocks.json(), Extra: json.RawMessage(d.extra)}
+	replay := chatReplay{Field: d.field, Signature: d.signature, Details: d.details.json(), ThinkingBlocks: d.blocks.json(), Extra: json.RawMessage(d.extra)}
 	if slices.ContainsFunc(d.calls, func(c *callDraft) bool { return c.extra != "" }) {
 		for _, call := range d.calls {
 			replay.CallExtras = append(replay.CallExtras, json.RawMessage(cmp.Or(call.extra, "null")))

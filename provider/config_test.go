@@ -84,11 +84,15 @@ func TestEachServerTellsItsWindowItsOwnWay(t *testing.T) {
 	}
 	listing := func(members string) string { return `{"data":[{"id":"other"},{"id":"test-model",` + members + `}]}` }
 	cases(t, map[string]row{
-		"openrouter": {"openrouter", map[string]string{"/v1/models": listing(`"context_length":4096,"supported_parameters":["seed"]`)}, provider.Unsupported},
-		"groq":       {"groq", map[string]string{"/v1/models": listing(`"context_window":4096`)}, 0},
-		"mistral":    {"mistral", map[string]string{"/v1/models": listing(`"max_context_length":4096,"capabilities":{"function_calling":true}`)}, provider.Supported},
-		"vllm":       {"", map[string]string{"/v1/models": listing(`"max_model_len":4096`)}, 0},
-		"gemini":     {"gemini", map[string]string{"/models/test-model": `{"inputTokenLimit":4096}`}, 0},
+		"openrouter":            {"openrouter", map[string]string{"/v1/models": listing(`"context_length":4096,"supported_parameters":["seed"]`)}, provider.Unsupported},
+		"groq":                  {"groq", map[string]string{"/v1/models": listing(`"context_window":4096`)}, 0},
+		"mistral":               {"mistral", map[string]string{"/v1/models": listing(`"max_context_length":4096,"capabilities":{"function_calling":true}`)}, provider.Supported},
+		"deepseek":              {"deepseek", map[string]string{"/v1/models": listing(`"context_window":4096`)}, 0},
+		"an alias at anthropic": {"anthropic", map[string]string{"/v1/models": `{"data":[{"id":"test-model-2025"}]}`, "/v1/models/test-model": `{"max_input_tokens":4096}`}, 0},
+		"a named instance": {"lmstudio", map[string]string{
+			"/api/v1/models": `{"models":[{"key":"k","loaded_instances":[{"id":"k"},{"id":"test-model","config":{"context_length":4096}}]}]}`}, 0},
+		"vllm":   {"", map[string]string{"/v1/models": listing(`"max_model_len":4096`)}, 0},
+		"gemini": {"gemini", map[string]string{"/models/test-model": `{"inputTokenLimit":4096}`}, 0},
 		"anthropic, on page two": {"anthropic", map[string]string{
 			"/v1/models": `{"data":[{"id":"a"}],"has_more":true,"last_id":"a"}`, "/v1/models?after_id=a": listing(`"max_input_tokens":4096`)}, 0},
 		"llama.cpp under any name": {"", map[string]string{

@@ -98,6 +98,9 @@ func (c *Client) lookUp(ctx context.Context) (info ModelInfo, style profiles.Des
 			id := listedInfo(entry).ID
 			return id == c.model || id == c.model+":latest" || slices.ContainsFunc(entry.Get("aliases").Array(), func(a gjson.Result) bool { return a.Str == c.model })
 		})
+		if name, _, variant := strings.Cut(c.model, ":"); at < 0 && variant && c.profile.Name == "openrouter" { // such as ":nitro"
+			at = slices.IndexFunc(entries, func(entry gjson.Result) bool { return entry.Get("id").Str == name })
+		}
 		if at < 0 && len(entries) == 1 && (style == profiles.DescribeLlama || entries[0].Get("owned_by").Str == "llamacpp") {
 			at = 0 // llama.cpp answers to any name
 		}
@@ -159,9 +162,18 @@ func (c *Client) lookUpNative(ctx context.Context, style profiles.DescribeStyle,
 		abilities := get("/api/show", []byte(`{"model":`+jsonobj.Quote(c.model)+`}`)).Get("capabilities")
 		info.Vision, info.Tools = listedIn(abilities, "vision"), listedIn(abilities, "tools")
 	case style == profiles.DescribeLMStudio:
-		model := find(get("/api/v1/models", nil).Get("models"), "key")
+		models := get("/api/v1/models", nil).Get("models")
+		model := find(models, "key")
 		info.Window = count(model, "loaded_instances.0.config.context_length")
+		for _, each := range models.Array() { // an instance may have a name of its own
+			if instance := find(each.Get("loaded_instances"), "id"); instance.Exists() {
+				model, info.Window = each, count(instance, "config.context_length")
+			}
+		}
 		info.Vision, info.Tools = support(model.Get("capabilities.vision")), support(model.Get("capabilities.trained_for_tool_use"))
+	case style == profiles.DescribeAnthropic && listed.ID == "": // the list has no aliases
+		header = c.header(APIMessages)
+		info = listedInfo(get("/v1/models/"+c.model, nil))
 	case style == profiles.DescribeGemini:
 		header.Del("Authorization") // there it would be taken for an OAuth token
 		header.Set("X-Goog-Api-Key", c.key)

@@ -5,27 +5,41 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 )
 
-const embedBatch = 64 // texts in one request; every known provider takes that many
+const embedBatch = 64 // texts in one request, until the endpoint refuses that many
 
 // Embed returns a vector for each text, in order, from the client's model,
-// which must be an embedding model. It retries as [Client.Chat] does.
+// which must be an embedding model. It retries as [Client.Chat] does, and sends
+// fewer texts at a time if the endpoint asks for that.
 func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, 0, len(texts))
-	for batch := range slices.Chunk(texts, embedBatch) {
+	for size := embedBatch; len(texts) > 0; {
+		batch := texts[:min(len(texts), size)]
 		more, err := c.embedWithRetries(ctx, batch)
+		if failure, ok := errors.AsType[*Error](err); ok && len(batch) > 1 && failure.wantsFewerTexts() {
+			size = len(batch) / 2
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
-		vectors = append(vectors, more...)
+		vectors, texts = append(vectors, more...), texts[len(batch):]
 	}
 	return vectors, nil
+}
+
+// wantsFewerTexts reports whether a batch was refused for its count or its sum of tokens.
+func (e *Error) wantsFewerTexts() bool {
+	return e.exceedsAllowance() || e.Status == http.StatusRequestEntityTooLarge ||
+		e.Kind == ErrRefused && containsAny(strings.ToLower(e.Message), "batch", "tokens per request", "too many inputs")
 }
 
 func (c *Client) embedWithRetries(ctx context.Context, texts []string) ([][]float32, error) {

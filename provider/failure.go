@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -20,6 +21,12 @@ func responseError(status int, header http.Header, body string) *Error {
 	}
 	e.Message = errtext.Summarise(cmp.Or(e.Message, body))
 	e.classify(status)
+	switch header.Get("X-Should-Retry") { // OpenAI's and Anthropic's own clients obey it
+	case "true":
+		e.transient = e.Kind != ErrOverflow && e.RetryAfter <= retry.LongestWait
+	case "false":
+		e.transient = false
+	}
 	return e
 }
 
@@ -53,9 +60,16 @@ func (e *Error) read(body gjson.Result) {
 		inner = body
 	}
 	e.code = strings.ToLower(strings.TrimSpace(inner.Get("code").String() + " " + inner.Get("type").Str + " " + inner.Get("status").String()))
+	// OpenRouter, Anthropic and Gemini each have a finer name in a place of their own.
+	for _, name := range inner.Get("[metadata.error_type,details.error_code,details.#.violations.#.quotaId]|@flatten:{\"deep\":true}").Array() {
+		e.code += " " + strings.ToLower(name.Str)
+	}
 	e.param = inner.Get("param").Str
 	e.Window = int(inner.Get("n_ctx").Int())
 	e.Message = cmp.Or(detailText(inner.Get("message")), detailText(inner.Get("detail")), inner.Get("error").Str, inner.Str)
+
+	delay, _ := time.ParseDuration(inner.Get("details.#.retryDelay|0").Str) // zero if there is none
+	e.RetryAfter = cmp.Or(e.RetryAfter, max(delay, 0), retry.InWords(e.Message))
 
 	// OpenRouter keeps the real cause here.
 	if raw := inner.Get("metadata.raw"); raw.Exists() {
@@ -65,6 +79,7 @@ func (e *Error) read(body gjson.Result) {
 		}
 		e.Message = strings.TrimPrefix(e.Message+": "+cmp.Or(cause.Message, raw.String()), ": ")
 		e.code, e.param = e.code+" "+cause.code, cmp.Or(e.param, cause.param)
+		e.RetryAfter = cmp.Or(e.RetryAfter, cause.RetryAfter)
 	}
 }
 
@@ -90,21 +105,23 @@ func detailText(value gjson.Result) string {
 func (e *Error) classify(status int) {
 	text := strings.ToLower(e.Message)
 	switch {
-	case status == http.StatusPaymentRequired, strings.Contains(e.code, "insufficient_quota"),
-		containsAny(text, "credit balance is too low", "insufficient balance"),
-		status == http.StatusRequestEntityTooLarge && strings.Contains(e.code, "rate_limit"):
+	case e.isBadCall(): // the model may do better next time; the text may be its own, so it comes first
+		e.Kind, e.transient = ErrServer, true
+	case status == http.StatusPaymentRequired, e.exceedsAllowance(),
+		containsAny(e.code, "insufficient_quota", "billing_error", "spend_limit", "perday"),
+		containsAny(text, "credit balance is too low", "insufficient balance", "api usage limits", "key limit exceeded"):
 		e.Kind = ErrQuota
 	case status == http.StatusTooManyRequests:
 		e.Kind, e.transient = ErrRateLimit, true
 	case isOverflow(e.code, text):
 		e.Kind, e.Window = ErrOverflow, cmp.Or(e.Window, namedWindow(text))
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, containsAny(text, "api key not valid", "pass a valid api key"):
+	case status == http.StatusForbidden && containsAny(text+e.code, "requires moderation", "content_policy_violation"):
+		e.Kind = ErrRefused
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, containsAny(text, "api key not valid", "pass a valid api key", "incorrect api key"):
 		e.Kind = ErrAuth
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, strings.Contains(e.code, "model_not_found"),
 		containsAny(text, "unexpected endpoint", "invalid model", "not a valid model", "model not exist"):
 		e.Kind = ErrNotFound
-	case strings.Contains(e.code, "tool_use_failed"): // the model wrote a bad call, and may do better
-		e.Kind, e.transient = ErrServer, true
 	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
 		e.Kind, e.transient = ErrServer, status != http.StatusNotImplemented
 	case status == 0:
@@ -115,6 +132,22 @@ func (e *Error) classify(status int) {
 	if e.RetryAfter > retry.LongestWait {
 		e.transient = false
 	}
+}
+
+// isBadCall reports whether the endpoint could not read a tool call that the model wrote.
+func (e *Error) isBadCall() bool {
+	return strings.Contains(e.code, "tool_use_failed") || strings.HasPrefix(e.Message, "error parsing tool call")
+}
+
+// exceedsAllowance reports whether one request is more than the account may send in a minute.
+func (e *Error) exceedsAllowance() bool {
+	return strings.HasPrefix(e.Message, "Request too large for") ||
+		e.Status == http.StatusRequestEntityTooLarge && strings.Contains(e.code, "rate_limit")
+}
+
+// endedBadly is the failure that a finish reason tells of, after which a later attempt may do better.
+func endedBadly(reason string) *Error {
+	return &Error{Kind: ErrServer, Message: "the endpoint gave up on the reply: " + errtext.Summarise(reason), transient: true}
 }
 
 func containsAny(text string, parts ...string) bool {

@@ -75,10 +75,14 @@ func (c *Client) hint(e *Error) string {
 		return "check the address: most end in /v1, as in " + c.secrets.URL(c.route("v1").String())
 	case e.Kind == ErrNotFound:
 		return "check the model's name and the address " + c.secrets.URL(c.base.String())
-	case e.Kind == ErrQuota && e.Status == http.StatusRequestEntityTooLarge:
+	case e.exceedsAllowance():
 		return "waiting will not help: send less, with fewer --tools or a smaller --max-tokens"
+	case e.Kind == ErrQuota && strings.Contains(e.code, "perday"):
+		return "this model's allowance for the day is used up: pick another, or check the account's plan"
 	case e.Kind == ErrQuota:
 		return "waiting will not help: check the account's plan and billing"
+	case e.Kind == ErrOverflow && strings.Contains(text, "max_tokens"):
+		return "the reply's limit counts too, so try a smaller --max-tokens"
 	case e.Kind == ErrRateLimit, e.transient:
 		return "try again in a while"
 	case strings.Contains(e.code, "array_above_max_length"):

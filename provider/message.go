@@ -76,6 +76,9 @@ type chatPart struct {
 	Type     string     `json:"type"`
 	Text     string     `json:"text,omitempty"`
 	ImageURL *chatImage `json:"image_url,omitempty"`
+
+	Thinking  []chatPart `json:"thinking,omitempty"`
+	Signature string     `json:"signature,omitempty"`
 }
 
 type chatImage struct {

@@ -47,7 +47,7 @@ func (d *messagesDecoder) event(name, data string) (done bool, err error) {
 		d.readUsage(event.Get("message.usage"))
 	case "message_delta":
 		d.readUsage(event.Get("usage"))
-		d.readStop(event.Get("delta.stop_reason").Str)
+		err = d.readStop(event.Get("delta.stop_reason").Str)
 	case "message_stop":
 		done = true
 	case "message":
@@ -55,7 +55,7 @@ func (d *messagesDecoder) event(name, data string) (done bool, err error) {
 			err = cmp.Or(err, d.startBlock(int64(i), block))
 		}
 		d.readUsage(event.Get("usage"))
-		d.readStop(event.Get("stop_reason").Str)
+		err = cmp.Or(err, d.readStop(event.Get("stop_reason").Str))
 		done = event.Get("content").IsArray()
 	default:
 		if kind == "error" || event.Get("error").String() != "" {
@@ -118,22 +118,26 @@ func (d *messagesDecoder) readUsage(usage gjson.Result) {
 	d.cacheRead = cmp.Or(count(usage, "cache_read_input_tokens"), d.cacheRead)
 	d.cacheWritten = cmp.Or(count(usage, "cache_creation_input_tokens"), d.cacheWritten)
 	d.usage = Usage{
-		Input:  d.fresh + d.cacheRead + d.cacheWritten,
-		Output: cmp.Or(count(usage, "output_tokens"), d.usage.Output),
-		Cached: d.cacheRead,
+		Input:     d.fresh + d.cacheRead + d.cacheWritten,
+		Output:    cmp.Or(count(usage, "output_tokens"), d.usage.Output),
+		Cached:    d.cacheRead,
+		Reasoning: cmp.Or(count(usage, "output_tokens_details.thinking_tokens"), d.usage.Reasoning),
 	}
 }
 
-func (d *messagesDecoder) readStop(reason string) {
+func (d *messagesDecoder) readStop(reason string) error {
 	switch reason {
 	case "":
 	case "max_tokens", "model_context_window_exceeded":
 		d.finish = FinishLength
 	case "refusal":
 		d.finish = FinishFiltered
+	case "schema_enforcement_failed": // its calls must not be run
+		return endedBadly(reason)
 	default:
 		d.finish = FinishStop
 	}
+	return nil
 }
 
 func (d *messagesDecoder) replay() []byte {

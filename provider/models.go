@@ -66,14 +66,12 @@ func (c *Client) listModels(ctx context.Context) (entries []gjson.Result, err er
 			return nil, err
 		}
 		page := gjson.Parse(document)
-		switch data := page.Get("data"); {
-		case !gjson.Valid(document):
-			return nil, &Error{Kind: ErrNotFound, Message: "the endpoint's answer is no list of models: " + errtext.Summarise(document[:min(len(document), headSize)])}
-		case page.IsArray():
+		switch data, valid := page.Get("data"), gjson.Valid(document); {
+		case valid && page.IsArray():
 			return page.Array(), nil
-		case data.Exists():
+		case valid && data.Exists():
 			entries = append(entries, data.Array()...)
-		case page.Get("error").Exists():
+		case valid && page.Get("error").Exists():
 			return nil, streamError(page)
 		default:
 			return nil, &Error{Kind: ErrNotFound, Message: "the endpoint's answer is no list of models: " + errtext.Summarise(document[:min(len(document), headSize)])}
@@ -91,7 +89,7 @@ func (c *Client) listModels(ctx context.Context) (entries []gjson.Result, err er
 func listedInfo(entry gjson.Result) ModelInfo {
 	info := ModelInfo{
 		ID: entry.Get("id").Str,
-		Vision: cmp.Or(listedIn(entry.Get("architecture.input_modalities"), "image"),
+		Vision: cmp.Or(listedIn(entry.Get("architecture.input_modalities"), "image"), listedIn(entry.Get("input_modalities"), "image"),
 			support(entry.Get("capabilities.vision")), support(entry.Get("capabilities.image_input.supported"))),
 		Tools: cmp.Or(listedIn(entry.Get("supported_parameters"), "tools"), support(entry.Get("capabilities.function_calling"))),
 	}

@@ -186,7 +186,7 @@ func (p *plan) prepareImages(m Message) Message {
 		switch {
 		case p.lessons.has(lessonNoImages), m.Role != RoleUser && m.Role != RoleTool:
 			why = "you cannot see images"
-		case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIME):
+		case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIME), p.NoGIF && image.MIME == "image/gif":
 			why = "its format is not supported"
 		case len(image.Data) == 0 || len(image.Data) > limit:
 			why = "its size is not supported"

@@ -26,6 +26,7 @@ func TestEffortIsSpelledAsEachProviderWants(t *testing.T) {
 		"groq":              {"groq", "", "low", `{"reasoning_effort":"low"}`},
 		"mistral":           {"mistral", "", "high", `{"reasoning_effort":"high"}`},
 		"gemini":            {"gemini", "", "low", `{"reasoning_effort":"low"}`},
+		"together, none":    {"together", "", "none", `{"reasoning":{"enabled":false}}`},
 		"together":          {"together", "", "low", `{"reasoning_effort":"low"}`},
 		"anthropic":         {"anthropic", "", "minimal", `{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"low"}}`},
 		"anthropic, none":   {"anthropic", "", "none", `{"thinking":{"type":"disabled"}}`},

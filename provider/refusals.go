@@ -15,7 +15,7 @@ var outputLimit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // learn returns the change that may cure a failure of the request that p has
 // encoded, and the words to tell the user; or nothing.
 func (p *plan) learn(e *Error, req Request) (lesson, notice string) {
-	if e.Kind != ErrRefused && e.Kind != ErrNotFound && e.Kind != ErrServer {
+	if e.Kind != ErrRefused && e.Kind != ErrNotFound && e.Kind != ErrServer || e.isBadCall() {
 		return "", ""
 	}
 	// A model may well be called "vision" or "reasoning".
@@ -55,7 +55,7 @@ func (p *plan) otherAPI(e *Error, text string) API {
 // learnAbility handles what local servers refuse under any status.
 func (p *plan) learnAbility(e *Error, text string, req Request) (lesson, notice string) {
 	switch {
-	case hasImages(req.Messages) && !p.lessons.has(lessonNoImages) && containsAny(text, "image", "vision", "multimodal", "multi-modal", "content must be a string"):
+	case hasImages(req.Messages) && !p.lessons.has(lessonNoImages) && containsAny(text, "image", " vision", "multimodal", "multi-modal", "content must be a string"):
 		return lessonNoImages, p.model + " refused an image, so it gets a description of each (" + e.Message + ")"
 	case len(req.Tools) > 0 && containsAny(text, "does not support tools", "support tool use", "enable-auto-tool-choice", "requires --jinja"):
 		return lessonNoTools, p.model + " cannot call tools here, so none are offered (" + e.Message + ")"
@@ -73,7 +73,7 @@ func (p *plan) learnHistory(text string, req Request) string {
 		return lessonAlwaysEcho
 	case p.sentEcho && (strings.Contains(text, "reasoning_content") || strings.Contains(text, "reasoning") && strings.Contains(text, "messages")):
 		return lessonNoEcho
-	case p.sentReplay && containsAny(text, "signature", "encrypted", "reasoning_details", "thinking_blocks", "extra_content", "'reasoning' item", "of type 'reasoning'"):
+	case p.sentReplay && containsAny(text, "signature", "encrypted", "reasoning_details", "thinking_blocks", "thinkchunk", "thinking chunk", "extra_content", "'reasoning' item", "of type 'reasoning'"):
 		return lessonNoReplay
 	case len(req.Tools) > 0 && containsAny(text, "schema", "pattern", "grammar", "too many states") && p.Schemas != schema.Plain:
 		return lessonPlainSchemas

@@ -34,6 +34,7 @@ type responsesPart struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
+	Detail   string `json:"detail,omitempty"` // the format demands it of an image
 }
 
 func encodeResponses(p *plan, req Request) ([]byte, error) {
@@ -52,7 +53,7 @@ func encodeResponses(p *plan, req Request) ([]byte, error) {
 		p.sentEffort = true
 	}
 	if req.MaxTokens > 0 {
-		body.SetRaw("max_output_tokens", strconv.Itoa(req.MaxTokens))
+		body.SetRaw("max_output_tokens", strconv.Itoa(max(req.MaxTokens, p.MinOutput)))
 	}
 	tools := make([]responsesTool, len(req.Tools))
 	for i, tool := range req.Tools {
@@ -83,7 +84,8 @@ func (p *plan) responsesItems(m Message) (items []responsesItem) {
 		return items
 	}
 	if strings.TrimSpace(m.Content) != "" {
-		items = append(items, responsesItem{Type: "message", Role: m.Role, Content: []responsesPart{{Type: "output_text", Text: m.Content}}})
+		// Parts of output_text would need the id and status of an item of the endpoint's own.
+		items = append(items, responsesItem{Type: "message", Role: m.Role, Content: m.Content})
 	}
 	for _, call := range m.ToolCalls {
 		items = append(items, responsesItem{Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: call.Arguments})
@@ -100,7 +102,7 @@ func responsesContent(m Message) any {
 		parts = append(parts, responsesPart{Type: "input_text", Text: m.Content})
 	}
 	for _, image := range m.Images {
-		parts = append(parts, responsesPart{Type: "input_image", ImageURL: image.dataURL()})
+		parts = append(parts, responsesPart{Type: "input_image", ImageURL: image.dataURL(), Detail: "auto"})
 	}
 	return parts
 }

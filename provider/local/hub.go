@@ -4,136 +4,24 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
-	"path"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/internal/errtext"
 )
 
 const (
+	maxRedirects   = 10
 	maxListing     = 16 << 20
 	listingTimeout = 30 * time.Second
 )
-
-// A repository is a Hugging Face name, and the quantisation asked for.
-type repository struct{ owner, name, quant string }
-
-var (
-	repositoryName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w.-]*)/(\w[\w.-]*)(?::([\w.-]+))?$`) })
-	shardName      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.*)-\d{5}-of-(\d{5})\.gguf$`) })
-)
-
-func parseRepository(text string) (repository, bool) {
-	match := repositoryName().FindStringSubmatch(text)
-	if match == nil || strings.HasSuffix(match[2], ".gguf") { // a mistyped path, more likely
-		return repository{}, false
-	}
-	return repository{match[1], match[2], match[3]}, true
-}
-
-func (r repository) String() string { return r.owner + "/" + r.name }
-
-// A hubFile is a file of a repository.
-type hubFile struct {
-	Path string `json:"path"`
-	Size int64  `json:"size"`
-	LFS  struct {
-		SHA256 string `json:"oid"`
-	} `json:"lfs"`
-}
-
-// weights groups a repository's GGUF files by model, since a large one comes in
-// shards, and leaves out models that lack a shard.
-func weights(files []hubFile) map[string][]hubFile {
-	models, shards := map[string][]hubFile{}, map[string]int{}
-	for _, file := range files {
-		name, ok := strings.CutSuffix(file.Path, ".gguf")
-		if lower := strings.ToLower(path.Base(name)); !ok || !filepath.IsLocal(file.Path) || strings.Contains(lower, "mmproj") || strings.HasPrefix(lower, "imatrix") {
-			continue
-		}
-		count := 1
-		if match := shardName().FindStringSubmatch(file.Path); match != nil {
-			name = match[1]
-			count, _ = strconv.Atoi(match[2]) // the pattern allows only digits
-		}
-		models[name], shards[name] = append(models[name], file), count
-	}
-	for name, parts := range models {
-		slices.SortFunc(parts, func(a, b hubFile) int { return strings.Compare(a.Path, b.Path) })
-		if len(parts) != shards[name] {
-			delete(models, name)
-		}
-	}
-	return models
-}
-
-// choose returns the files of the quantisation asked for, or of a usual one.
-func (r repository) choose(files []hubFile) ([]hubFile, error) {
-	models := weights(files)
-	var names []string
-	for name := range models {
-		names = append(names, name)
-	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
-	wanted := []string{strings.TrimSuffix(r.quant, ".gguf")}
-	if r.quant == "" {
-		wanted = []string{"Q4_K_M", "Q4_K_S", "Q4_0", "Q5_K_M", "Q8_0"}
-	}
-	for _, quant := range wanted {
-		for _, name := range names {
-			if stem, ok := strings.CutSuffix(strings.ToUpper("/"+name), strings.ToUpper(quant)); ok && strings.ContainsAny(stem[max(len(stem)-1, 0):], "/-._") {
-				return models[name], nil
-			}
-		}
-	}
-	switch {
-	case len(names) == 0:
-		return nil, fmt.Errorf("%s has no GGUF file; look for a repository that has, often called %s-GGUF", r, r.name)
-	case r.quant == "":
-		return models[names[0]], nil
-	}
-	for i, name := range names {
-		names[i] = quantisation(name)
-	}
-	slices.Sort(names)
-	return nil, fmt.Errorf("%s has no quantisation %s, only %s", r, r.quant, strings.Join(slices.Compact(names), ", "))
-}
-
-// downloaded lists the finished files in a repository's folder.
-func downloaded(folder string) (files []hubFile) {
-	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error { // no folder, no files
-		if err == nil && !entry.IsDir() {
-			files = append(files, hubFile{Path: name})
-		}
-		return nil
-	})
-	return files
-}
-
-// Downloaded lists the whole models in dir, which is a [Config.Dir], by names
-// that [Config.Model] takes.
-func Downloaded(dir string) (names []string) {
-	folders, _ := fs.Glob(os.DirFS(dir), "*/*") // the pattern is valid
-	for _, folder := range folders {
-		for name := range weights(downloaded(filepath.Join(dir, folder))) {
-			names = append(names, folder+":"+quantisation(name))
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-func quantisation(name string) string { return name[strings.LastIndexAny(name, "-./")+1:] }
 
 // fetch returns the path of the model's first file, downloading what is missing.
 func (m *Model) fetch(ctx context.Context) (string, error) {
@@ -170,22 +58,45 @@ func (m *Model) fetch(ctx context.Context) (string, error) {
 	return filepath.Join(folder, files[0].Path), nil
 }
 
+// list returns the repository's files. The hub sends them in pages, each with a link to the next.
 func (m *Model) list(ctx context.Context) (files []hubFile, err error) {
 	ctx, cancel := context.WithTimeout(ctx, listingTimeout)
 	defer cancel()
-	response, err := m.get(ctx, "/api/models/"+m.repo.String()+"/tree/main?recursive=true", 0)
-	if err != nil {
-		return nil, fmt.Errorf("looking up %s: %w", m.repo, err)
-	}
-	defer response.Body.Close()
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxListing)).Decode(&files); err != nil {
-		return nil, fmt.Errorf("looking up %s: the answer is no list of files: %w", m.repo, err)
+	body := &io.LimitedReader{N: maxListing} // of all pages together
+	for query := "recursive=true"; query != ""; {
+		response, err := m.get(ctx, "/api/models/"+m.repo.String()+"/tree/main?"+query, 0)
+		if err != nil {
+			return nil, fmt.Errorf("looking up %s: %w", m.repo, err)
+		}
+		var page []hubFile
+		body.R = response.Body
+		err = json.NewDecoder(body).Decode(&page)
+		if response.Body.Close(); err != nil && body.N == 0 {
+			return nil, fmt.Errorf("looking up %s: its list of files is larger than the limit of %d MiB", m.repo, maxListing>>20)
+		} else if err != nil {
+			return nil, fmt.Errorf("looking up %s: the answer is no list of files: %w", m.repo, err)
+		}
+		if files, query = append(files, page...), nextQuery(response.Header); len(page) == 0 {
+			break
+		}
 	}
 	return files, nil
 }
 
+// nextQuery returns the query of the next page's address. The rest is left, since
+// a mirror's links may name Hugging Face itself, which is not to get its token.
+func nextQuery(header http.Header) string {
+	for link := range strings.SplitSeq(strings.Join(header.Values("Link"), ","), "<") {
+		address, attributes, _ := strings.Cut(link, ">")
+		if next, err := url.Parse(address); err == nil && strings.Contains(strings.ReplaceAll(attributes, `"`, ""), "rel=next") {
+			return next.RawQuery
+		}
+	}
+	return ""
+}
+
 // get asks the hub for a route, from an offset on. Files are served from other
-// hosts, so redirects are followed; net/http drops the token on the way.
+// hosts, so redirects are followed; the token stays behind.
 func (m *Model) get(ctx context.Context, route string, offset int64) (*http.Response, error) {
 	hub := strings.TrimRight(cmp.Or(m.config.HubURL, "https://huggingface.co"), "/")
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, hub+route, nil)
@@ -198,7 +109,7 @@ func (m *Model) get(ctx context.Context, route string, offset int64) (*http.Resp
 	if offset > 0 {
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
-	response, err := cmp.Or(m.config.HubClient, http.DefaultClient).Do(request)
+	response, err := (&http.Client{CheckRedirect: leaveToken}).Do(request)
 	if failure, ok := err.(*url.Error); ok { //nolint:errorlint // Do returns exactly this type
 		return nil, fmt.Errorf("cannot reach %s: %w", request.URL.Host, failure.Err) // a signed URL is no business of the user's
 	}
@@ -210,5 +121,19 @@ func (m *Model) get(ctx context.Context, route string, offset int64) (*http.Resp
 	if response.StatusCode < http.StatusTooManyRequests {
 		advice = "check the name; a gated or private model needs HF_TOKEN"
 	}
+	if reason := response.Header.Get("X-Error-Message"); reason != "" {
+		advice = strings.TrimRight(errtext.Summarise(reason), ".") + "; " + advice
+	}
 	return nil, fmt.Errorf("%s answered HTTP %s; %s", request.URL.Host, response.Status, advice)
+}
+
+// leaveToken is stricter than net/http, which sends it on to other ports and to subdomains.
+func leaveToken(next *http.Request, earlier []*http.Request) error {
+	if !httpclient.SameOrigin(next.URL, earlier[0].URL) {
+		next.Header.Del("Authorization")
+	}
+	if len(earlier) >= maxRedirects {
+		return errors.New("too many redirects")
+	}
+	return nil
 }

@@ -14,7 +14,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,7 +54,6 @@ type Config struct {
 	Dir string
 	// HubURL and HubToken are for a mirror of Hugging Face and for gated models.
 	HubURL, HubToken string
-	HubClient        *http.Client
 
 	// Confirm is asked before a download. If it is nil, nothing is downloaded.
 	Confirm func(ctx context.Context, model string, bytes int64) (bool, error)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -211,4 +212,16 @@ func TestABadDownloadIsNeverRun(t *testing.T) {
 	contains(t, outcome(t, model), "unexpected EOF", "goes on from there")
 	hub.FailNext(func(w http.ResponseWriter, _ *http.Request, content string) { fmt.Fprint(w, content) }) // ignores the range
 	contains(t, outcome(t, model), "GGUF q4")
+}
+
+func TestARefusalOfTheHubIsQuotedAndItsTokenStaysWithIt(t *testing.T) {
+	t.Parallel()
+	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Error-Message", "Access is restricted for ("+r.Header.Get("Authorization")+").")
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer store.Close()
+	hub := httptest.NewServer(http.RedirectHandler(store.URL, http.StatusFound))
+	defer hub.Close()
+	contains(t, outcome(t, open(t, local.Config{Model: "a/b", HubURL: hub.URL, HubToken: "hf_secret", Dir: t.TempDir()})), "403", "restricted for (); check")
 }

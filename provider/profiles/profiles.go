@@ -4,6 +4,7 @@ package profiles
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/triptych/triptych/provider/httpclient"
@@ -20,6 +21,7 @@ type Profile struct {
 
 	API         string   // its wire format, as a provider.API
 	aliases     []string // other spellings of Name, LiteLLM's among them
+	otherHosts  []string // where it is served too, over HTTPS
 	AddressVars []string // environment variables that may move it
 	Dialect     Dialect
 }
@@ -36,6 +38,8 @@ type Dialect struct {
 	NoStreamOptions  bool
 	StrictTurns      bool // nine-character call ids, and turns that alternate
 	SignedCalls      bool // every tool call needs a thought signature
+	NoGIF            bool
+	MinOutput        int // the smallest token limit in the Responses format
 	MaxCallID        int
 }
 
@@ -47,6 +51,7 @@ const (
 	EffortField                       // "reasoning_effort": …
 	EffortDeepSeek                    // the field, and "thinking" to turn it off
 	EffortTemplate                    // the field, and "chat_template_kwargs"
+	EffortTogether                    // the field, and "reasoning" to turn it off
 	EffortBudget                      // "thinking" with a budget of tokens
 )
 
@@ -57,6 +62,7 @@ const (
 	EchoAsReceived EchoStyle = iota
 	EchoNever
 	EchoAlways // "reasoning_content" on every assistant message, if need be empty
+	EchoParts  // as a part of the content, if it came as one
 )
 
 // A DescribeStyle is where an endpoint tells about a model.
@@ -65,6 +71,7 @@ type DescribeStyle int
 const (
 	DescribeList DescribeStyle = iota // its model list, and wherever that points
 	DescribeNothing
+	DescribeAnthropic
 	DescribeGemini
 	DescribeOllama
 	DescribeLlama
@@ -73,7 +80,7 @@ const (
 
 // Known returns the providers that can be picked by name.
 func Known() []Profile {
-	openAI := Dialect{Effort: EffortField, Echo: EchoNever, Describe: DescribeNothing, CompletionTokens: true, MaxCallID: 40}
+	openAI := Dialect{Effort: EffortField, Echo: EchoNever, Describe: DescribeNothing, CompletionTokens: true, MaxCallID: 40, MinOutput: 16}
 	return []Profile{{
 		Name: "openai", Title: "OpenAI", BaseURL: "https://api.openai.com/v1", API: "responses",
 		KeyVars: []string{"OPENAI_API_KEY"}, AddressVars: []string{"OPENAI_BASE_URL"},
@@ -85,7 +92,7 @@ func Known() []Profile {
 	}, {
 		Name: "anthropic", Title: "Anthropic", BaseURL: "https://api.anthropic.com/v1", API: "messages",
 		KeyVars: []string{"ANTHROPIC_API_KEY"}, AddressVars: []string{"ANTHROPIC_BASE_URL"},
-		Dialect: Dialect{Effort: EffortBudget, Echo: EchoNever},
+		Dialect: Dialect{Effort: EffortBudget, Echo: EchoNever, Describe: DescribeAnthropic},
 	}, {
 		Name: "gemini", Title: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", API: "chat",
 		KeyVars: []string{"GEMINI_API_KEY"},
@@ -96,23 +103,23 @@ func Known() []Profile {
 	}, {
 		Name: "deepseek", Title: "DeepSeek", BaseURL: "https://api.deepseek.com", API: "chat",
 		KeyVars: []string{"DEEPSEEK_API_KEY"},
-		Dialect: Dialect{Effort: EffortDeepSeek, Echo: EchoAlways, Describe: DescribeNothing},
+		Dialect: Dialect{Effort: EffortDeepSeek, Echo: EchoAlways},
 	}, {
 		Name: "groq", Title: "Groq", BaseURL: "https://api.groq.com/openai/v1", API: "chat",
 		KeyVars: []string{"GROQ_API_KEY"},
 		Dialect: Dialect{Effort: EffortField, Echo: EchoNever},
 	}, {
 		Name: "mistral", Title: "Mistral", BaseURL: "https://api.mistral.ai/v1", API: "chat",
-		KeyVars: []string{"MISTRAL_API_KEY"},
-		Dialect: Dialect{Effort: EffortField, Echo: EchoNever, NoStreamOptions: true, StrictTurns: true},
+		KeyVars: []string{"MISTRAL_API_KEY"}, otherHosts: []string{"api.eu.mistral.ai", "api.us.mistral.ai"},
+		Dialect: Dialect{Effort: EffortField, Echo: EchoParts, NoStreamOptions: true, StrictTurns: true},
 	}, {
-		Name: "together", Title: "Together", BaseURL: "https://api.together.xyz/v1", API: "chat", aliases: []string{"together_ai"},
-		KeyVars: []string{"TOGETHER_API_KEY", "TOGETHERAI_API_KEY"},
-		Dialect: Dialect{Effort: EffortField},
+		Name: "together", Title: "Together", BaseURL: "https://api.together.ai/v1", API: "chat", aliases: []string{"together_ai"},
+		KeyVars: []string{"TOGETHER_API_KEY", "TOGETHERAI_API_KEY"}, otherHosts: []string{"api.together.xyz", "api-inference.together.ai"},
+		Dialect: Dialect{Effort: EffortTogether},
 	}, {
 		Name: "ollama", Title: "Ollama", BaseURL: "http://localhost:11434/v1", API: "chat", Local: true, aliases: []string{"ollama_chat"},
 		KeyVars: []string{"OLLAMA_API_KEY"}, AddressVars: []string{"OLLAMA_HOST"},
-		Dialect: Dialect{Effort: EffortField, Describe: DescribeOllama},
+		Dialect: Dialect{Effort: EffortField, Describe: DescribeOllama, NoGIF: true},
 	}, {
 		Name: "llama.cpp", Title: "llama.cpp", BaseURL: "http://127.0.0.1:8080/v1", API: "chat", Local: true, aliases: []string{"llama-server"},
 		KeyVars: []string{"LLAMA_API_KEY"},
@@ -153,15 +160,17 @@ func foldName(name string) string {
 // At finds the known provider whose own address base is.
 func At(base *url.URL) (Profile, bool) {
 	host := strings.ToLower(base.Hostname())
-	for _, domain := range [...]string{".openai.azure.com", ".cognitiveservices.azure.com"} {
-		if strings.HasSuffix(host, domain) {
-			return Lookup("azure")
-		}
+	if strings.HasSuffix(host, ".openai.azure.com") || strings.HasSuffix(host, ".cognitiveservices.azure.com") ||
+		strings.HasSuffix(host, ".services.ai.azure.com") && strings.HasPrefix(base.Path, "/openai") { // it serves other formats too
+		return Lookup("azure")
 	}
 	for _, profile := range Known() {
 		own, err := url.Parse(profile.BaseURL)
 		if err != nil || own.Host == "" {
 			continue
+		}
+		if slices.Contains(profile.otherHosts, host) {
+			own.Host = host
 		}
 		if httpclient.SameOrigin(own, base) || profile.Local && httpclient.IsLoopback(host) && own.Port() == base.Port() {
 			return profile, true

@@ -6,8 +6,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +20,7 @@ import (
 // Repository is the one that a Hub has.
 const Repository = "acme/Tiny-GGUF"
 
-// A Hub serves Repository as Hugging Face does, with the files on another host name.
+// A Hub serves Repository as Hugging Face does, in pages and with the files on another host name.
 type Hub struct {
 	URL string
 
@@ -42,10 +44,18 @@ func NewHub(t testing.TB, files map[string]string) *Hub {
 		LFS  map[string]string `json:"lfs"`
 	}
 	h, routes := new(Hub), http.NewServeMux()
-	routes.HandleFunc("/api/models/"+Repository+"/tree/main", func(w http.ResponseWriter, _ *http.Request) {
+	routes.HandleFunc("/api/models/"+Repository+"/tree/main", func(w http.ResponseWriter, r *http.Request) {
+		const pageSize = 2
 		var listing []entry
-		for path, content := range files {
-			listing = append(listing, entry{path, len(content), map[string]string{"oid": fmt.Sprintf("%x", sha256.Sum256([]byte(content)))}})
+		for _, path := range slices.Sorted(maps.Keys(files)) {
+			if path <= r.FormValue("cursor") {
+				continue
+			}
+			if len(listing) == pageSize {
+				w.Header().Set("Link", fmt.Sprintf(`<%s%s?recursive=true&cursor=%s>; rel="next"`, h.URL, r.URL.Path, url.QueryEscape(listing[pageSize-1].Path)))
+				break
+			}
+			listing = append(listing, entry{path, len(files[path]), map[string]string{"oid": fmt.Sprintf("%x", sha256.Sum256([]byte(files[path])))}})
 		}
 		_ = json.NewEncoder(w).Encode(listing) // it fails only if the client has gone
 	})
