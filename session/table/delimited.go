@@ -24,6 +24,9 @@ type delimited struct {
 	// Rows that may be a footer are held back until an ordinary one shows that they are not.
 	held, ready []record
 	ended       error
+	// odd is a row of a shape that no row before it had. It comes before those held.
+	odd  *record
+	seen shapes
 }
 
 const maxFooter = 20
@@ -67,11 +70,13 @@ func (d *delimited) readHeader(header record, body []record) error {
 		header = record{fields: make([]string, len(header.fields))}
 	case d.opts.HeaderRow <= 0 && looksLikeData(header, body):
 		return d.errorf(header.line, "this line looks like data, not column names; pass --no-header, or --header-row %d if it is the header", header.line)
-	case !d.opts.KeepAllRows && len(body) > 1 && isUnitsRow(body[0], body[1:]):
+	case !d.opts.KeepAllRows && len(body) > 1 && (isRule(body[0]) || isUnitsRow(body[0], body[1:])):
 		if _, err := d.split.next(); err != nil {
 			return d.errorf(body[0].line, "%w", err)
 		}
-		d.note("line %d holds units and was skipped (--keep-all-rows keeps it)", body[0].line)
+		if !isRule(body[0]) {
+			d.note("line %d holds units and was skipped (--keep-all-rows keeps it)", body[0].line)
+		}
 	}
 	unused := func(i int) bool {
 		return header.field(i) == "" && !slices.ContainsFunc(body, func(r record) bool { return r.field(i) != "" })
@@ -134,14 +139,17 @@ func (d *delimited) advance() {
 	rec, err := d.split.next()
 	switch {
 	case errors.Is(err, io.EOF):
-		d.ended = io.EOF
+		if d.ended = io.EOF; d.odd != nil && d.keepsOdd(*d.odd) {
+			d.ready = append(d.ready, *d.odd)
+		}
 		for _, rec := range d.held {
 			if d.keepsAtEnd(rec) {
 				d.ready = append(d.ready, rec)
 			}
 		}
 	case err != nil:
-		d.ended, d.ready = d.errorf(rec.line, "%w", err), d.held
+		d.ended = d.errorf(rec.line, "%w", err)
+		d.release()
 	case d.header != nil && slices.EqualFunc(rec.fields, d.header, func(a, b string) bool { return trim(a) == trim(b) }):
 		if !d.repeated { // Files were joined, or each page has its header.
 			d.note("line %d repeats the header, and every such line was skipped (--keep-all-rows keeps them)", rec.line)
@@ -156,8 +164,23 @@ func (d *delimited) advance() {
 				d.note("line %d looks like a note, but rows follow it, so it was kept; delete it if it is not data", held.line)
 			}
 		}
-		d.ready, d.held = append(append(d.ready, d.held...), rec), nil
+		d.release()
+		if shape := d.shapeOf(rec); d.header != nil && d.seen.isOdd(shape) {
+			d.odd = new(rec)
+		} else {
+			d.seen.add(shape)
+			d.ready = append(d.ready, rec)
+		}
 	}
+}
+
+// release hands on the rows that were held back, which have turned out to be data.
+func (d *delimited) release() {
+	if d.odd != nil {
+		d.seen.add(d.shapeOf(*d.odd))
+		d.ready = append(d.ready, *d.odd)
+	}
+	d.ready, d.odd, d.held = append(d.ready, d.held...), nil, nil
 }
 
 func (d *delimited) mayBeFooter(rec record) bool {
@@ -179,7 +202,7 @@ func (d *delimited) keepsAtEnd(rec record) bool {
 	switch {
 	case isFence(rec):
 	case !d.hasTotalLabel(rec):
-		d.note("line %d is a note under the table and was skipped (--keep-all-rows keeps it)", rec.line)
+		d.noteFootnote(rec)
 	case d.addsUp(rec):
 		d.note("line %d holds the totals and was skipped (--keep-all-rows keeps it)", rec.line)
 	default:

@@ -218,6 +218,9 @@ func hasValuesUnder(r record, body []record) bool {
 
 // findHeader returns the index of the record that names the columns.
 func findHeader(records []record) int {
+	if len(records) > 1 && isRule(records[1]) && records[0].filled() == records[1].filled() {
+		return 0
+	}
 	fullest := 0
 	for _, r := range records {
 		fullest = max(fullest, r.filled())
@@ -333,6 +336,12 @@ func firstField(records []record, i int) string {
 		return ""
 	}
 	return records[0].field(i)
+}
+
+// isRule recognises the dashes that Markdown and database shells put under a header.
+func isRule(r record) bool {
+	return r.filled() > 1 && strings.Trim(strings.Join(r.fields, ""), "-: ") == "" &&
+		slices.ContainsFunc(r.fields, func(f string) bool { return strings.Contains(f, "---") })
 }
 
 // isUnitsRow recognises a line such as ",m³/h,bar" between the header and the numbers.

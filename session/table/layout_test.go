@@ -25,6 +25,7 @@ func TestTitlesAndFootnotesLeaveTheTableAsItIs(t *testing.T) {
 	footnotes := []string{
 		"", "\nSource: plant, 2024\n", "Source: plant, 2024\n", "Source: plant\n", "~\nSource: plant~\n", "\nSource:~plant\n",
 		"\nSource: plant, lab, office, yard, 2024\n", "\n* estimated, 2024\n", "\nMeasured at the plant, 2024\n",
+		"Plant data, 2024\n", "\nPlant data, 2024\n", "Page 1 of 1~\n", "(2 rows)\n", "Plant data, 2024\nSource: plant\n",
 		"\nNotes\n1) rounded, 2\n\nExported 3 March, 2024\n",
 	}
 	for _, table := range tables {
@@ -48,6 +49,36 @@ func TestTitlesAndFootnotesLeaveTheTableAsItIs(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestALastRowUnlikeTheOthersIsKeptUnlessItIsACaption(t *testing.T) {
+	const table = "pump,flow,site\nP1,50,a\nP2,14,b\n"
+	for last, wantNote := range map[string]string{
+		"P3,1":                       "line 4, the last row, has fewer cells",
+		"P3":                         "line 4, the last row, has fewer cells",
+		"New pump, 12, c":            "line 4, the last row, reads like a remark",
+		"P3,,":                       "",
+		"P3, 12, c":                  "",
+		"New pump,12,c":              "",
+		"Plant data, 2024\nP3,1,c":   "",
+		"P3\nP4,1,c\nP5,2,d\nP6":     "",
+		"Old pump,1,c\nNew pump,,\n": "",
+	} {
+		got, notes, err := read(t, "t", table+last, Options{})
+		want, _, _ := read(t, "t", table+last, Options{KeepAllRows: true})
+		if note := strings.Join(notes, ""); err != nil || got != want || !strings.Contains(note, wantNote) || wantNote == "" && note != "" {
+			t.Errorf("%q: got %s, %q, %v", last, got, notes, err)
+		}
+	}
+}
+
+func TestDashesUnderTheHeaderAreNoRow(t *testing.T) {
+	want, _, _ := read(t, "t", "name,city\nAda,London\nBo,Oslo\n", Options{})
+	for _, content := range []string{"|name|city|\n|---|:-:|\n|Ada|London|\n|Bo|Oslo|\n", "name,city\n----,----\nAda,London\nBo,Oslo\n\n(2 rows affected)\n"} {
+		if got, notes, err := read(t, "t", content, Options{}); got != want {
+			t.Errorf("%q: got %s, %q, %v", content, got, notes, err)
 		}
 	}
 }
