@@ -3,11 +3,8 @@ package provider
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-
-	"github.com/joho/godotenv"
 
 	"github.com/triptych/triptych/mcpconn/textfile"
 )
@@ -22,9 +19,9 @@ func DotEnv(path string) (func(string) string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	values, err := godotenv.Unmarshal(text)
-	if err != nil { // its text would quote the file, keys and all
-		return nil, fmt.Errorf("%s has a line that is not like NAME=value, or a quote that is never closed", path)
+	values, err := textfile.ParseEnv(path, text)
+	if err != nil {
+		return nil, err
 	}
 	return func(name string) string { return cmp.Or(os.Getenv(name), values[name]) }, nil
 }

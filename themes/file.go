@@ -93,7 +93,8 @@ func readSettings(data []byte) ([]setting, error) {
 		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = bad.Position()
 		}
-		return nil, fmt.Errorf(`%d: %s (a line looks like accent = "#7aa2f7")`, line, strings.TrimPrefix(err.Error(), "toml: "))
+		line, cause := textfile.TOMLFault(string(data), line, err)
+		return nil, fmt.Errorf(`%d: %s (a line looks like accent = "#7aa2f7")`, line, cause)
 	}
 	var (
 		parser   unstable.Parser

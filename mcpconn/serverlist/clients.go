@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
 )
 
 // Found is a file in which another client keeps its servers.
@@ -61,12 +63,12 @@ func (e Entry) Anchored(work string) Entry {
 			text = strings.ReplaceAll(text, "${workspaceFolder}", literal(workspace))
 		}
 		return fileVariable().ReplaceAllStringFunc(text, func(word string) string {
-			return "${file:" + within(x.folder, word[len("${file:"):])
+			return "${file:" + textfile.Within(x.folder, word[len("${file:"):])
 		})
 	})
 	e.Command, e.Args, e.Env, e.Dir, e.URL, e.Headers = s.Command, s.Args, s.Env, s.Dir, s.URL, s.Headers
 	if e.EnvFile = strings.ReplaceAll(e.EnvFile, "${workspaceFolder}", workspace); e.EnvFile != "" && e.EnvFile[0] != '$' {
-		e.EnvFile = within(workspace, e.EnvFile)
+		e.EnvFile = textfile.Within(workspace, e.EnvFile)
 	}
 	isLocal := func(word string) bool {
 		_, err := os.Stat(filepath.Join(workspace, word))
@@ -75,11 +77,11 @@ func (e Entry) Anchored(work string) Entry {
 	switch {
 	case e.Command == "" || strings.HasPrefix(e.Dir, "$"):
 	case e.Dir != "":
-		e.Dir = within(workspace, e.Dir)
+		e.Dir = textfile.Within(workspace, e.Dir)
 	case isLocal(e.Command) || slices.ContainsFunc(e.Args, isLocal):
 		e.Dir = literal(workspace)
 	}
 	return e
 }
 
-var fileVariable = lazyPattern(`\$\{file:[^}]+`)
+var fileVariable = textfile.Pattern(`\$\{file:[^}]+`)

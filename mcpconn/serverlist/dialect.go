@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/suggest"
 )
 
 // dialect is a family of files, as far as they differ in more than their keys.
@@ -88,7 +89,7 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 		// Zed's extensions and switched-off defaults have neither, and are no fault.
 		_, mark := first(v, "settings", "source")
 		e.Disabled = e.Disabled || mark.Exists()
-		r.fail(v, `the entry has no "command" and no "url"`)
+		r.fail(v, `the entry has no "command" and no "url"%s`, misspelt(v, "command", "url"))
 	case kind == "ws" || kind == "websocket":
 		r.fail(v, "the WebSocket transport is not supported")
 	case e.URL == "" || e.Command != "" && (kind == "" || kind == "stdio" || kind == "local"):
@@ -97,6 +98,9 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 		e.Command, e.Args, e.Type = "", nil, "sse"
 	case strings.Contains(kind, "http") || v.Get("httpUrl").Exists():
 		e.Command, e.Args, e.Type = "", nil, "http"
+	}
+	if hint := misspelt(v, "args", "env", "headers", "disabled", "includeTools", "excludeTools"); hint != "" {
+		r.fail(v, "the entry has a key that means nothing%s", hint)
 	}
 	for _, key := range []string{"autoApprove", "alwaysAllow", "trust"} {
 		if value := v.Get(key); value.Type == gjson.True || value.Get("#").Int() > 0 {
@@ -108,6 +112,22 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 	}
 	e.Problem = r.problem
 	return e
+}
+
+// misspelt points out a key that is one slip away from a wanted key that the
+// object lacks. Any other unknown key may be some client's own.
+func misspelt(object gjson.Result, wanted ...string) string {
+	for key := range object.ForEach {
+		if len(key.Str) > 32 {
+			continue
+		}
+		for _, name := range wanted {
+			if !object.Get(name).Exists() && suggest.OneSlip(key.Str, name) {
+				return fmt.Sprintf("; did you mean %q for %q?", name, key.Str)
+			}
+		}
+	}
+	return ""
 }
 
 func (r *reader) readCommand(e *Entry, v gjson.Result) {
@@ -228,16 +248,12 @@ func (r *reader) table(object gjson.Result, keys ...string) (table map[string]st
 	return table
 }
 
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	opencodeVariable = lazyPattern(`\$?\{((?:env|file):[^}]+)\}`)
-	bareVariable     = lazyPattern(`\$[A-Za-z_]\w*`)
-	wholeVariable    = lazyPattern(`^(\w+ )?\$([A-Z][A-Z0-9_]+)$`)
-	shellCommand     = lazyPattern(`\$\(.*\)`)
-	input            = lazyPattern(`\$\{input:[^}:]+\}`)
+	opencodeVariable = textfile.Pattern(`\$?\{((?:env|file):[^}]+)\}`)
+	bareVariable     = textfile.Pattern(`\$[A-Za-z_]\w*`)
+	wholeVariable    = textfile.Pattern(`^(\w+ )?\$([A-Z][A-Z0-9_]+)$`)
+	shellCommand     = textfile.Pattern(`\$\(.*\)`)
+	input            = textfile.Pattern(`\$\{input:[^}:]+\}`)
 )
 
 // respell writes the dialect's variables as ${…}. A setting is the value of a

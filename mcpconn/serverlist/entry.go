@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
-	"github.com/joho/godotenv"
 	"github.com/kballard/go-shellquote"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -84,6 +84,14 @@ func (e Entry) Server(variables Variables) mcpconn.Server {
 			s.Command, s.Args = words[0], words[1:]
 		}
 	}
+	if s.URL != "" && !strings.Contains(s.URL, "://") {
+		x.fail(`its "url" must start with http:// or https://`)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		if strings.ContainsFunc(s.Headers[name], func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) {
+			x.fail("the header %q has a line break or a control character in its value", name)
+		}
+	}
 	if s.Command == "" && s.URL == "" && e.Command+e.URL != "" {
 		x.fail("its command or URL is empty once variables are filled in")
 	}
@@ -104,7 +112,7 @@ func (e Entry) server(expand func(string) string) mcpconn.Server {
 	}
 	s := mcpconn.Server{
 		Name: e.Name, Command: expand(e.Command), Env: table(e.Env), Dir: expand(e.Dir),
-		URL: expand(e.URL), Transport: mcpconn.Transport(e.Type), Headers: table(e.Headers), ExtraParams: e.ExtraParams,
+		URL: strings.TrimSpace(expand(e.URL)), Transport: mcpconn.Transport(e.Type), Headers: table(e.Headers), ExtraParams: e.ExtraParams,
 		OAuth: mcpconn.OAuth{
 			ClientID: expand(e.OAuth.ClientID), ClientSecret: expand(e.OAuth.ClientSecret),
 			ClientMetadataURL: expand(e.OAuth.ClientMetadataURL), RedirectURL: expand(e.OAuth.RedirectURI), Scopes: e.OAuth.Scopes,
@@ -144,8 +152,8 @@ func (x *expander) fail(format string, args ...any) {
 }
 
 var (
-	variable     = lazyPattern(`\$\$\{|\$\{(?:[^{}]|\$\{[^{}]*\})*\}`)
-	variableName = lazyPattern(`^[A-Za-z_]\w*$`)
+	variable     = textfile.Pattern(`\$\$\{|\$\{(?:[^{}]|\$\{[^{}]*\})*\}`)
+	variableName = textfile.Pattern(`^[A-Za-z_]\w*$`)
 )
 
 func (x *expander) expand(text string) string {
@@ -177,7 +185,7 @@ func (x *expander) value(name string) (string, error) {
 	case "env":
 		name = cmp.Or(rest, name)
 	case "file":
-		text, err := textfile.Read(within(x.folder, rest), maxValueBytes)
+		text, err := textfile.Read(textfile.Within(x.folder, rest), maxValueBytes)
 		return strings.TrimSpace(text), err
 	case "input":
 		name = strings.ToUpper(strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(rest))
@@ -215,23 +223,16 @@ func (x *expander) workspace() string {
 	return x.Work
 }
 
-func within(folder, path string) string {
-	if path = textfile.ExpandHome(path); filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(folder, path)
-}
-
 // withEnvFile lays env over the variables in a file.
 func (x *expander) withEnvFile(path string, env map[string]string) map[string]string {
-	text, err := textfile.Read(within(x.workspace(), path), maxValueBytes)
+	text, err := textfile.Read(textfile.Within(x.workspace(), path), maxValueBytes)
 	if err != nil {
 		x.fail("envFile: %v", err)
 		return env
 	}
-	values, err := godotenv.Unmarshal(text)
-	if err != nil { // its words would quote the file
-		x.fail("envFile: %s has a line that is not NAME=value", path)
+	values, err := textfile.ParseEnv(path, text)
+	if err != nil {
+		x.fail("envFile: %v", err)
 		return env
 	}
 	maps.Copy(values, env)

@@ -51,6 +51,9 @@ func Parse(path, text, work string) (*File, error) {
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
 		return nil, fmt.Errorf("%s has more than the limit of %d objects and arrays", path, maxBrackets)
 	}
+	if line, cause := textfile.WrongSave(strings.ReplaceAll(text, "\r", "")); cause != "" { // to JSON a CR is a space
+		return nil, fmt.Errorf("%s:%d: %s", path, line, cause)
+	}
 	s := source{path: path, text: text}
 	parse := s.parseJSON
 	if strings.EqualFold(filepath.Ext(path), ".toml") || !strings.HasPrefix(strings.TrimSpace(text), "{") && strings.Contains(text, "[mcp_servers") {
@@ -105,8 +108,10 @@ func (s source) syntaxError(err error) error {
 		}
 	} else if strings.Contains(cause, "unexpected EOF") {
 		cause = "the file ends before a quote, bracket or comment is closed"
+	} else if strings.Contains(cause, "':' after top-level value") {
+		cause = "this is only a part of a list; put { before it and } after it"
 	}
-	return fmt.Errorf("%s:%d:%d: %s", s.path, line, column, cause)
+	return fmt.Errorf("%s:%d:%d: %s", s.path, line, column, cmp.Or(textfile.PastedOn(s.text, line), cause))
 }
 
 func (s source) parseJSON(work string) (*File, error) {
@@ -187,7 +192,8 @@ func (s source) parseTOML(string) (*File, error) {
 		if failure, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = failure.Position()
 		}
-		return nil, fmt.Errorf("%s:%d: %s", s.path, line, strings.TrimPrefix(err.Error(), "toml: "))
+		line, cause := textfile.TOMLFault(s.text, line, err)
+		return nil, fmt.Errorf("%s:%d: %s", s.path, line, cause)
 	}
 	if document.Servers == nil {
 		return nil, fmt.Errorf("%s:1: %w: expected tables named [mcp_servers.NAME]", s.path, ErrNoList)

@@ -16,3 +16,11 @@ func ExpandHome(path string) string {
 	}
 	return path
 }
+
+// Within returns the file that a path means when it is written in a file of folder.
+func Within(folder, path string) string {
+	if path = ExpandHome(path); path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(folder, path)
+}

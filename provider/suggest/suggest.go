@@ -39,4 +39,10 @@ func Hint(name string, known []string) string {
 	return ""
 }
 
+// OneSlip reports whether typed differs from name by its case, or by one later letter added or left out.
+func OneSlip(typed, name string) bool {
+	typed, name = fold(typed), fold(name)
+	return typed == name || len(typed) != len(name) && strings.HasPrefix(typed, name[:1]) && levenshtein.ComputeDistance(typed, name) == 1
+}
+
 func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/provider/suggest"
 )
@@ -58,7 +59,8 @@ func (d *document) decode(text string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, d.syntaxError(err, text)
+			line, cause := textfile.YAMLFault(text, err)
+			return nil, &ConfigError{File: d.file, Line: line, Err: errors.New(cause)}
 		case isNull(next.Content[0]):
 		case root.Kind != 0:
 			return nil, &ConfigError{File: d.file, Line: next.Line, Err: errors.New("a second YAML document starts here; put all the blocks in one list")}
@@ -66,20 +68,6 @@ func (d *document) decode(text string) (*yaml.Node, error) {
 			root = next.Content[0]
 		}
 	}
-}
-
-func (d *document) syntaxError(err error, text string) error {
-	line, cause := 0, strings.TrimPrefix(err.Error(), "yaml: ")
-	if _, scanErr := fmt.Sscanf(cause, "line %d:", &line); scanErr == nil {
-		_, cause, _ = strings.Cut(cause, ": ")
-	}
-	switch {
-	case strings.Contains(text, "\n\t") && (strings.Contains(cause, "tab") || strings.Contains(cause, "any token")):
-		cause += "; YAML is indented with spaces, not tabs"
-	case strings.Contains(cause, "expected ','") && strings.Contains(text, "${"):
-		cause += "; inside { } or [ ], a value with ${NAME} needs quotes"
-	}
-	return &ConfigError{File: d.file, Line: line, Err: errors.New("not valid YAML: " + cause)}
 }
 
 // blockList returns the blocks, which are the top level or under its key "blocks".

@@ -66,7 +66,13 @@ func (a *app) loadSettings(ctx context.Context) error {
 	if err := a.admitEnv(ctx, env); err != nil {
 		return err
 	}
-	return badUsage(a.useSettings(dirs, env))
+	if err := a.useSettings(dirs, env); err != nil {
+		return badUsage(err)
+	}
+	for _, doubt := range a.cfg.Doubts(a.keyVariables()) {
+		a.notify("%s", doubt)
+	}
+	return nil
 }
 
 func (a *app) useSettings(dirs config.Dirs, env *config.Env) (err error) {

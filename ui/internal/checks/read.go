@@ -25,7 +25,7 @@ func Read(path string) ([]Check, error) {
 	}
 	f, err := parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, inFile(path, err)
 	}
 	if len(f.checks) == 0 {
 		return nil, fmt.Errorf("%s has no checks; save one from the Trace pane, or list them under \"checks:\"", path)
@@ -50,11 +50,13 @@ func parse(text string) (*file, error) {
 	if err := decoder.Decode(&f.document); errors.Is(err, io.EOF) {
 		return f, nil
 	} else if err != nil {
-		return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, syntaxFault(text, err)
 	}
 	var second yaml.Node
-	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || !isNull(second.Content[0])) {
-		return nil, errors.New(`there is more after a "---" line; keep all checks in one list`)
+	if err := decoder.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
+		return nil, syntaxFault(text, err)
+	} else if err == nil && !isNull(second.Content[0]) {
+		return nil, at(&second, `there is more after a "---" line; keep all checks in one list`)
 	}
 
 	f.list = f.document.Content[0]
@@ -64,7 +66,7 @@ func parse(text string) (*file, error) {
 			return nil, err
 		}
 		if f.list = fields["checks"]; f.list == nil {
-			return nil, errors.New(`it has no "checks:"`)
+			return nil, at(&f.document, `it has no "checks:"`)
 		}
 	}
 	if f.list.Kind != yaml.SequenceNode && !isNull(f.list) {
@@ -80,8 +82,29 @@ func parse(text string) (*file, error) {
 	return f, nil
 }
 
+// A fault is a mistake on a line of a check file.
+type fault struct {
+	line  int
+	cause string
+}
+
+func (f *fault) Error() string { return fmt.Sprintf("line %d: %s", f.line, f.cause) }
+
 func at(node *yaml.Node, format string, args ...any) error {
-	return fmt.Errorf("line %d: %s", node.Line, fmt.Sprintf(format, args...))
+	return &fault{node.Line, fmt.Sprintf(format, args...)}
+}
+
+func syntaxFault(text string, err error) error {
+	line, cause := textfile.YAMLFault(text, err)
+	return &fault{max(line, 1), cause}
+}
+
+// inFile words an error as FILE:LINE: CAUSE, which an editor can jump to.
+func inFile(path string, err error) error {
+	if f, ok := errors.AsType[*fault](err); ok {
+		return fmt.Errorf("%s:%d: %s", path, f.line, f.cause)
+	}
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 func isNull(node *yaml.Node) bool { return node == nil || node.ShortTag() == "!!null" }
@@ -231,6 +254,8 @@ func (f *file) writeJSON(out *bytes.Buffer, node *yaml.Node, depth int) error {
 			if err := f.writeJSON(out, child, depth+1); err != nil {
 				return err
 			}
+		} else if node.Style == yaml.FlowStyle && child.Style == 0 && strings.Contains(child.Value, ":") && node.Content[i+1].Value == "" && isNull(node.Content[i+1]) {
+			return at(child, "%.60q is read as one key with no value; put a space after the colon", child.Value)
 		} else if key := target(child); key.Kind == yaml.ScalarNode && key.ShortTag() != "!!merge" {
 			f.budget -= len(key.Value)
 			writeString(out, key.Value)

@@ -28,7 +28,7 @@ func Append(path string, check Check, command string) error {
 		text = "# Run these with: " + strings.Join(strings.Fields(command), " ") + "\n"
 	}
 	if text, err = appended(text, check); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return inFile(path, err)
 	}
 	mode := fs.FileMode(0o644) // it is meant for a repository
 	if info, err := os.Stat(path); err == nil {

@@ -21,6 +21,7 @@ type Config struct {
 	Providers map[string]Provider
 	Serve     Serve
 	Keys      map[string][]string // key bindings by action
+	Profiles  []string            // their names
 
 	Dirs Dirs
 	Env  *Env
@@ -42,7 +43,7 @@ func Load(dirs Dirs, env *Env, flags *Flags) (*Config, error) {
 	}
 	c := &Config{
 		Settings: saved.Settings, Providers: saved.Providers, Serve: saved.Serve, Keys: saved.bindings,
-		Dirs: dirs, Env: env, sources: map[string]source{},
+		Profiles: slices.Sorted(maps.Keys(saved.Profiles)), Dirs: dirs, Env: env, sources: map[string]source{},
 	}
 	for _, f := range fields() {
 		if _, set := saved.tree[f.key]; set {
@@ -70,6 +71,9 @@ func Load(dirs Dirs, env *Env, flags *Flags) (*Config, error) {
 		return nil, fmt.Errorf("%s %w", c.Source(key), err)
 	}
 	if _, err := c.RequestParams(); err != nil {
+		if _, inFile := c.Saved.RequestParams(); inFile != nil {
+			return nil, fmt.Errorf("%s: %w", saved.path, inFile)
+		}
 		return nil, err
 	}
 	return c, nil
@@ -85,7 +89,7 @@ func (c *Config) applyProfile(saved *file, flags *Flags) error {
 	}
 	profile, found := saved.Profiles[name]
 	if !found {
-		known := slices.Sorted(maps.Keys(saved.Profiles))
+		known := c.Profiles
 		if len(known) == 0 {
 			return fmt.Errorf("there is no profile %q; add [profiles.%s] to %s", name, name, saved.path)
 		}
@@ -103,6 +107,18 @@ func (c *Config) applyProfile(saved *file, flags *Flags) error {
 		}
 	}
 	return nil
+}
+
+// Efforts are the usual values of --reasoning-effort. An endpoint may know others.
+var Efforts = []string{"off", "none", "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// Doubts lists what is allowed in the settings but looks like a slip.
+func (c *Config) Doubts(keyVariables []string) []string {
+	doubts := c.Env.Doubts(keyVariables)
+	if hint := suggest.Hint(c.ReasoningEffort, Efforts); hint != "" && !slices.Contains(Efforts, c.ReasoningEffort) {
+		doubts = append(doubts, fmt.Sprintf("%s is %q, which is sent as it is%s", c.Source("reasoning_effort"), c.ReasoningEffort, hint))
+	}
+	return doubts
 }
 
 // FromFlag reports whether the setting with this config.toml key was given as a flag.

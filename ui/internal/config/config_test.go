@@ -110,7 +110,7 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		"\nmodle = 'x'":                      `config.toml:2: unknown setting "modle"; did you mean "model"?`,
 		"\nmodel = “qwen”":                   "config.toml:2: a no-break space or a curly quote",
 		"max-tokens = 1":                     `did you mean "max_tokens"?`,
-		"[profiles.a]\n\ndat = true":         `config.toml:3: unknown setting "dat"; did you mean "date"?`,
+		"[profiles.a]\n\ndates = true":       `config.toml:3: unknown setting "dates"; did you mean "date"?`,
 		"[providers.a]\nsystem_prompt = 'x'": `config.toml:2: "system_prompt" is under [providers.a]`,
 		"date = true\nmax_tokens = 'many'":   "config.toml:2: max_tokens must be a whole number",
 		"allow = 'bash'":                     "config.toml:1: allow must be a list",
@@ -118,6 +118,34 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		"\nmax_iterations = 0":               "config.toml:2: max_iterations must be at least 1",
 		"api = 'response'":                   `did you mean "responses"?`,
 		"[keys]\nglobal.zoom = 3":            "config.toml:2: zoom must be a key",
+		"[profiles.a]\nDeny = ['bash']":      `config.toml:2: unknown setting "Deny"; did you mean "deny"?`,
+		"\n[profile.a]\nmodel = 'm'":         "config.toml:2: a profile's table is [profiles.NAME]",
+		"[profiles]\nmodel = 'm'":            "config.toml:2: model needs a table with a name",
+		"[profiles.a]\nprofile = 'b'":        `config.toml:2: "profile" is under [profiles.a]`,
+		"\n[[providers]]":                    "config.toml:2: providers must be a table",
+		"\nproviders.a = {bse_url = 'x'}":    `config.toml:2: unknown setting "bse_url"`,
+		"[serve.keys]\nname = 'a'":           "config.toml:1: keys must be tables whose headers have double brackets",
+		"[[serve.keys]]\nnme = 'a'":          `config.toml:2: unknown setting "nme"`,
+		"\n[mcp_servers.a]":                  "config.toml:2: servers are listed in mcp.json",
+		"yes = true":                         "config.toml:1: yes is only a flag",
+		"listen = ':1'":                      "config.toml:1: listen belongs under [serve]",
+		"allow = ['a', 1]":                   "config.toml:1: allow must be a list",
+		"model = 2024-01-01":                 "config.toml:1: model must be text",
+		"local_ports = [99999]":              "config.toml:1: local_ports takes ports",
+		"api_key = '${sk-secret}'":           "config.toml:1: api_key is sent as it is written",
+		"param = ['seed']":                   `config.toml: --param "seed" is not KEY=JSON`,
+		"model = ollama/qwen3":               "config.toml:1: text needs quotes",
+		"theme = fjord":                      "config.toml:1: text needs quotes",
+		"date = True":                        "config.toml:1: text needs quotes around it, and a switch is true or false",
+		"theme: dark":                        "config.toml:1: a setting is written name = value",
+		"temperature = 0,5":                  "config.toml:1: a number is written like",
+		"// mine":                            "config.toml:1: a comment starts with #",
+		"system_prompt = \"a\nb\"":           "config.toml:1: a quote is not closed on its line",
+		`mcp_config = "C:\Users\a"`:          "config.toml:1: a backslash between double quotes",
+		`mcp_config = "C:\temp\new"`:         "config.toml:1: mcp_config has a backslash",
+		"\n# caf\xe9":                        "config.toml:2: the text is not UTF-8",
+		"```toml\ndate = true\n```":          "config.toml:1: a Markdown fence",
+		"# mine\rdate = true\r":              "config.toml:1: its lines end in a bare CR",
 		"model = 'a'\nmodel = 'b'":           "config.toml:2: ",
 	} {
 		_, err := load(testDirs(t, map[string]string{"config.toml": text}))
@@ -133,10 +161,44 @@ func TestAUserIsTheSameHoweverAnAccentIsTyped(t *testing.T) {
 	}
 }
 
-func TestBrokenDotenvNamesItsLineAndNoKey(t *testing.T) {
-	_, err := load(testDirs(t, map[string]string{".env": "A=\"two\nlines\"\nwhat is this?\nKEY=sk-secret\n"}))
-	if err == nil || !strings.Contains(err.Error(), ".env:3:") || strings.Contains(err.Error(), "sk-secret") {
-		t.Errorf("got %v", err)
+func TestSlipsThatParseAreDoubted(t *testing.T) {
+	for line, want := range map[string]string{
+		"MY_KEY=“sk-secret”":           ".env:2: MY_KEY has a curly quote",
+		"MY_KEY=sk-secret\u200b":       ".env:2: MY_KEY has a curly quote or an invisible space",
+		"MY_KEY=sk-secret$X1":          ".env:2: MY_KEY has a $",
+		`MY_KEY="${FIRST:-sk-secret}"`: ".env:2: MY_KEY has a $",
+		"MY_KEY='sk-secret$X1'":        "",
+		"MY_KEY=${FIRST} # costs $5":   "",
+		"OTHER=“a”$B":                  "",
+	} {
+		got := strings.Join(mustLoad(t, testDirs(t, map[string]string{".env": "FIRST=1\n" + line})).Doubts([]string{"MY_KEY"}), "\n")
+		if !strings.Contains(got, want) || want == "" && got != "" || strings.Contains(got, "sk-secret") {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+	if got := mustLoad(t, testDirs(t, nil), "--reasoning-effort", "hihg").Doubts(nil); len(got) != 1 || !strings.Contains(got[0], `did you mean "high"`) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestValuesMeanWhatTheyDoInAFlag(t *testing.T) {
+	dirs := testDirs(t, map[string]string{"config.toml": `
+deny = ["a, b"]
+mcp = ["run a,b"]
+mcp_config = "team.json"
+llama_server = "llama-server-vulkan"
+[profiles.p]
+mcp_ca_bundle = "~/ca.pem"
+tools = []
+[serve]
+tls_key = "~/key.pem"
+`})
+	home, _ := os.UserHomeDir()
+	cfg := mustLoad(t, dirs, "--profile", "p")
+	got := []any{cfg.Deny, cfg.MCP, cfg.Tools, cfg.MCPConfig, cfg.LlamaServer, cfg.MCPCABundle, cfg.Serve.TLSKey, cfg.Serve.TLSCert}
+	want := []any{[]string{"a", "b"}, []string{"run a,b"}, []string{}, filepath.Join(dirs.Config, "team.json"), "llama-server-vulkan", home + "/ca.pem", home + "/key.pem", ""}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/joho/godotenv"
+	"github.com/triptych/triptych/mcpconn/textfile"
 )
 
 // endpointVariables are those by which a .env could redirect a key or start a program.
@@ -30,25 +30,37 @@ func LoadEnv(dirs Dirs) (*Env, error) {
 	if err != nil || file == nil {
 		return &Env{}, err
 	}
-	values, err := godotenv.Unmarshal(file.Text)
+	values, err := textfile.ParseEnv(file.Path, file.Text)
 	if err != nil {
-		return nil, fmt.Errorf("%s:%d: not a line like NAME=value, or its quote is never closed", file.Path, firstBadLine(file.Text))
+		return nil, err
 	}
 	return &Env{File: file, values: values}, nil
 }
 
-// firstBadLine finds the line that the parser's own error leaves out: that
-// error quotes the rest of the file, keys and all.
-func firstBadLine(text string) int {
-	const longestValue = 200 // lines; a PEM key has about 50
-	lines := strings.SplitAfter(text, "\n")
-	start := 0
-	for end := 1; end <= len(lines) && end-start <= longestValue; end++ {
-		if _, err := godotenv.Unmarshal(strings.Join(lines[start:end], "")); err == nil {
-			start = end
+var (
+	envLine      = textfile.Pattern(`^\s*(?:export\s+)?(\w+)\s*=\s*([^'\s].*)`)
+	envReference = textfile.Pattern(`(?:^|[^\\])\$\{?([A-Z0-9_]+)(:-)?`)
+)
+
+// Doubts names the lines of .env that give a key or an endpoint another value than their writer meant.
+func (e *Env) Doubts(keyVariables []string) (doubts []string) {
+	if e.File == nil {
+		return nil
+	}
+	for i, line := range strings.Split(e.File.Text, "\n") {
+		match := envLine().FindStringSubmatch(line)
+		if match == nil || os.Getenv(match[1]) != "" || !slices.Contains(keyVariables, match[1]) && !slices.Contains(endpointVariables, match[1]) {
+			continue
+		}
+		place := fmt.Sprintf("%s:%d: %s", e.File.Path, i+1, match[1])
+		written, _, _ := strings.Cut(match[2], " #")
+		if textfile.LooksPasted(e.values[match[1]]) {
+			doubts = append(doubts, place+" has a curly quote or an invisible space, as copied from a web page; type it again")
+		} else if used := envReference().FindStringSubmatch(written); used != nil && (e.values[used[1]] == "" || used[2] != "") {
+			doubts = append(doubts, place+" has a $, which takes only a variable from an earlier line; single quotes keep it as text")
 		}
 	}
-	return start + 1
+	return doubts
 }
 
 // Lookup returns a variable. An untrusted .env gives keys and plain values, but no address or path.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/triptych/triptych/mcpconn/textfile"
-	"github.com/triptych/triptych/provider/suggest"
 )
 
 const maxFileBytes = 1 << 20
@@ -44,41 +44,50 @@ func parseFile(path, text string) (*file, error) {
 		return f, nil
 	}
 	if err := toml.Unmarshal([]byte(text), &f.tree); err != nil {
-		return nil, f.explain(err, false)
+		line, cause := textfile.TOMLFault(text, lineOf(err), err)
+		return nil, fmt.Errorf("%s:%d: %s", path, line, cause)
 	}
-	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(f); err != nil {
-		return nil, f.explain(err, true)
+	// The decoder would take a name in any case, and its errors name Go's types.
+	if err := f.checkTable(nil, f.tree, reflect.TypeFor[file]()); err != nil {
+		return nil, err
 	}
+	if err := toml.Unmarshal([]byte(text), f); err != nil {
+		return nil, fmt.Errorf("%s:%d: %s", path, lineOf(err), strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	f.normalize()
 	return f, f.collectBindings(nil, f.Keys)
 }
 
-// explain words a decoding error. It never quotes the file, which may hold a key.
-func (f *file) explain(err error, wellFormed bool) error {
-	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		first := missing.Errors[0]
-		line, _ := first.Position()
-		key := first.Key()
-		name, known := key[len(key)-1], keysOf(typeAt(key[:len(key)-1]))
-		if len(key) > 1 && !slices.Contains(known, name) && slices.Contains(keysOf(typeAt(nil)), name) {
-			return fmt.Errorf("%s:%d: %q is under [%s]; move it above the first table", f.path, line, name, strings.Join(key[:len(key)-1], "."))
+func lineOf(err error) int {
+	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := decode.Position()
+		return line
+	}
+	return 1
+}
+
+// normalize gives values the meaning that they have in a flag, where a shell
+// expands ~ and a list is split at commas. A relative path starts at the file.
+func (f *file) normalize() {
+	folder := filepath.Dir(f.path)
+	f.Settings.normalize(folder)
+	for name, profile := range f.Profiles {
+		profile.normalize(folder)
+		f.Profiles[name] = profile
+	}
+	f.Serve.TLSCert, f.Serve.TLSKey = textfile.Within(folder, f.Serve.TLSCert), textfile.Within(folder, f.Serve.TLSKey)
+}
+
+func (s *Settings) normalize(folder string) {
+	s.MCPConfig, s.MCPCABundle = textfile.Within(folder, s.MCPConfig), textfile.Within(folder, s.MCPCABundle)
+	if s.LlamaServer != filepath.Base(s.LlamaServer) { // a bare name is looked for in PATH
+		s.LlamaServer = textfile.Within(folder, s.LlamaServer)
+	}
+	for _, f := range fields() {
+		if list, ok := f.in(s).Addr().Interface().(*[]string); ok && *list != nil && !f.whole {
+			*list = SplitList(strings.Join(*list, ","))
 		}
-		return fmt.Errorf("%s:%d: unknown setting %q%s", f.path, line, name, suggest.Hint(name, known))
 	}
-	decode, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return fmt.Errorf("%s: %s", f.path, strings.TrimPrefix(err.Error(), "toml: "))
-	}
-	line, _ := decode.Position()
-	if wellFormed {
-		if key := f.keyOnLine(line); key != nil && typeAt(key) != nil {
-			return fmt.Errorf("%s:%d: %s must be %s", f.path, line, key[len(key)-1], describeType(typeAt(key)))
-		}
-	}
-	cause := strings.TrimPrefix(decode.Error(), "toml: ")
-	if lines := strings.Split(f.text, "\n"); line <= len(lines) && strings.ContainsAny(lines[line-1], "\u00a0“”‘’") {
-		cause = "a no-break space or a curly quote, as copied from a web page; type a plain one"
-	}
-	return fmt.Errorf("%s:%d: %s", f.path, line, cause)
 }
 
 func (f *file) profileKeys(name string) map[string]bool {
@@ -117,18 +126,19 @@ func (f *file) collectBindings(path []string, table map[string]any) error {
 	return nil
 }
 
-// An assignment is one `key = value` in the text.
+// An assignment is one `key = value` in the text, or a table's header.
 type assignment struct {
 	key        []string // with its table's
 	line       int
-	start, end int // byte offsets
+	start, end int // byte offsets; 0 for a header
 }
 
 func (f *file) assignments() []assignment {
 	var (
-		parser unstable.Parser
-		table  []string
-		all    []assignment
+		parser        unstable.Parser
+		table         []string
+		all           []assignment
+		line, counted = 1, 0
 	)
 	parser.Reset([]byte(f.text))
 	for parser.NextExpression() {
@@ -136,90 +146,33 @@ func (f *file) assignments() []assignment {
 		var key []string
 		for parts := node.Key(); parts.Next(); {
 			key = append(key, string(parts.Node().Data))
+			if offset := int(parts.Node().Raw.Offset); offset > counted {
+				line, counted = line+strings.Count(f.text[counted:offset], "\n"), offset
+			}
 		}
 		if node.Kind != unstable.KeyValue {
 			table = key
+			all = append(all, assignment{key: key, line: line})
 			continue
 		}
 		start := int(node.Raw.Offset)
-		all = append(all, assignment{slices.Concat(table, key), parser.Shape(node.Raw).Start.Line, start, start + int(node.Raw.Length)})
+		all = append(all, assignment{slices.Concat(table, key), line, start, start + int(node.Raw.Length)})
 	}
 	return all
 }
 
-func (f *file) keyOnLine(line int) (key []string) {
-	for _, a := range f.assignments() {
-		if a.line <= line {
-			key = a.key
+// at returns "FILE:LINE" for a dotted key, or for the inline table that holds it.
+func (f *file) at(key ...string) string {
+	all := f.assignments()
+	for ; len(key) > 0; key = key[:len(key)-1] {
+		for _, a := range all {
+			if len(a.key) >= len(key) && slices.Equal(a.key[:len(key)], key) {
+				return fmt.Sprintf("%s:%d", f.path, a.line)
+			}
 		}
 	}
-	return key
+	return f.path
 }
 
 // place returns "FILE:LINE: key".
-func (f *file) place(key ...string) string {
-	for _, a := range f.assignments() {
-		if slices.Equal(a.key, key) {
-			return fmt.Sprintf("%s:%d: %s", f.path, a.line, key[len(key)-1])
-		}
-	}
-	return f.path + ": " + strings.Join(key, ".")
-}
-
-// typeAt returns the type that a dotted key decodes into, or nil.
-func typeAt(key []string) reflect.Type {
-	t := reflect.TypeFor[file]()
-	for _, name := range key {
-		if t.Kind() == reflect.Slice {
-			t = t.Elem()
-		}
-		if t.Kind() == reflect.Map {
-			t = t.Elem()
-			continue
-		}
-		if t.Kind() != reflect.Struct {
-			return nil
-		}
-		members := reflect.VisibleFields(t)
-		i := slices.IndexFunc(members, func(m reflect.StructField) bool { return m.Tag.Get("toml") == name })
-		if i < 0 {
-			return nil
-		}
-		t = members[i].Type
-	}
-	return t
-}
-
-func keysOf(t reflect.Type) (keys []string) {
-	if t != nil && t.Kind() == reflect.Slice {
-		t = t.Elem()
-	}
-	if t == nil || t.Kind() != reflect.Struct {
-		return nil
-	}
-	for _, member := range reflect.VisibleFields(t) {
-		if key := member.Tag.Get("toml"); key != "" && key != "-" {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
-func describeType(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return describeType(t.Elem())
-	case reflect.String:
-		return "text in quotes"
-	case reflect.Bool:
-		return "true or false, without quotes"
-	case reflect.Int, reflect.Int64:
-		return "a whole number, without quotes"
-	case reflect.Float64:
-		return "a number, without quotes"
-	case reflect.Slice:
-		return "a list in square brackets, each item " + describeType(t.Elem())
-	default:
-		return "a table"
-	}
-}
+func (f *file) place(key ...string) string { return f.at(key...) + ": " + key[len(key)-1] }

@@ -43,7 +43,7 @@ func (f *file) with(key, value string) (string, error) {
 		line = strings.TrimSpace(string(encoded))
 	}
 	for _, a := range f.assignments() {
-		if slices.Equal(a.key, []string{key}) {
+		if a.end > 0 && slices.Equal(a.key, []string{key}) {
 			return f.text[:a.start] + line + f.text[a.end:], nil
 		}
 	}

@@ -178,6 +178,8 @@ func (s *Settings) check() (key string, err error) {
 		return "max_retries", errors.New("must not be negative")
 	case s.Temperature != nil && !(*s.Temperature >= 0 && !math.IsInf(*s.Temperature, 0)):
 		return "temperature", errors.New("must be a number from 0 up")
+	case slices.ContainsFunc(s.LocalPorts, func(port int) bool { return port < 1 || port > 65535 }):
+		return "local_ports", errors.New("takes ports from 1 to 65535")
 	case strings.TrimSpace(s.User) == "":
 		return "user", errors.New("must not be empty")
 	case s.Continue && s.Session != "":

@@ -1,0 +1,35 @@
+package textfile
+
+import (
+	"maps"
+	"strings"
+	"testing"
+)
+
+func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
+	want := map[string]string{"KEY": "sk-1", "URL": ""}
+	for _, text := range []string{
+		"KEY=sk-1\nURL=",
+		"# keys\rKEY=sk-1\rURL=\r",
+		"export KEY='sk-1'\r\nURL=\"\"\r\n",
+		"KEY = sk-1 # mine # old\nURL= # optional",
+		"set KEY=sk-1\nSET URL=",
+		"$env:KEY=\"sk-1\"\n$Env:URL = ''",
+	} {
+		if got, err := ParseEnv(".env", text); !maps.Equal(got, want) {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+	want = map[string]string{"my-app": "a-b", "COLOR": "#fff", "TEXT": "a # b", "PEM": "x\nline-two=\ny"}
+	if got, err := ParseEnv(".env", "my-app=a-b\nCOLOR=#fff\nTEXT='a # b'\nPEM=\"x\nline-two=\ny\""); !maps.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestABrokenEnvFileNamesItsLineAndNoKey(t *testing.T) {
+	for _, text := range []string{"A=\"two\nlines\"\nwhat is this?\nKEY=sk-secret\n", "A=1\n\nsecret", "A=1\nB=2\nKEY=\"secret\n"} {
+		if _, err := ParseEnv(".env", text); err == nil || !strings.HasPrefix(err.Error(), ".env:3:") || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
