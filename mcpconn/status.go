@@ -72,6 +72,9 @@ type Tool struct {
 	Fingerprint, Location string
 }
 
+// FullName is "server/tool", as rules and people name it.
+func (t Tool) FullName() string { return t.Server + "/" + t.Name }
+
 // Resource is something that a server offers to read.
 type Resource struct {
 	Server, URI, Name, Title, Description, MIME string

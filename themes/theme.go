@@ -70,6 +70,9 @@ func Default(dark bool) Theme {
 	return builtin("light")
 }
 
+// Terminal returns the theme in the terminal's own colours, which suit any background.
+func Terminal() Theme { return builtin("terminal") }
+
 // Find returns the theme of that name, in any case. Its error lists the others.
 func Find(all []Theme, name string) (Theme, error) {
 	names := make([]string, len(all))
@@ -90,6 +93,7 @@ func builtinNames() []string {
 			names = append(names, name)
 		}
 	}
+	slices.Sort(names[2:])
 	return names
 }
 

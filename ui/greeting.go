@@ -1,17 +1,10 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/triptych/triptych/ui/internal/keys"
 )
-
-const noModelGreeting = "**No model is set yet.** Type `/model` to pick one, or start with\n\n" +
-	"- `--model provider/name`, such as `ollama/qwen3`\n" +
-	"- `--api-base URL --model NAME` for any OpenAI-compatible endpoint\n" +
-	"- `OPENAI_API_KEY` in the environment\n\n" +
-	"Tools work without a model: try `/call`."
 
 const greeting = "**Type a message and press %s.**\n\n" +
 	"- `/` opens the commands, and `@` attaches a file\n" +
@@ -21,7 +14,7 @@ const greeting = "**Type a message and press %s.**\n\n" +
 // greet sets what the empty conversation says.
 func (m *Model) greet() {
 	if m.runner.Agent().Model == nil {
-		m.chat.SetEmpty(cmp.Or(m.welcome, noModelGreeting))
+		m.chat.SetEmpty(m.welcome)
 		return
 	}
 	label := m.s.Keys.Label

@@ -25,6 +25,7 @@ func (m *Model) listener() shell.View {
 }
 
 func (m *Model) key(key tea.KeyPressMsg) {
+	m.drag = drag{}
 	listener, action := m.listener(), m.s.Keys.Action(keys.Global, key)
 	inInput := listener == m.views[frame.Input]
 	switch {
@@ -37,9 +38,15 @@ func (m *Model) key(key tea.KeyPressMsg) {
 	case m.s.Keys.Added(key) && m.s.Listener() == nil:
 		m.do(action)
 	case listener.Key(key):
-	case m.s.Listener() == nil || action == keys.Stop || action == keys.Suspend || action == keys.Redraw:
+	case m.s.Keys.Action(listener.Scope(), key) == keys.ListHelp:
+		m.do(keys.Help)
+	case m.s.Listener() == nil || worksInDialogs(action):
 		m.do(action)
 	}
+}
+
+func worksInDialogs(action keys.Action) bool {
+	return action == keys.Stop || action == keys.Help || action == keys.Suspend || action == keys.Redraw
 }
 
 // TypeFirst gives the screen what was typed before it ran. A line break in text is enter.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/triptych/triptych/themes"
 	"github.com/triptych/triptych/ui/internal/chat"
@@ -64,10 +65,11 @@ type Model struct {
 	drawn  drawn
 	drag   drag
 
-	typedAhead    string
-	welcome       string
-	animation     *time.Timer
-	lastInterrupt time.Time
+	backgroundKnown bool
+	typedAhead      string
+	welcome         string
+	animation       *time.Timer
+	lastInterrupt   time.Time
 	// failure is why the screen ended, if not by the user's wish.
 	failure error
 }
@@ -112,9 +114,7 @@ func (m *Model) Init() tea.Cmd {
 			m.greet()
 		})
 	}
-	if !m.commands.ThemeChosen {
-		m.s.Run(tea.RequestBackgroundColor)
-	}
+	m.askBackground()
 	m.replayTypedAhead()
 	return m.s.Flush()
 }
@@ -135,9 +135,9 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.layout.Width, m.layout.Height = max(msg.Width, 0), max(msg.Height, 0)
 	case tea.BackgroundColorMsg:
-		if !m.commands.ThemeChosen && msg.IsDark() != m.s.Look.Theme().Dark {
-			m.s.Look.Set(themes.Default(msg.IsDark()))
-		}
+		m.backgroundTold(msg.IsDark())
+	case uv.PrimaryDeviceAttributesEvent:
+		m.backgroundUntold()
 	default:
 		m.s.Look.Observe(msg)
 	}

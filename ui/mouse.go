@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"slices"
+
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/ui/internal/frame"
@@ -12,6 +14,16 @@ type drag struct {
 	column, row bool
 	view        shell.View
 	inside      frame.Rect
+	pressed     frame.Cell
+	selection   *frame.Selection // once the pointer has moved
+}
+
+func (d *drag) cell(x, y int) frame.Cell { return frame.Cell{X: x - d.inside.X, Y: y - d.inside.Y} }
+
+func (d *drag) send(kind shell.MouseKind, at frame.Cell) {
+	if pointer, ok := d.view.(shell.Pointer); ok {
+		pointer.Mouse(shell.Mouse{Kind: kind, X: at.X, Y: at.Y})
+	}
 }
 
 func mouseKind(msg tea.MouseMsg) (kind shell.MouseKind, known bool) {
@@ -36,24 +48,52 @@ func (m *Model) mouse(msg tea.MouseMsg) {
 		return
 	}
 	x, y := msg.Mouse().X, msg.Mouse().Y
-	target := m.drag
-	switch kind {
-	case shell.Press:
-		m.drag = m.press(x, y)
-		target = m.drag
-	case shell.WheelUp, shell.WheelDown:
-		target = m.under(x, y)
-	case shell.Release:
+	if popup := m.drawn.popup; popup.Contains(x, y) && m.s.Top() == nil && kind != shell.Drag && kind != shell.Release {
 		m.drag = drag{}
-	case shell.Drag:
-		if target.column {
-			m.layout.MoveColumn(x)
-		} else if target.row {
-			m.layout.MoveRow(y)
-		}
+		m.input.PopupMouse(shell.Mouse{Kind: kind, Y: y - popup.Inside().Y})
+		return
 	}
-	if pointer, ok := target.view.(shell.Pointer); ok {
-		pointer.Mouse(shell.Mouse{Kind: kind, X: x - target.inside.X, Y: y - target.inside.Y})
+	if kind == shell.Press {
+		m.drag = m.press(x, y)
+	}
+	switch d := &m.drag; {
+	case kind == shell.WheelUp || kind == shell.WheelDown:
+		if d.selection == nil {
+			under := m.under(x, y)
+			under.send(kind, under.cell(x, y))
+		}
+	case d.column && kind == shell.Drag:
+		m.layout.MoveColumn(x)
+	case d.row && kind == shell.Drag:
+		m.layout.MoveRow(y)
+	case d.view == m.chat: // It selects for itself, across pages.
+		d.send(kind, d.cell(x, y))
+	case d.view != nil:
+		m.selectOrClick(kind, d.cell(x, y))
+	}
+	if kind == shell.Release {
+		m.drag = drag{}
+	}
+}
+
+// selectOrClick copies the text that a drag covers. A view hears of a press only once it has proved to be no drag.
+func (m *Model) selectOrClick(kind shell.MouseKind, at frame.Cell) {
+	switch d := &m.drag; {
+	case kind == shell.Press:
+		d.pressed = at
+	case kind == shell.Drag && d.selection != nil:
+		d.selection.To = at
+	case kind == shell.Drag && at != d.pressed:
+		d.selection = &frame.Selection{Lines: slices.Clone(d.view.Lines(d.inside.Width, d.inside.Height)), From: d.pressed, To: at}
+	case kind == shell.Drag:
+	case d.selection != nil:
+		joint := func(int) string { return "\n" }
+		if wrapper, ok := d.view.(shell.Wrapper); ok {
+			joint = wrapper.Joint
+		}
+		m.s.Copy(d.selection.Text(joint))
+	case d.view == m.listener(): // unless a dialog has opened or closed since
+		d.send(shell.Press, d.pressed)
 	}
 }
 

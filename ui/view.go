@@ -1,11 +1,11 @@
 package ui
 
 import (
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/frame"
 	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/look"
@@ -17,6 +17,7 @@ import (
 type drawn struct {
 	boxes   [frame.Parts]frame.Rect
 	dialog  frame.Rect
+	popup   frame.Rect
 	tabEnds [frame.Parts]int // the column after each tab's name
 }
 
@@ -46,6 +47,9 @@ func (m *Model) View() tea.View {
 	place := func(v shell.View, box frame.Rect, title string) frame.Box {
 		inside := box.Inside()
 		placed := frame.Box{Rect: box, Title: title, Focused: v == listener, Lines: v.Lines(inside.Width, inside.Height)}
+		if selection := m.drag.selection; selection != nil && m.drag.view == v && m.drag.inside == inside {
+			placed.Lines = selection.Marked(l)
+		}
 		if at, shown := m.cursorOf(v); v == listener && shown && inside.Contains(inside.X+at.X, inside.Y+at.Y) {
 			view.Cursor = tea.NewCursor(inside.X+at.X, inside.Y+at.Y)
 		}
@@ -59,12 +63,12 @@ func (m *Model) View() tea.View {
 	if listener == m.views[frame.Input] {
 		m.drawPopup()
 	}
-	for _, dialog := range m.s.Dialogs() {
-		m.drawn.dialog = m.dialogBox(dialog)
+	for _, open := range m.s.Dialogs() {
+		m.drawn.dialog = m.dialogBox(open)
 		if view.Cursor != nil && m.drawn.dialog.Contains(view.Cursor.X, view.Cursor.Y) {
 			view.Cursor = nil
 		}
-		m.canvas.Cover(place(dialog, m.drawn.dialog, l.Title.Paint(dialog.Title())), width)
+		m.canvas.Cover(place(open, m.drawn.dialog, l.Title.Paint(open.Title())), width)
 	}
 	if m.layout.Body().Height < height {
 		m.canvas.SetRow(height-1, status.Line(m.s, m.facts(), m.hints(), width))
@@ -80,14 +84,10 @@ func (m *Model) cursorOf(v shell.View) (at tea.Position, shown bool) {
 	return at, shown
 }
 
-// dialogBox centres a dialog, with a margin where the screen has room for one.
-func (m *Model) dialogBox(dialog shell.Dialog) frame.Rect {
+func (m *Model) dialogBox(d shell.Dialog) frame.Rect {
 	room := m.layout.Body()
-	if room.Width > 90 && room.Height > 26 {
-		room = frame.Rect{X: 3, Y: 1, Width: room.Width - 6, Height: room.Height - 2}
-	}
 	inside := room.Inside()
-	return room.Around(dialog.Size(inside.Width, inside.Height))
+	return room.Around(d.Size(inside.Width, inside.Height))
 }
 
 // drawPopup puts the input's completions above it.
@@ -98,8 +98,8 @@ func (m *Model) drawPopup() {
 		return
 	}
 	if lines := m.input.Popup(inside.Width, inside.Height); len(lines) > 0 {
-		box := frame.Rect{Y: input.Y - len(lines) - 2, Width: input.Width, Height: len(lines) + 2}
-		m.canvas.Cover(frame.Box{Rect: box, Lines: lines}, m.layout.Width)
+		m.drawn.popup = frame.Rect{Y: input.Y - len(lines) - 2, Width: input.Width, Height: len(lines) + 2}
+		m.canvas.Cover(frame.Box{Rect: m.drawn.popup, Lines: lines}, m.layout.Width)
 	}
 }
 
@@ -107,18 +107,19 @@ func (m *Model) drawPopup() {
 func (m *Model) title(part frame.Part) string {
 	l := m.s.Look
 	var pieces []string
+	separator := l.Dim.Paint(l.Glyph.Sep)
 	switch {
 	case part == frame.Input:
 		pieces = m.inputNotes()
 	case m.layout.Tabbed() || m.layout.Zoomed:
-		pieces = []string{m.tabs()}
+		pieces, separator = []string{m.tabs()}, " "+dialog.Rule(l, 3)+" " // so that the rest is not read as the last tab's
 	default:
 		pieces = []string{m.paneName(part, part.Name())}
 	}
 	if more := m.views[part].Title(); more != "" {
 		pieces = append(pieces, l.Dim.Paint(more))
 	}
-	return strings.Join(pieces, l.Dim.Paint(l.Glyph.Sep))
+	return strings.Join(pieces, separator)
 }
 
 func (m *Model) paneName(part frame.Part, name string) string {
@@ -140,6 +141,9 @@ func (m *Model) tabs() string {
 			tabs += m.paneName(part, "["+part.Name()+"]")
 		} else {
 			tabs += m.s.Look.Dim.Paint(part.Name())
+			if part == frame.Servers && m.servers.Failed() > 0 {
+				tabs += " " + m.s.Look.Error.Paint(m.s.Look.Glyph.Failed)
+			}
 		}
 		m.drawn.tabEnds[part] = frame.TitleX + look.Width(tabs) + 1
 		tabs += "  "
@@ -173,11 +177,7 @@ func (m *Model) facts() []string {
 
 func (m *Model) hints() []shell.Hint {
 	if top := m.s.Top(); top != nil {
-		hints, closing := m.s.Hints(top), m.s.Hint(keys.Stop, "close")
-		if _, asks := top.(shell.Deafened); asks || slices.ContainsFunc(hints, func(h shell.Hint) bool { return h.Key == closing.Key }) {
-			return hints
-		}
-		return append(hints, closing)
+		return m.s.Hints(top)
 	}
 	var hints []shell.Hint
 	if m.runner.Stoppable() {

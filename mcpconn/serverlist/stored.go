@@ -78,6 +78,31 @@ func (path Stored) SetEnabled(name string, enabled bool) error {
 	})
 }
 
+// SetEndpoint gives the server of to's name the type, URL, command line and folder of to, and switches it on.
+func (path Stored) SetEndpoint(to Entry) error {
+	text, err := json.Marshal(Entry{Type: to.Type, Command: to.Command, Args: to.Args, Dir: to.Dir, URL: to.URL})
+	if err != nil {
+		return err
+	}
+	endpoint, err := hujson.Parse(text)
+	if err != nil {
+		return err
+	}
+	return path.edit(func(list *hujson.Object) error {
+		entry := member(list, to.Name)
+		if entry == nil {
+			return path.missing(to.Name)
+		}
+		for _, name := range []string{"type", "command", "args", "cwd", "url", "httpUrl", "serverUrl", "enabled", "disabled"} {
+			remove(entry, name)
+		}
+		for _, m := range endpoint.Value.(*hujson.Object).Members {
+			add(entry, m.Name.Value.(hujson.Literal).String(), m.Value.Value, "      ")
+		}
+		return nil
+	})
+}
+
 func (path Stored) missing(name string) error {
 	return fmt.Errorf("%s has no server called %q", path, name)
 }

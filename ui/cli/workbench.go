@@ -33,11 +33,13 @@ func (a *app) screenHooks(asker *consent.Asker, model func() provider.Provider) 
 
 func (a *app) serversOptions(hub *mcpconn.Hub) servers.Options {
 	return servers.Options{
-		Add:     func(endpoint string) (string, error) { return a.roster.Add(hub, endpoint) },
-		Save:    a.roster.Save,
-		IsSaved: a.roster.IsSaved,
-		Switch:  func(name string, on bool) error { return a.roster.Switch(hub, name, on) },
-		Remove:  func(name string) error { return a.roster.Remove(hub, name) },
+		Add:      func(endpoint string) (string, error) { return a.roster.Add(hub, endpoint) },
+		Endpoint: a.roster.WrittenEndpoint,
+		Move:     func(name, endpoint string) error { return a.roster.Move(hub, name, endpoint) },
+		Save:     a.roster.Save,
+		IsSaved:  a.roster.IsSaved,
+		Switch:   func(name string, on bool) error { return a.roster.Switch(hub, name, on) },
+		Remove:   func(name string) error { return a.roster.Remove(hub, name) },
 
 		ArgumentsFile: a.cfg.Dirs.DataFile("arguments.json"),
 		Secret: func(arguments json.RawMessage) bool {

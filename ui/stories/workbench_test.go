@@ -45,7 +45,7 @@ func TestAPromptAResourceAndAResultReachTheModel(t *testing.T) {
 	screen := workbench(storytest.New(t), llm, mcptest.New(t)).See("1 prompt")
 	screen.Say("/greet Ada").See("prompt greet")
 	screen.Type("@manu").See("plant: test://manual").Press("tab").Gone("plant: test://manual").Match(`prompt greet.*test://manual`)
-	screen.Press("shift+tab").Type("/echo").Press("enter", "c").See("message*").Say("by hand").See("a to chat").Press("a").See("echo result")
+	screen.Press("shift+tab").Type("/echo").Press("enter", "c").See("message*").Say("by hand").See("a attach").Press("a").See("echo result")
 	screen.Say("Use these.").See("Got them.").Quit()
 	for _, want := range []string{"Use these.\n\nSay hello to Ada.", "contents of test://manual", `ran echo with {"message":"by hand"}`} {
 		if sent := llm.Requests()[0].Last(); !strings.Contains(sent, want) {

@@ -123,7 +123,7 @@ func TestHowRepliesEnd(t *testing.T) {
 
 func TestACallByHandShowsItsResult(t *testing.T) {
 	r := newRig(t).apply(session.Added{Entry: call("m", session.KindManual, `{"sum":3}`)}).shows("by hand", `│   "sum": 3`)
-	r.press("s").lastAsked(`attach {"sum":3}`)
+	r.press("a").lastAsked(`attach {"sum":3}`)
 	r.apply(session.Added{Entry: call("big", session.KindManual, strings.Repeat("row\n", 1<<18))}).shows("1 MB more")
 	failed := call("f", session.KindManual, "")
 	failed.Status, failed.Error, failed.Tool.Result = session.StatusFailed, "timed out after 30 s", nil

@@ -140,7 +140,7 @@ func findAll(ctx context.Context, pattern *regexp.Regexp, entries []*session.Ent
 				matches = append(matches, match{i, of, found[0]})
 			}
 		}
-		text, _, _ := source(e, body)
+		text, _ := source(e, body)
 		if !isCall(e) || text == "" {
 			in(foot, e.Error)
 		}
@@ -148,7 +148,7 @@ func findAll(ctx context.Context, pattern *regexp.Regexp, entries []*session.Ent
 		if isCall(e) {
 			in(head, e.Tool.Name+" "+e.Tool.Arguments)
 		} else if withReasoning {
-			text, _, _ = source(e, thinking)
+			text, _ = source(e, thinking)
 			in(thinking, text)
 		}
 	}
@@ -167,6 +167,9 @@ func (p *Pane) stepMatch(step int) {
 	it := &p.items[m.item]
 	if m.part == thinking || m.part != head && it.entry.Kind != session.KindReply {
 		it.fold = unfolded
+	}
+	if m.part == body {
+		it.reach(m.offset + len(f.field.Text()) - 1)
 	}
 	f.at, f.nth = p.locate(m)
 	if p.layOut(); !p.inView(f.at) {

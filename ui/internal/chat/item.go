@@ -44,6 +44,7 @@ const (
 type item struct {
 	entry *session.Entry
 	fold  fold
+	whole bool // a match was found past the preview
 	view  *view
 }
 
@@ -79,14 +80,14 @@ func isCall(e *session.Entry) bool { return e.Tool != nil }
 func (it *item) text(of part) *markdown.Document {
 	v := it.open()
 	if v.texts[of] == nil {
-		text, format, rest := source(it.entry, of)
+		text, format := source(it.entry, of)
+		if of == body && !it.whole && !isWritten(it.entry) {
+			text, v.rest = preview(text)
+		}
 		v.texts[of] = markdown.New(format)
 		v.texts[of].Append(text)
 		if !it.entry.Status.Active() {
 			v.texts[of].Close()
-		}
-		if of == body {
-			v.rest = rest
 		}
 	}
 	return v.texts[of]
@@ -139,39 +140,48 @@ func (it *item) replace(e *session.Entry) {
 		return
 	}
 	for _, of := range []part{thinking, body} {
-		if text, _, _ := source(e, of); old.texts[of] != nil && old.texts[of].Source() == text {
+		if text, _ := source(e, of); old.texts[of] != nil && old.texts[of].Source() == text {
 			old.texts[of].Close()
 			it.open().texts[of] = old.texts[of]
 		}
 	}
 }
 
-// source returns the text that a part shows, and how many more bytes there are.
-func source(e *session.Entry, of part) (text string, format markdown.Format, rest int) {
+// source returns the whole text of thinking or body.
+func source(e *session.Entry, of part) (text string, format markdown.Format) {
 	switch {
 	case of == thinking:
-		return trimStart(e.Message.Reasoning), markdown.Plain, 0
-	case e.Kind == session.KindReply, e.Kind == session.KindSummary:
-		return trimStart(e.Message.Content), markdown.Markdown, 0
+		return trimStart(e.Message.Reasoning), markdown.Plain
+	case isWritten(e):
+		return trimStart(e.Message.Content), markdown.Markdown
 	case e.Kind == session.KindPrompt:
 		text, _ = splitAttachments(e.Message.Content)
 	case isCall(e):
 		text = resultText(e)
 		if trimmed := strings.TrimSpace(text); len(text) <= previewBytes && trimmed != "" && strings.ContainsRune("{[", rune(trimmed[0])) {
 			if indented, ok := dialog.Indent(trimmed); ok {
-				text, rest = preview(indented)
-				return text, markdown.JSON, rest
+				return indented, markdown.JSON
 			}
 		}
 	default:
 		text = e.Message.Content
 	}
-	text, rest = preview(text)
-	return text, markdown.Plain, rest
+	return strings.TrimRight(text, blank), markdown.Plain
+}
+
+// isWritten reports whether the model wrote the entry, which then always shows whole.
+func isWritten(e *session.Entry) bool {
+	return e.Kind == session.KindReply || e.Kind == session.KindSummary
+}
+
+// reach makes the body show past its preview, if a byte of its source lies there.
+func (it *item) reach(offset int) {
+	if it.text(body); it.view.rest > 0 && offset >= len(it.text(body).Source()) {
+		it.whole, it.view = true, nil
+	}
 }
 
 func preview(text string) (start string, rest int) {
-	text = strings.TrimRight(text, blank)
 	end, lines := 0, 0
 	for line := range strings.Lines(text[:min(len(text), previewBytes)]) {
 		if end, lines = end+len(line), lines+1; lines == previewLines {

@@ -111,7 +111,7 @@ func (p *Pane) Hints() []shell.Hint {
 	case e.Kind == session.KindResult:
 		return []shell.Hint{hint(keys.ConversationOpen, "inspect"), hint(keys.Right, "result"), copyHint, hint(keys.ConversationEdit, "what if"), find}
 	case isCall(e):
-		return []shell.Hint{hint(keys.ConversationOpen, "inspect"), copyHint, hint(keys.ConversationAttach, "send to chat"), find}
+		return []shell.Hint{hint(keys.ConversationOpen, "inspect"), copyHint, hint(keys.ConversationAttach, ""), find}
 	case e.Kind == session.KindPrompt:
 		return []shell.Hint{hint(keys.ConversationEdit, ""), hint(keys.ConversationRetry, ""), copyHint, find}
 	case e.Kind == session.KindReply:
@@ -279,7 +279,7 @@ func (p *Pane) copyCode() {
 
 func (p *Pane) attach(it *item) {
 	if e := it.entry; !isCall(e) || e.Status.Active() {
-		p.s.Warn(errors.New("only the result of a tool call can be sent to the chat"))
+		p.s.Warn(errors.New("only the result of a tool call can be attached"))
 		return
 	}
 	p.s.Chat.Attach(shell.Attachment{Label: it.entry.Tool.Name + " result", Text: it.wholeText(), Images: it.entry.Message.Images})

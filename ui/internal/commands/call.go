@@ -54,7 +54,7 @@ func (c *Set) pickTool() {
 	var items []dialog.Item
 	for _, tool := range c.catalog() {
 		tools[tool.Alias] = tool
-		items = append(items, dialog.Item{ID: tool.Alias, Label: tool.Server + "/" + tool.Name, Detail: look.OneLine(tool.Description, maxDetailBytes)})
+		items = append(items, dialog.Item{ID: tool.Alias, Label: tool.FullName(), Detail: look.OneLine(tool.Description, maxDetailBytes)})
 	}
 	dialog.OpenPicker(c.Shell, dialog.PickerSpec{
 		Title: "Call a tool", Items: items, Empty: "No server offers a tool yet. Add one in the Servers pane.",

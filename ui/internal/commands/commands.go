@@ -12,6 +12,7 @@ import (
 	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/shell"
 	"github.com/triptych/triptych/ui/internal/turns"
@@ -36,12 +37,17 @@ type Set struct {
 	SaveTheme  func(name string) error
 	// ThemeChosen says that the theme no longer follows the terminal's background.
 	ThemeChosen bool
+
+	help *dialog.Viewer
 }
+
+// mostUsed fill the first page of completions, the last of them on top.
+var mostUsed = []string{"help", "context", "add", "sessions", "new", "tools", "model", "call"}
 
 // All lists the commands, the most used first.
 func (c *Set) All() []shell.Command {
 	r := c.Runner
-	return slices.Concat([]shell.Command{
+	all := slices.Concat([]shell.Command{
 		{Name: "call", Usage: "TOOL [JSON]", Help: "Call a tool by hand", Run: c.call, Complete: c.completeTool},
 		{Name: "tools", Usage: "[next] [LIST|none|all]", Help: "Choose the tools for this chat or the next message", Run: c.tools, Complete: c.completeTools},
 		{Name: "new", Help: "Start a new chat", Run: func(string) { r.OpenChat("") }},
@@ -54,6 +60,8 @@ func (c *Set) All() []shell.Command {
 		{Name: "help", Help: "Show the keys and commands", Run: func(string) { c.Help("") }},
 		{Name: "exit", Help: "Quit", Run: func(string) { c.Quit() }},
 	}, c.Others())
+	slices.SortStableFunc(all, func(a, b shell.Command) int { return slices.Index(mostUsed, b.Name) - slices.Index(mostUsed, a.Name) })
+	return all
 }
 
 // Run runs line if it is a command, and reports whether it was. A line that

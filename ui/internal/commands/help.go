@@ -14,9 +14,15 @@ type helpSection struct {
 	rows  [][2]string
 }
 
-// Help opens the keys and commands, starting with the keys of a scope, or for "" with the commands.
+// Help opens the keys and commands, starting with the keys that work in a scope,
+// or for "" with the commands. Asked for again, it closes.
 func (c *Set) Help(focused keys.Scope) {
-	var first, rest []helpSection
+	if c.help != nil && c.Shell.IsOpen(c.help) {
+		c.Shell.Close(c.help)
+		return
+	}
+	live := c.Shell.Keys.Bindings(focused)
+	var first, global, rest []helpSection
 	for _, section := range c.Shell.Keys.Sections() {
 		help := helpSection{title: section.Title}
 		for _, binding := range section.Bindings {
@@ -24,11 +30,13 @@ func (c *Set) Help(focused keys.Scope) {
 				help.rows = append(help.rows, [2]string{strings.Join(binding.Keys, ", "), binding.Help})
 			}
 		}
-		switch section.Scope {
-		case focused:
+		switch {
+		case section.Scope == focused:
 			first = slices.Insert(first, 0, help)
-		case keys.Global:
+		case slices.ContainsFunc(live, func(b keys.Binding) bool { return b.Scope == section.Scope }):
 			first = append(first, help)
+		case section.Scope == keys.Global:
+			global = append(global, help)
 		default:
 			rest = append(rest, help)
 		}
@@ -37,19 +45,19 @@ func (c *Set) Help(focused keys.Scope) {
 	for _, command := range c.All() {
 		commands.rows = append(commands.rows, [2]string{look.OneLine("/"+command.Name+" "+command.Usage, maxDetailBytes), look.OneLine(command.Help, maxDetailBytes)})
 	}
-	sections := slices.Concat(first, []helpSection{commands}, rest)
+	sections := slices.Concat(first, global, []helpSection{commands}, rest)
 	if focused == "" {
-		sections = slices.Concat([]helpSection{commands}, first, rest)
+		sections = slices.Concat([]helpSection{commands}, global, rest)
 	}
 	draw := func(width int) []string { return drawHelp(c.Shell.Look, sections, width) }
-	dialog.OpenViewer(c.Shell, dialog.ViewerSpec{
+	c.help = dialog.OpenViewer(c.Shell, dialog.ViewerSpec{
 		Title: "Help",
 		Tabs:  []dialog.Tab{{Draw: draw, Text: look.Strip(strings.Join(draw(100), "\n")), File: "help.txt"}},
 	})
 }
 
 func drawHelp(l *look.Look, sections []helpSection, width int) (lines []string) {
-	column := min(32, width/3)
+	column := min(32, width*3/7)
 	for _, section := range sections {
 		lines = append(lines, l.Title.Paint(section.title))
 		for _, row := range section.rows {
@@ -87,7 +95,7 @@ func (c *Set) Palette() {
 		}
 	}
 	dialog.OpenPicker(c.Shell, dialog.PickerSpec{
-		Title: "Commands", Placeholder: "Type to search", Items: items,
+		Title: "Commands", Items: items,
 		Choose: func(item dialog.Item) { runs[item.ID]() },
 	})
 }

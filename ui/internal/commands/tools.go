@@ -13,8 +13,6 @@ import (
 	"github.com/triptych/triptych/ui/internal/look"
 )
 
-func fullName(tool mcpconn.Tool) string { return tool.Server + "/" + tool.Name }
-
 func (c *Set) tools(args string) {
 	word, rest := firstWord(args)
 	nextOnly, list := word == "next", args
@@ -91,7 +89,7 @@ func (c *Set) pickTools(nextOnly bool) {
 		Choose: func(dialog.Item) {},
 		Actions: map[keys.Action]func(dialog.Item){
 			keys.ToolsToggle: func(item dialog.Item) {
-				choice.change(func(tool mcpconn.Tool, on bool) bool { return on != (fullName(tool) == item.ID) })
+				choice.change(func(tool mcpconn.Tool, on bool) bool { return on != (tool.FullName() == item.ID) })
 			},
 			keys.ToolsAll: func(dialog.Item) {
 				anyOn := slices.ContainsFunc(c.catalog(), choice.agent().Offers)
@@ -120,9 +118,9 @@ func (t *toolChoice) change(wanted func(tool mcpconn.Tool, on bool) bool) {
 	on, off := []string{}, []string{}
 	for _, tool := range t.catalog() {
 		if wanted(tool, agent.Offers(tool)) {
-			on = append(on, fullName(tool))
+			on = append(on, tool.FullName())
 		} else {
-			off = append(off, fullName(tool))
+			off = append(off, tool.FullName())
 		}
 	}
 	if t.nextOnly {
@@ -143,7 +141,7 @@ func (t *toolChoice) refresh() {
 			state = t.Shell.Look.Glyph.Done + " on"
 		}
 		items = append(items, dialog.Item{
-			ID: fullName(tool), Label: fullName(tool), Detail: look.OneLine(tool.Description, maxDetailBytes),
+			ID: tool.FullName(), Label: tool.FullName(), Detail: look.OneLine(tool.Description, maxDetailBytes),
 			Right: fmt.Sprintf("~%s tok %5s", look.Count(session.ToolTokens(tool)), state),
 		})
 	}

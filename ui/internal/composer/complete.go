@@ -32,6 +32,7 @@ type menu struct {
 	choices       []choice
 	from          int
 	selected, top int
+	height        int // of the last frame
 	moved         bool
 	eager         bool // enter takes the selected choice even if the user has not moved to it
 	generation    int  // tells a late list of files that it is stale
@@ -182,6 +183,7 @@ func (c *Composer) Popup(width, maxHeight int) []string {
 	if height <= 0 {
 		return nil
 	}
+	m.height = height
 	m.top = max(min(m.top, m.selected, len(m.choices)-height), m.selected-height+1)
 	lines, column := make([]string, height), 0
 	for i, choice := range m.choices[m.top : m.top+height] {
@@ -202,6 +204,19 @@ func (c *Composer) Popup(width, maxHeight int) []string {
 		}
 	}
 	return lines
+}
+
+// PopupMouse takes the completion that is clicked, and moves among them with the wheel.
+func (c *Composer) PopupMouse(mouse shell.Mouse) {
+	m := &c.menu
+	switch clicked := m.top + mouse.Y; {
+	case !m.open():
+	case mouse.Wheel() != 0:
+		m.selected, m.moved = min(max(m.selected+mouse.Wheel(), 0), len(m.choices)-1), true
+	case mouse.Y >= 0 && mouse.Y < m.height && clicked < len(m.choices):
+		m.selected = clicked
+		c.accept()
+	}
 }
 
 func (c *Composer) menuHint() string {

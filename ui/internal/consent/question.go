@@ -25,6 +25,7 @@ type question struct {
 	note    string // dim
 	warning string
 	body    dialog.Pager
+	bodyY   int
 	scope   keys.Scope
 	answers map[keys.Action]func()
 	closed  func() // however it ends
@@ -52,6 +53,7 @@ func (q *question) Title() string       { return look.OneLine(q.title, maxLineBy
 func (q *question) Scope() keys.Scope   { return q.scope }
 func (q *question) Deaf() bool          { return q.deaf() }
 func (q *question) Closed()             { q.closed() }
+func (q *question) Joint(y int) string  { return q.body.Joint(y - q.bodyY) }
 func (q *question) Mouse(m shell.Mouse) { q.body.Mouse(m) }
 
 func (q *question) Key(key tea.KeyPressMsg) bool {
@@ -92,6 +94,7 @@ func (q *question) Size(maxWidth, maxHeight int) (width, height int) {
 func (q *question) Lines(width, height int) []string {
 	l, head := q.s.Look, q.head(width)
 	head = head[:min(len(head), max(height-2-q.body.Height(width, height/2), min(height-1, 1), 0))]
+	q.bodyY = len(head)
 	body := q.body.Lines(l, width, height-len(head)-2)
 	var gap []string
 	if height-len(head) >= 2 {

@@ -24,7 +24,7 @@ func (a *Asker) Approve(ctx context.Context, call session.Approval) (decision se
 	allow := session.Decision{Allow: true, By: "the user"}
 	refuse := verdict{Decision: session.Decision{By: "the user"}}
 	tool := call.Tool
-	name := look.OneLine(tool.Server+"/"+tool.Name, maxLineBytes)
+	name := look.OneLine(tool.FullName(), maxLineBytes)
 	q := &question{title: "Approve a tool call", lead: "Run " + name + "?", note: look.OneLine(tool.Description, maxLineBytes/2), scope: keys.Approval}
 	if tool.Location != "" {
 		q.warning = "It runs on " + look.OneLine(tool.Location, maxLineBytes)

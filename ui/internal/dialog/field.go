@@ -40,6 +40,12 @@ func (f *Field) Paste(text string) {
 	f.insert(text)
 }
 
+// MoveTo puts the cursor at a column of the last Line.
+func (f *Field) MoveTo(column int) {
+	left := runeStart(f.text, min(f.left, len(f.text)))
+	f.at = left + offsetAt(f.text[left:], column)
+}
+
 // CursorX returns the cursor's column in the last Line.
 func (f *Field) CursorX() int { return f.cursorX }
 

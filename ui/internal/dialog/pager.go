@@ -31,6 +31,7 @@ type Pager struct {
 	folded string // text in lower case, made at the first find
 	match  int    // the current match's offset
 
+	rows  []row
 	frame []string // the last one, or nil after a change
 	drawn int      // the look's version in frame
 }
@@ -135,6 +136,7 @@ func (p *Pager) Lines(l *look.Look, width, height int) []string {
 		rows = rowsFrom(p.text, p.lastTop(), height, width)
 	}
 	p.top, p.bottom = rows[0].start, rows[len(rows)-1].end
+	p.rows = rows
 	lines := make([]string, len(rows), height)
 	for i, r := range rows {
 		line, ready := p.styled[r.start]
@@ -145,6 +147,15 @@ func (p *Pager) Lines(l *look.Look, width, height int) []string {
 	}
 	p.frame = look.Block(lines, width, height)
 	return slices.Clone(p.frame)
+}
+
+// Joint is shell.Wrapper's, for line y of the last frame.
+func (p *Pager) Joint(y int) string {
+	if y < 1 || y >= len(p.rows) || p.rows[y-1].end != p.rows[y].start || p.rows[y].start > len(p.text) {
+		return "\n"
+	}
+	above := p.text[p.rows[y-1].start:p.rows[y].start]
+	return above[len(strings.TrimRight(above, " ")):]
 }
 
 // find goes to the first match of query, in any case, from the top of the frame on.

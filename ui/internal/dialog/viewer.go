@@ -3,6 +3,7 @@ package dialog
 import (
 	"context"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -57,10 +58,10 @@ type Viewer struct {
 	current int
 	brief   bool // all tabs fit a small dialog
 
-	finding bool
-	query   Field
-	matches string // such as "2 of 9"
-	tabEnds []int  // the column at which each tab's name ends
+	query          Search
+	bodyY, footerY int
+	matches        string // such as "2 of 9"
+	tabEnds        []int  // the column at which each tab's name ends
 }
 
 type page struct {
@@ -154,17 +155,12 @@ func (v *Viewer) page() *page { return v.pages[v.current] }
 func (v *Viewer) Title() string { return look.OneLine(v.spec.Title, maxTitle) }
 
 // Scope implements shell.View.
-func (v *Viewer) Scope() keys.Scope {
-	if v.finding {
-		return keys.Line
-	}
-	return v.spec.Scope
-}
+func (v *Viewer) Scope() keys.Scope { return v.query.Scope(v.spec.Scope) }
 
 // Hints implements shell.Hinter.
 func (v *Viewer) Hints() []shell.Hint {
 	var hints []shell.Hint
-	if v.query.Text() != "" && !v.finding {
+	if v.query.Text() != "" && !v.query.Typing {
 		hints = append(hints, v.s.Hint(keys.ViewerNextMatch, "next match"))
 	}
 	for _, binding := range v.s.Keys.Bindings(v.Scope()) {
@@ -182,7 +178,12 @@ func (v *Viewer) Size(maxWidth, maxHeight int) (width, height int) {
 	if v.brief {
 		return min(maxWidth, briefWidth), min(maxHeight, briefLines+3)
 	}
-	return min(maxWidth, 140), maxHeight
+	if p := v.page(); len(v.pages) == 1 && p.Draw != nil {
+		width = min(maxWidth, briefWidth)
+		v.draw(p, width)
+		return width, min(maxHeight, p.pager.Height(width, maxHeight)+1)
+	}
+	return maxWidth, maxHeight
 }
 
 // isBrief reports whether the tab is known to need little room.
@@ -207,7 +208,7 @@ func (v *Viewer) Lines(width, height int) []string {
 	if len(v.pages) > 1 && height > 4 {
 		lines = append(lines, v.tabBar(width), Rule(v.s.Look, width))
 	}
-	if height < 3 {
+	if v.bodyY, v.footerY = len(lines), height-1; height < 3 {
 		return v.body(width, height)
 	}
 	lines = look.Block(lines, width, len(lines))
@@ -215,12 +216,16 @@ func (v *Viewer) Lines(width, height int) []string {
 	return append(lines, v.footer(width))
 }
 
-func (v *Viewer) body(width, height int) []string {
-	l, p := v.s.Look, v.page()
-	if p.Draw != nil && width > 0 && (p.drawWidth != width || p.drawLook != l.Version) {
-		p.drawWidth, p.drawLook = width, l.Version
+func (v *Viewer) draw(p *page, width int) {
+	if version := v.s.Look.Version; p.Draw != nil && width > 0 && (p.drawWidth != width || p.drawLook != version) {
+		p.drawWidth, p.drawLook = width, version
 		p.pager.SetLines(p.Draw(width), width)
 	}
+}
+
+func (v *Viewer) body(width, height int) []string {
+	l, p := v.s.Look, v.page()
+	v.draw(p, width)
 	switch {
 	case p.loading:
 		return look.Block([]string{l.Dim.Paint("Loading" + l.Glyph.Ellipsis)}, width, height)
@@ -259,52 +264,28 @@ func (v *Viewer) tabBar(width int) string {
 func (v *Viewer) footer(width int) string {
 	l, p := v.s.Look, v.page()
 	right := p.pager.Place()
-	if size := max(len(p.Text), len(p.Data)); size >= 1<<10 {
+	if size := max(len(p.Text), len(p.Data)); size >= 1<<10 && p.Draw == nil {
 		right = look.Bytes(size) + "  " + right
 	}
-	if !v.finding && v.query.Text() == "" {
+	if !v.query.Active() {
 		return l.Spread("", l.Dim.Paint(right), width)
 	}
-	right = v.matches + "  " + right
-	return l.Spread(l.Accent.Paint("/")+v.query.Line(l, width-len(right)-2), l.Dim.Paint(right), width)
+	return v.query.Line(l, strings.TrimSpace(v.matches+"  "+right), width)
 }
 
 // Cursor implements shell.Cursored.
-func (v *Viewer) Cursor() (x, y int, ok bool) {
-	y = v.page().pager.height
-	if len(v.pages) > 1 {
-		y += 2
-	}
-	return 1 + v.query.CursorX(), y, v.finding && y > 2
-}
+func (v *Viewer) Cursor() (x, y int, ok bool) { return v.query.Cursor(v.footerY) }
+
+// Joint implements shell.Wrapper.
+func (v *Viewer) Joint(y int) string { return v.page().pager.Joint(y - v.bodyY) }
 
 // Key implements shell.View.
 func (v *Viewer) Key(key tea.KeyPressMsg) bool {
-	line := v.s.Keys.Action(keys.Line, key)
-	switch {
-	case line == keys.LineCancel && (v.finding || v.query.Text() != ""):
-		v.finding = false
-		v.query.SetText("")
-		v.find()
-	case !v.finding:
-		return v.Do(v.s.Keys.Action(v.spec.Scope, key))
-	case line == keys.LineAccept:
-		v.finding = false
-	case v.query.Key(key):
-		v.find()
-	default:
-		return false
-	}
-	return true
+	return v.query.Key(v.s, key, v.find) || !v.query.Typing && v.Do(v.s.Keys.Action(v.spec.Scope, key))
 }
 
 // Paste implements shell.Paster.
-func (v *Viewer) Paste(text string) {
-	if v.finding {
-		v.query.Paste(text)
-		v.find()
-	}
-}
+func (v *Viewer) Paste(text string) { v.query.Paste(text, v.find) }
 
 func (v *Viewer) find() {
 	pager := &v.page().pager
@@ -325,7 +306,7 @@ func (v *Viewer) Do(action keys.Action) bool {
 	case keys.ViewerPreviousTab, keys.Left:
 		v.turnTo(v.current - 1)
 	case keys.ViewerFind:
-		v.finding = true
+		v.query.Typing = true
 		v.query.SetText("")
 		v.find()
 	case keys.ViewerNextMatch:
@@ -361,7 +342,8 @@ func (p *page) source() string {
 func (v *Viewer) save(p *page) {
 	name, data := p.File, p.Data
 	if name == "" {
-		name = FileName(v.spec.Title+" "+p.Name) + p.pager.format.extension()
+		subject, _, _ := strings.Cut(v.spec.Title, v.s.Look.Glyph.Sep) // not its state or time
+		name = FileName(subject+" "+p.Name) + p.pager.format.extension()
 	}
 	if data == nil {
 		data = []byte(p.source())

@@ -105,9 +105,10 @@ func (f *field) recheck() {
 func (f *Form) advance(current *field, step int) {
 	switch current.kind {
 	case kindArray:
-		f.goTo(f.tree.addItem(current, gjson.Result{}))
+		f.goInto(f.tree.addItem(current, gjson.Result{}))
 	case kindObject:
 		f.tree.include(current)
+		f.goInto(current)
 	default:
 		count := len(f.labels(current))
 		if current.required && !current.shape.nullable {
@@ -117,6 +118,14 @@ func (f *Form) advance(current *field, step int) {
 		}
 	}
 	f.list()
+}
+
+// goInto selects a field or, if it is an object, its first member.
+func (f *Form) goInto(target *field) {
+	for target.kind == kindObject && len(target.children) > 0 {
+		target = target.children[0]
+	}
+	f.goTo(target)
 }
 
 func (f *Form) choose(current *field, index int) {
@@ -145,9 +154,9 @@ func (f *Form) labels(current *field) (labels []string) {
 }
 
 // typeInto takes text that was typed on a row that is no text field: it starts
-// a new item with it, or jumps to the next choice that starts with it.
+// a new item or an object with it, or jumps to the next choice that starts with it.
 func (f *Form) typeInto(current *field, text string) {
-	if current.kind == kindArray {
+	if current.kind == kindArray || current.kind == kindObject {
 		f.advance(current, 1)
 		if current = f.rows[f.at].field; current.takesText() {
 			current.input.Paste(text)
@@ -203,7 +212,7 @@ func (f *Form) Paste(text string) {
 	}
 }
 
-// Mouse implements shell.Pointer. A click selects a field, and a second one acts on it.
+// Mouse implements shell.Pointer. A click selects a field, and takes the choice or the place in its text.
 func (f *Form) Mouse(m shell.Mouse) {
 	m.Y -= f.drawn.bodyY
 	switch {
@@ -212,11 +221,27 @@ func (f *Form) Mouse(m shell.Mouse) {
 	case m.Wheel() != 0:
 		f.at = max(min(f.at+m.Wheel(), len(f.rows)-1), 0)
 	case m.Kind == shell.Press && m.Y >= 0 && m.Y < len(f.drawn.rowAt) && f.drawn.rowAt[m.Y] < len(f.rows):
-		if clicked := f.drawn.rowAt[m.Y]; clicked != f.at {
-			f.move(clicked - f.at)
-		} else if !f.rows[clicked].takesText() {
-			f.advance(f.rows[clicked].field, 1)
-		}
+		f.click(f.drawn.rowAt[m.Y], m.X-f.drawn.valueX)
 	}
 	f.suggest()
+}
+
+// click is at a column of a row's value, which is negative on its label.
+func (f *Form) click(at, column int) {
+	again := at == f.at
+	if !again {
+		f.move(at - f.at)
+	}
+	current := f.rows[at].field
+	defer current.recheck()
+	switch index := f.choiceAt(current, column); {
+	case current.takesText():
+		if column >= 0 {
+			current.input.MoveTo(column)
+		}
+	case index >= 0:
+		f.choose(current, index)
+	case again || f.rows[at].adds:
+		f.advance(current, 1)
+	}
 }

@@ -31,14 +31,15 @@ const (
 // A shape is one level of a schema, with its references followed. Deeper levels
 // are read when the form reaches them, so a schema may be recursive.
 type shape struct {
-	kind       kind
-	keywords   map[string]gjson.Result
-	types      []string // without "null"
-	nullable   bool
-	properties []property
-	required   map[string]bool
-	options    []option       // of a choice
-	variants   []gjson.Result // of a union
+	kind        kind
+	keywords    map[string]gjson.Result
+	types       []string // without "null"
+	nullable    bool
+	properties  []property
+	conditional []property // of "then" and the like, to follow the others
+	required    map[string]bool
+	options     []option       // of a choice
+	variants    []gjson.Result // of a union
 }
 
 type property struct {
@@ -65,6 +66,12 @@ func (d *schema) shape(node gjson.Result) *shape {
 	s := &shape{keywords: map[string]gjson.Result{}, required: map[string]bool{}}
 	budget := maxMerged
 	d.merge(s, node, &budget)
+	known := s.propertyNames()
+	for _, p := range s.conditional {
+		if !known[p.name] {
+			known[p.name], s.properties = true, append(s.properties, p)
+		}
+	}
 	d.classify(s)
 	d.shapes[node.Raw] = s
 	return s
@@ -75,7 +82,7 @@ func (d *schema) merge(s *shape, node gjson.Result, budget *int) {
 	if *budget--; *budget < 0 || !node.IsObject() {
 		return
 	}
-	var parts []gjson.Result
+	var parts, conditional []gjson.Result
 	for key, value := range node.ForEach {
 		switch key.Str {
 		case "$ref":
@@ -92,6 +99,12 @@ func (d *schema) merge(s *shape, node gjson.Result, budget *int) {
 			}
 		case "properties":
 			s.addProperties(value)
+		case "then", "else": // Whether they apply is left to the server, but they can be filled in.
+			conditional = append(conditional, value)
+		case "dependentSchemas":
+			for _, dependent := range value.ForEach {
+				conditional = append(conditional, dependent)
+			}
 		case "required":
 			for _, name := range value.Array() {
 				s.required[name.Str] = true
@@ -104,6 +117,11 @@ func (d *schema) merge(s *shape, node gjson.Result, budget *int) {
 	}
 	for _, part := range parts {
 		d.merge(s, part, budget)
+	}
+	for _, part := range conditional {
+		optional := &shape{keywords: map[string]gjson.Result{}, required: map[string]bool{}}
+		d.merge(optional, part, budget)
+		s.conditional = append(append(s.conditional, optional.properties...), optional.conditional...)
 	}
 }
 

@@ -21,10 +21,11 @@ const (
 
 // drawn is where the last frame put things.
 type drawn struct {
-	bodyY, top       int
-	rowAt            []int // the row on each line of the body
-	cursorX, cursorY int
-	typing           bool
+	bodyY, top         int
+	valueX, valueWidth int
+	rowAt              []int // the row on each line of the body
+	cursorX, cursorY   int
+	typing             bool
 }
 
 // Title implements shell.View.
@@ -150,7 +151,11 @@ func (f *Form) help(width int) []string {
 		from := max(f.suggestions.taken-1, 0) % len(values)
 		first = l.Dim.Paint("Suggested: ") + l.Accent.Paint(look.OneLine(strings.Join(slices.Concat(values[from:], values[:from]), l.Glyph.Sep), maxShown))
 	}
-	return append([]string{l.Truncate(first, width)}, dialog.Paragraph(l.Text, current.description(), width)...)
+	description := current.description()
+	if f.spec.Titles && description == current.shape.keywords["title"].Str { // It is the label already.
+		description = ""
+	}
+	return append([]string{l.Truncate(first, width)}, dialog.Paragraph(l.Text, description, width)...)
 }
 
 func (f *field) description() string {
@@ -168,6 +173,7 @@ func (f *Form) body(width, height int) (lines []string) {
 	for _, r := range f.rows {
 		labelWidth = min(max(labelWidth, look.Width(f.label(r))+2), width*2/5)
 	}
+	f.drawn.valueX, f.drawn.valueWidth = 2+labelWidth, width-2-labelWidth
 	for i := f.at; i >= 0; i-- {
 		if used++; f.rows[i].problem != "" && !f.rows[i].adds {
 			used++
@@ -266,4 +272,18 @@ func (f *Form) choiceLine(current *field, width int) string {
 	default:
 		return l.Dim.Paint(l.Glyph.Left+" ") + l.Text.Paint(look.OneLine(labels[current.choice], 100)) + l.Dim.Paint(" "+l.Glyph.Right)
 	}
+}
+
+// choiceAt returns the choice that choiceLine drew at a column, or -1.
+func (f *Form) choiceAt(current *field, column int) int {
+	line, glyph := look.Strip(f.choiceLine(current, f.drawn.valueWidth)), f.s.Look.Glyph
+	if column < 0 || !strings.HasPrefix(line, glyph.Dot+" ") && !strings.HasPrefix(line, glyph.Off+" ") {
+		return -1
+	}
+	for i, label := range f.labels(current) {
+		if column -= look.Width(glyph.Dot + " " + look.OneLine(label, 100) + "  "); column < 0 {
+			return i
+		}
+	}
+	return -1
 }

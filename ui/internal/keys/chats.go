@@ -1,12 +1,12 @@
 package keys
 
 // Chats is the picker of stored chats.
-const Chats Scope = "chats"
+const Chats Scope = "sessions"
 
 // The actions on a stored chat.
 const (
-	ChatsRename Action = "chats.rename"
-	ChatsDelete Action = "chats.delete"
+	ChatsRename Action = "sessions.rename"
+	ChatsDelete Action = "sessions.delete"
 )
 
 func chatsKeys() []Section {

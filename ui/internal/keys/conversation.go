@@ -23,7 +23,7 @@ func conversationKeys() []Section {
 	return []Section{{Scope: Conversation, Title: "Conversation", Inherits: List, Bindings: []Binding{
 		bind(ConversationOpen, "Open the reasoning, or the call in the trace", "open", "enter"),
 		bind(ConversationInspect, "Open the entry in the trace", "", "i"),
-		bind(ConversationAttach, "Send the call's result with the next message", "", "s"),
+		bind(ConversationAttach, "Attach the call's result to the next message", "attach", "a"),
 		bind(ConversationCopy, "Copy the message's source text", "copy", "y"),
 		bind(ConversationCopyCode, "Copy a code block", "", "c"),
 		bind(ConversationEdit, "Edit the prompt or the tool's result, on a new branch", "edit", "e"),

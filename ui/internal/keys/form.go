@@ -14,7 +14,7 @@ const (
 	FormExpand   Action = "form.expand"
 	FormComplete Action = "form.complete"
 	FormDecline  Action = "form.decline"
-	FormMessage  Action = "form.message"
+	FormMessage  Action = "form.show_message"
 )
 
 func formKeys() []Section {

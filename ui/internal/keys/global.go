@@ -30,8 +30,8 @@ const Tools Scope = "tools"
 // The actions of /tools.
 const (
 	ToolsToggle Action = "tools.toggle"
-	ToolsAll    Action = "tools.all"
-	ToolsSpan   Action = "tools.span"
+	ToolsAll    Action = "tools.toggle_all"
+	ToolsSpan   Action = "tools.next_message"
 )
 
 func globalKeys() []Section {

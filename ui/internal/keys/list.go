@@ -13,6 +13,7 @@ const (
 	PageDown Action = "list.page_down"
 	Top      Action = "list.top"
 	Bottom   Action = "list.bottom"
+	ListHelp Action = "list.help"
 )
 
 func listKeys() []Section {
@@ -22,8 +23,9 @@ func listKeys() []Section {
 		bind(Left, "Fold, or go left", "", "left", "h"),
 		bind(Right, "Unfold, or go right", "", "right", "l"),
 		bind(PageUp, "Move up a page", "", "pgup", "ctrl+u"),
-		bind(PageDown, "Move down a page", "", "pgdown"),
+		bind(PageDown, "Move down a page", "", "pgdown", "ctrl+d"),
 		bind(Top, "Go to the top", "", "home", "g"),
 		bind(Bottom, "Go to the end", "", "end", "G"),
+		bind(ListHelp, "Show the keys that work here", "", "?"),
 	}}}
 }

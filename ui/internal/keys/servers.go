@@ -3,42 +3,43 @@ package keys
 // The scopes of the Servers pane and of what opens from it.
 const (
 	Servers Scope = "servers"
-	Server  Scope = "server"
-	Tool    Scope = "tool"
+	Server  Scope = "server_page"
+	Tool    Scope = "tool_page"
 	Result  Scope = "result"
 	Wire    Scope = "wire"
 )
 
 // Their actions.
 const (
-	ServersOpen    Action = "servers.open"
-	ServersCall    Action = "servers.call"
-	ServersDetails Action = "servers.details"
-	ServersSwitch  Action = "servers.switch"
-	ServersFilter  Action = "servers.filter"
-	ServersAdd     Action = "servers.add"
-	ServersRestart Action = "servers.restart"
-	ServersRemove  Action = "servers.remove"
-	ServersLogin   Action = "servers.login"
-	ServersLogout  Action = "servers.logout"
-	ServersSave    Action = "servers.save"
-	ServersWire    Action = "servers.wire"
-	ServersWatch   Action = "servers.subscribe"
-	ServersCopy    Action = "servers.copy"
+	ServersOpen      Action = "servers.open"
+	ServersCall      Action = "servers.call"
+	ServersDetails   Action = "servers.details"
+	ServersToggle    Action = "servers.toggle"
+	ServersSearch    Action = "servers.search"
+	ServersAdd       Action = "servers.add"
+	ServersEdit      Action = "servers.edit"
+	ServersRestart   Action = "servers.restart"
+	ServersRemove    Action = "servers.remove"
+	ServersLogin     Action = "servers.login"
+	ServersLogout    Action = "servers.logout"
+	ServersSave      Action = "servers.save"
+	ServersWire      Action = "servers.wire"
+	ServersSubscribe Action = "servers.subscribe"
+	ServersCopy      Action = "servers.copy"
 
-	ServerRestart Action = "server.restart"
-	ServerWire    Action = "server.wire"
+	ServerRestart Action = "server_page.restart"
+	ServerWire    Action = "server_page.wire"
 
-	ToolCall Action = "tool.call"
+	ToolCall Action = "tool_page.call"
 
-	ResultSend  Action = "result.send"
-	ResultEdit  Action = "result.edit"
-	ResultAgain Action = "result.again"
-	ResultWatch Action = "result.subscribe"
+	ResultAttach    Action = "result.attach"
+	ResultEdit      Action = "result.edit"
+	ResultAgain     Action = "result.again"
+	ResultSubscribe Action = "result.subscribe"
 
 	WireOpen   Action = "wire.open"
 	WireFilter Action = "wire.filter"
-	WireServer Action = "wire.server"
+	WireServer Action = "wire.next_server"
 	WireQuiet  Action = "wire.quiet"
 	WireCopy   Action = "wire.copy"
 	WireSave   Action = "wire.save"
@@ -52,16 +53,17 @@ func serversKeys() []Section {
 			bind(ServersOpen, "Unfold a server, or open a tool, resource or prompt", "open", "enter"),
 			bind(ServersCall, "Call the tool from a form", "call", "c"),
 			bind(ServersDetails, "Show the server's details, instructions and stderr", "details", "i"),
-			bind(ServersSwitch, "Switch the tool or server on or off", "on/off", "space"),
-			bind(ServersFilter, "Search tools, resources and prompts", "search", "/"),
+			bind(ServersToggle, "Switch the tool or server on or off", "on/off", "space"),
+			bind(ServersSearch, "Search tools, resources and prompts", "search", "/"),
 			bind(ServersAdd, "Add a server", "add", "a"),
+			bind(ServersEdit, "Change the server's URL or command line", "edit", "e"),
 			bind(ServersRestart, "Restart the server", "restart", "r"),
 			bind(ServersRemove, "Remove the server", "", "d"),
 			bind(ServersLogin, "Sign in to the server", "", "L"),
 			bind(ServersLogout, "Sign out of the server", "", "O"),
 			bind(ServersSave, "Save the server for later runs", "", "S"),
 			bind(ServersWire, "Show the wire: every frame in both directions", "wire", "w"),
-			bind(ServersWatch, "Subscribe to the resource, or stop", "", "u"),
+			bind(ServersSubscribe, "Subscribe to the resource, or stop", "", "u"),
 			bind(ServersCopy, "Copy the name or URI", "", "y"),
 		}},
 		{Scope: Server, Title: "A server's details", Inherits: Viewer, Dialog: true, Bindings: []Binding{
@@ -72,10 +74,10 @@ func serversKeys() []Section {
 			bind(ToolCall, "Call the tool from a form", "call", "enter", "c"),
 		}},
 		{Scope: Result, Title: "A result, resource or prompt", Inherits: Viewer, Dialog: true, Bindings: []Binding{
-			bind(ResultSend, "Attach it to the next message", "to chat", "a"),
+			bind(ResultAttach, "Attach it to the next message", "attach", "a"),
 			bind(ResultEdit, "Change the arguments and ask again", "edit", "e"),
 			bind(ResultAgain, "Call or read it again", "again", "r"),
-			bind(ResultWatch, "Subscribe to the resource, or stop", "subscribe", "u"),
+			bind(ResultSubscribe, "Subscribe to the resource, or stop", "subscribe", "u"),
 		}},
 		{Scope: Wire, Title: "Wire view", Inherits: List, Dialog: true, Bindings: []Binding{
 			bind(WireOpen, "Open the frame", "open", "enter"),

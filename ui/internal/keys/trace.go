@@ -2,8 +2,8 @@ package keys
 
 // The scopes of the debugger.
 const (
-	Trace Scope = "trace" // the pane that lists model calls and tool calls
-	Story Scope = "story" // one of its rows, opened
+	Trace Scope = "trace"     // the pane that lists model calls and tool calls
+	Story Scope = "trace_row" // one of its rows, opened
 )
 
 // The trace's actions.
@@ -13,25 +13,25 @@ const (
 	TraceEdit           Action = "trace.edit"
 	TraceWhatIf         Action = "trace.what_if"
 	TraceCopy           Action = "trace.copy"
-	TraceCommand        Action = "trace.command"
-	TraceCheck          Action = "trace.check"
+	TraceCommand        Action = "trace.copy_command"
+	TraceCheck          Action = "trace.save_check"
 	TraceAttach         Action = "trace.attach"
 	TraceFilter         Action = "trace.filter"
-	TraceNarrow         Action = "trace.narrow"
+	TraceFilterBy       Action = "trace.filter_by"
 	TracePreviousBranch Action = "trace.previous_branch"
 	TraceNextBranch     Action = "trace.next_branch"
 )
 
 // The actions on an open row.
 const (
-	StoryRerun    Action = "story.rerun"
-	StoryEdit     Action = "story.edit"
-	StoryWhatIf   Action = "story.what_if"
-	StoryCommand  Action = "story.command"
-	StoryCheck    Action = "story.check"
-	StoryAttach   Action = "story.attach"
-	StoryPrevious Action = "story.previous"
-	StoryNext     Action = "story.next"
+	StoryRerun    Action = "trace_row.rerun"
+	StoryEdit     Action = "trace_row.edit"
+	StoryWhatIf   Action = "trace_row.what_if"
+	StoryCommand  Action = "trace_row.copy_command"
+	StoryCheck    Action = "trace_row.save_check"
+	StoryAttach   Action = "trace_row.attach"
+	StoryPrevious Action = "trace_row.previous"
+	StoryNext     Action = "trace_row.next"
 )
 
 func traceKeys() []Section {
@@ -46,7 +46,7 @@ func traceKeys() []Section {
 			bind(TraceCheck, "Save the call as a check", "check", "x"),
 			bind(TraceAttach, "Attach the result to the next message", "", "a"),
 			bind(TraceFilter, "Filter the rows by text", "filter", "/"),
-			bind(TraceNarrow, "Filter the rows by server or status", "", "f"),
+			bind(TraceFilterBy, "Filter the rows by server or status", "", "f"),
 			bind(TracePreviousBranch, "Show the previous branch", "", "["),
 			bind(TraceNextBranch, "Show the next branch", "", "]"),
 		}},

@@ -5,6 +5,7 @@
 package look
 
 import (
+	"cmp"
 	"image/color"
 	"math"
 
@@ -118,7 +119,12 @@ func (l *Look) Set(theme themes.Theme) {
 	l.Match, l.CurrentMatch = bold+underline+fg(c.Warning, ""), bold+reverse+fg(c.Warning, "")
 	l.Selected = reverse
 	if c.Selection != nil {
-		l.Selected = Style(ansi.Style{}.BackgroundColor(l.convert(c.Selection)).String())
+		// The terminal's own text would vanish on this if its background is not what the theme expects.
+		text := color.Color(color.RGBA{A: 0xff})
+		if theme.Dark {
+			text = color.RGBA{R: 0xee, G: 0xee, B: 0xee, A: 0xff}
+		}
+		l.Selected = Style(ansi.Style{}.BackgroundColor(l.convert(c.Selection)).String()) + fg(cmp.Or(c.Text, text), "")
 	}
 	l.Code = CodeStyles{
 		Keyword: fg(code.Keyword, bold), String: fg(code.String, ""), Number: fg(code.Number, ""),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/triptych/triptych/provider"
@@ -27,8 +28,17 @@ func bare(text string) string {
 	return strings.Trim(strings.TrimPrefix(text, "Bearer "), `"' `)
 }
 
+// picksFile is spelled as people know it, with ~ for the home folder.
+func (m *Screen) picksFile() string {
+	path := m.options.Catalog.PicksFile()
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, home+"/") {
+		return "~" + path[len(home):]
+	}
+	return path
+}
+
 func (m *Screen) savedNote() string {
-	return "It is tested, then saved in " + m.options.Catalog.PicksFile() + ", which only you can read."
+	return "It is tested, then saved in " + m.picksFile() + ", which only you can read."
 }
 
 // askKey takes any key. It is sent at once only if its form tells whose it is.
@@ -156,4 +166,29 @@ func (m *Screen) askLocal() {
 		},
 		Submit: func(string) { m.use(choice) },
 	})
+}
+
+// askForget removes a pasted key or address from the disk.
+func (m *Screen) askForget() {
+	var items []dialog.Item
+	for _, source := range m.pasted {
+		items = append(items, dialog.Item{ID: source, Label: source})
+	}
+	dialog.OpenPicker(m.s, dialog.PickerSpec{Title: "Forget a key or a URL", Items: items, Choose: func(item dialog.Item) {
+		text := "What you pasted for it is removed from " + m.picksFile() + "."
+		if m.current.Source == item.ID {
+			text += " The model in use goes on working until you switch or quit."
+		}
+		dialog.OpenConfirm(m.s, dialog.ConfirmSpec{Title: "Forget " + item.ID + "?", Text: text, Yes: func() {
+			m.s.Go(func(context.Context) func() {
+				if err := m.options.Catalog.Forget(item.ID); err != nil {
+					return func() { m.s.Warn(err) }
+				}
+				return func() {
+					m.s.Say("Forgot " + item.ID)
+					m.refresh(false)
+				}
+			})
+		}})
+	}})
 }

@@ -40,6 +40,7 @@ type Screen struct {
 	picker     *dialog.Picker
 	listings   []*listing
 	downloaded []string
+	pasted     []string              // the sources that can be forgotten
 	greet      func(markdown string) // set during the first run
 
 	download  *download

@@ -27,6 +27,7 @@ const (
 	rowAddress = "address"
 	rowLocal   = "local"
 	rowTyped   = "typed"
+	rowForget  = "forget"
 )
 
 // A listing is what one source has answered.
@@ -62,6 +63,8 @@ func (m *Screen) pickFrom(query string) {
 				m.askLocal()
 			case rowTyped:
 				m.enter(strings.TrimSpace(m.picker.Query()))
+			case rowForget:
+				m.askForget()
 			default:
 				m.use(catalog.Choice{Source: source, Model: model})
 			}
@@ -93,10 +96,10 @@ func (m *Screen) typedRow(query string) dialog.Item {
 // Meanwhile the rows of their last answers stay.
 func (m *Screen) refresh(all bool) {
 	m.s.Go(func(context.Context) func() {
-		sources, downloaded := m.options.Catalog.Sources(), m.options.Downloaded()
+		sources, downloaded, pasted := m.options.Catalog.Sources(), m.options.Downloaded(), m.options.Catalog.Pasted()
 		return func() {
 			earlier := m.listings
-			m.listings, m.downloaded = nil, downloaded
+			m.listings, m.downloaded, m.pasted = nil, downloaded, pasted
 			for _, source := range sources {
 				l := &listing{Source: source, loading: all || source.Guess}
 				if at := slices.IndexFunc(earlier, func(old *listing) bool { return old.Source == source }); at >= 0 {
@@ -157,10 +160,14 @@ func (m *Screen) rows() []dialog.Item {
 		add(m.current, "", 0)
 		rows = slices.Insert(rows[:len(rows)-1], 0, rows[len(rows)-1])
 	}
-	return append(rows,
+	rows = append(rows,
 		dialog.Item{ID: rowKey, Label: "Paste an API key", Detail: "OpenAI, Anthropic, Gemini, OpenRouter and more"},
 		dialog.Item{ID: rowAddress, Label: "Connect to a URL", Detail: "any OpenAI-compatible endpoint, or Azure"},
 		dialog.Item{ID: rowLocal, Label: "Run another local model", Detail: "a GGUF file or a Hugging Face name"})
+	if len(m.pasted) > 0 {
+		rows = append(rows, dialog.Item{ID: rowForget, Label: "Forget a key or a URL", Detail: "remove " + strings.Join(m.pasted, " or ")})
+	}
+	return rows
 }
 
 func abilities(model provider.ModelInfo) string {

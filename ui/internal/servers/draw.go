@@ -19,16 +19,20 @@ type frameKey struct {
 	spinner             string
 }
 
-// Title implements shell.View.
-func (p *Pane) Title() string {
-	failed := 0
+// Failed counts the servers that have failed.
+func (p *Pane) Failed() (failed int) {
 	for _, s := range p.servers {
 		if s.State == mcpconn.StateFailed {
 			failed++
 		}
 	}
+	return failed
+}
+
+// Title implements shell.View.
+func (p *Pane) Title() string {
 	var facts []string
-	if failed > 0 {
+	if failed := p.Failed(); failed > 0 {
 		facts = append(facts, look.Count(failed)+" failed")
 	}
 	if p.focused && p.drawn.height > 0 && len(p.rows) > p.drawn.height {
@@ -43,9 +47,7 @@ func (p *Pane) Animating() bool {
 }
 
 // Cursor implements shell.Cursored.
-func (p *Pane) Cursor() (x, y int, ok bool) { return 2 + p.query.CursorX(), 0, p.searching }
-
-func (p *Pane) showsQuery() bool { return p.searching || p.query.Text() != "" }
+func (p *Pane) Cursor() (x, y int, ok bool) { return p.query.Cursor(0) }
 
 // Lines implements shell.View.
 func (p *Pane) Lines(width, height int) []string {
@@ -59,14 +61,14 @@ func (p *Pane) Lines(width, height int) []string {
 	}
 	p.drawn = key
 	var lines []string
-	if p.showsQuery() {
+	if p.query.Active() {
 		count := 0
 		for _, r := range p.rows {
 			if r.item != nil {
 				count++
 			}
 		}
-		lines = append(lines, l.Spread(l.Accent.Paint("/ ")+p.query.Line(l, width-8), l.Dim.Paint(look.Count(count)), width))
+		lines = append(lines, p.query.Line(l, look.Count(count), width))
 	}
 	from, to := p.cursor.Window(len(p.rows), height-len(lines))
 	labelWidth := 0
@@ -91,9 +93,9 @@ func (p *Pane) Lines(width, height int) []string {
 // advice says what to do next, where the tree is empty or holds only the built-in tools.
 func (p *Pane) advice(width, height int) []string {
 	switch {
-	case p.showsQuery() && len(p.rows) == 0:
+	case p.query.Active() && len(p.rows) == 0:
 		return dialog.Paragraph(p.s.Look.Dim, "Nothing matches. "+p.s.Keys.Label(keys.LineCancel)+" clears the search.", width)
-	case p.showsQuery() || height < 2 || slices.ContainsFunc(p.servers, func(s *server) bool { return !s.Builtin }):
+	case p.query.Active() || height < 2 || slices.ContainsFunc(p.servers, func(s *server) bool { return !s.Builtin }):
 		return nil
 	}
 	lines := dialog.Paragraph(p.s.Look.Dim, "\nTo add an MCP server, type /add, or press "+p.s.Keys.Label(keys.ServersAdd)+" in this pane.", width-1)

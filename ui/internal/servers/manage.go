@@ -38,6 +38,8 @@ func (p *Pane) manage(s *server, action keys.Action) bool {
 			}
 			return err
 		})
+	case action == keys.ServersEdit && p.options.Move != nil:
+		p.edit(s.Name)
 	case action == keys.ServersSave && p.options.Save != nil:
 		p.work(s.Name+" is saved, and starts with every run", func(context.Context) error { return p.options.Save(s.Name) })
 	case action == keys.ServersRemove && p.options.Remove != nil:
@@ -98,6 +100,26 @@ func (p *Pane) add(endpoint string) {
 	if endpoint != "" {
 		input.Accept()
 	}
+}
+
+func (p *Pane) edit(name string) {
+	endpoint, err := p.options.Endpoint(name)
+	if err != nil {
+		p.s.Warn(err)
+		return
+	}
+	note := "Its URL, script or command line, for this run."
+	if p.isSaved(name) {
+		note = "Its URL, script or command line. The rest of its saved entry stays."
+	}
+	dialog.OpenInput(p.s, dialog.InputSpec{
+		Title: "Edit " + name, Note: note, Text: endpoint,
+		Check: func(_ context.Context, text string) error { return p.options.Move(name, text) },
+		Submit: func(string) {
+			p.wanted = name
+			p.s.Say("Restarting " + name)
+		},
+	})
 }
 
 // announce tells of what has happened to a server, since the pane may be out of sight.

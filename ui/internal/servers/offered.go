@@ -14,8 +14,6 @@ type offered struct {
 	tokens map[string]int // by server; nil when the servers have changed
 }
 
-func fullName(tool *mcpconn.Tool) string { return tool.Server + "/" + tool.Name }
-
 // update reports whether anything has changed since it last ran.
 func (o *offered) update(agent session.Agent, servers []*server) bool {
 	if o.tokens != nil && slices.Equal(agent.Hidden, o.agent.Hidden) &&
@@ -38,12 +36,12 @@ func (o *offered) update(agent session.Agent, servers []*server) bool {
 
 // has is Agent.Offers without its search through the hidden tools.
 func (o *offered) has(tool *mcpconn.Tool) bool {
-	return tool.Problem == "" && !o.hidden[fullName(tool)] && session.Agent{Tools: o.agent.Tools}.Offers(*tool)
+	return tool.Problem == "" && !o.hidden[tool.FullName()] && session.Agent{Tools: o.agent.Tools}.Offers(*tool)
 }
 
 // toggleTool switches one tool for the chat, and leaves every other as it is.
 func (p *Pane) toggleTool(tool *mcpconn.Tool) (on bool) {
-	agent, name := p.s.Chat.Agent(), fullName(tool)
+	agent, name := p.s.Chat.Agent(), tool.FullName()
 	if on = !agent.Offers(*tool); on {
 		agent.Hidden = slices.DeleteFunc(slices.Clone(agent.Hidden), func(hidden string) bool { return hidden == name })
 		if !agent.Offers(*tool) {

@@ -13,15 +13,18 @@ import (
 	"github.com/triptych/triptych/ui/internal/shell"
 )
 
-// Options are how the pane changes the server list. All but IsSaved run in the
+// Options are how the pane changes the server list. All but IsSaved and Endpoint run in the
 // background. Without one, what it does is not offered.
 type Options struct {
 	// Add starts and saves "[NAME=]ENDPOINT".
-	Add     func(endpoint string) (name string, err error)
-	Save    func(name string) error
-	IsSaved func(name string) bool
-	Switch  func(name string, on bool) error
-	Remove  func(name string) error
+	Add func(endpoint string) (name string, err error)
+	// Endpoint returns a server's endpoint for editing, and Move starts it again at another.
+	Endpoint func(name string) (string, error)
+	Move     func(name, endpoint string) error
+	Save     func(name string) error
+	IsSaved  func(name string) bool
+	Switch   func(name string, on bool) error
+	Remove   func(name string) error
 	// ArgumentsFile keeps each tool's last arguments between runs, but for those that Secret reports.
 	ArgumentsFile string
 	Secret        func(arguments json.RawMessage) bool
@@ -40,8 +43,7 @@ type Pane struct {
 	focused  bool
 	wanted   string // a server to select once it is listed
 
-	query     dialog.Field
-	searching bool // the query takes the keys
+	query dialog.Search
 
 	offered  offered
 	memory   memory
@@ -100,47 +102,30 @@ func (p *Pane) selected() (row, bool) {
 
 // SetFocus says whether keys come here.
 func (p *Pane) SetFocus(focused bool) {
-	p.focused, p.searching, p.frame = focused, p.searching && focused, nil
+	p.focused, p.query.Typing, p.frame = focused, p.query.Typing && focused, nil
 }
 
 // Scope implements shell.View.
-func (p *Pane) Scope() keys.Scope {
-	if p.searching {
-		return keys.Line
-	}
-	return keys.Servers
-}
+func (p *Pane) Scope() keys.Scope { return p.query.Scope(keys.Servers) }
 
 // Key implements shell.View.
 func (p *Pane) Key(key tea.KeyPressMsg) bool {
 	p.frame = nil
-	line := p.s.Keys.Action(keys.Line, key)
 	switch {
-	case line == keys.LineCancel && p.showsQuery():
-		p.endSearch()
-	case !p.searching:
-		return p.Do(p.s.Keys.Action(keys.Servers, key))
-	case line == keys.LineAccept:
-		p.searching = false
-	case p.query.Key(key):
-		p.search()
-	default:
+	case p.query.Key(p.s, key, p.search):
+		return true
+	case p.query.Typing:
 		return p.cursor.Move(p.s.Keys.Action(keys.List, key), len(p.rows))
 	}
-	return true
+	return p.Do(p.s.Keys.Action(keys.Servers, key))
 }
 
 // Paste implements shell.Paster.
-func (p *Pane) Paste(text string) {
-	if p.searching {
-		p.query.Paste(text)
-		p.search()
-	}
-}
+func (p *Pane) Paste(text string) { p.query.Paste(text, p.search) }
 
 // Mouse implements shell.Pointer. A click selects, and a second one opens.
 func (p *Pane) Mouse(m shell.Mouse) {
-	if p.frame = nil; p.showsQuery() {
+	if p.frame = nil; p.query.Active() {
 		m.Y--
 	}
 	if p.cursor.Mouse(m, len(p.rows)) {
@@ -153,8 +138,8 @@ func (p *Pane) Do(action keys.Action) bool {
 	p.frame = nil
 	r, has := p.selected()
 	switch {
-	case action == keys.ServersFilter:
-		p.searching = true
+	case action == keys.ServersSearch:
+		p.query.Typing = true
 	case action == keys.ServersAdd:
 		p.add("")
 	case action == keys.ServersWire && has:
@@ -187,9 +172,9 @@ func (p *Pane) doOn(r row, action keys.Action) bool {
 		}
 	case keys.ServersDetails:
 		p.openDetails(r.server.Name)
-	case keys.ServersSwitch:
+	case keys.ServersToggle:
 		p.toggle(r)
-	case keys.ServersWatch:
+	case keys.ServersSubscribe:
 		p.subscribe(r)
 	case keys.ServersCopy:
 		if r.item != nil {
@@ -224,7 +209,7 @@ func (p *Pane) open(r row) {
 
 // Hints implements shell.Hinter. They are for the selected row.
 func (p *Pane) Hints() (hints []shell.Hint) {
-	if p.searching {
+	if p.query.Typing {
 		return []shell.Hint{p.s.Hint(keys.LineAccept, "done"), p.s.Hint(keys.LineCancel, "clear")}
 	}
 	hint := func(actions ...keys.Action) {
@@ -235,19 +220,19 @@ func (p *Pane) Hints() (hints []shell.Hint) {
 	switch r, has := p.selected(); {
 	case !has:
 	case r.item != nil && r.item.tool != nil:
-		hint(keys.ServersOpen, keys.ServersCall, keys.ServersSwitch)
+		hint(keys.ServersOpen, keys.ServersCall, keys.ServersToggle)
 	case r.item != nil && r.item.resource != nil:
-		hints = append(hints, p.s.Hint(keys.ServersOpen, "read"), p.s.Hint(keys.ServersWatch, "subscribe"))
+		hints = append(hints, p.s.Hint(keys.ServersOpen, "read"), p.s.Hint(keys.ServersSubscribe, "subscribe"))
 	case r.item != nil || r.kind == groupRow:
 		hint(keys.ServersOpen)
 	case r.server.State == mcpconn.StateNeedsLogin:
 		hints = append(hints, p.s.Hint(keys.ServersLogin, "sign in"))
 		hint(keys.ServersDetails)
 	case r.server.State == mcpconn.StateOff:
-		hint(keys.ServersSwitch, keys.ServersDetails)
+		hint(keys.ServersToggle, keys.ServersDetails)
 	default:
-		hint(keys.ServersDetails, keys.ServersRestart, keys.ServersSwitch)
+		hint(keys.ServersDetails, keys.ServersRestart, keys.ServersEdit, keys.ServersToggle)
 	}
-	hint(keys.ServersFilter, keys.ServersWire, keys.ServersAdd)
+	hint(keys.ServersSearch, keys.ServersWire, keys.ServersAdd)
 	return hints
 }

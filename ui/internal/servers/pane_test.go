@@ -50,7 +50,7 @@ func (b *bench) Attach(a shell.Attachment)    { b.attached = append(b.attached, 
 func (b *bench) CallTool(tool mcpconn.Tool, arguments json.RawMessage, done func(session.Entry)) {
 	b.Go(func(ctx context.Context) func() {
 		conversation, _ := b.agent.Open(session.ConversationOptions{})
-		entry, _ := conversation.Call(ctx, fullName(&tool), arguments, nil)
+		entry, _ := conversation.Call(ctx, tool.FullName(), arguments, nil)
 		return func() { done(entry) }
 	})
 }

@@ -35,7 +35,7 @@ func (p *Pane) openReading(title string, as shell.Attachment, get fetch, actions
 	r := &reading{Pane: p, as: as, fetch: get}
 	ctx, stop := context.WithCancel(p.s.Context())
 	actions[keys.ResultAgain] = func(int) { r.read(ctx) }
-	actions[keys.ResultSend] = func(int) {
+	actions[keys.ResultAttach] = func(int) {
 		if r.arrived {
 			p.s.Close(r.viewer)
 			p.attach(as, r.text, r.contents)
@@ -87,7 +87,7 @@ func (p *Pane) fetchResource(serverName, uri string) fetch {
 // openResource shows a resource, and while it is subscribed to, each change of it.
 func (p *Pane) openResource(serverName, uri string) {
 	r := p.openReading(uri, shell.Attachment{Label: uri}, p.fetchResource(serverName, uri), map[keys.Action]func(int){
-		keys.ResultWatch: func(int) { p.toggleSubscription(serverName, uri) },
+		keys.ResultSubscribe: func(int) { p.toggleSubscription(serverName, uri) },
 	})
 	shown, _ := p.subscription(serverName, uri)
 	p.watchers[r.viewer] = func() {

@@ -38,7 +38,7 @@ func (p *Pane) call(tool mcpconn.Tool, arguments json.RawMessage) {
 	p.s.Say("Calling " + tool.Name + p.s.Look.Glyph.Ellipsis)
 	p.s.Chat.CallTool(tool, arguments, func(entry session.Entry) {
 		p.withOutcome(entry, func(o outcome) {
-			if p.focused && !p.searching && p.s.Top() == nil && entry.Status != session.StatusStopped {
+			if p.focused && !p.query.Typing && p.s.Top() == nil && entry.Status != session.StatusStopped {
 				p.s.Say("")
 				p.openResult(o)
 			} else {
@@ -88,7 +88,7 @@ func (p *Pane) openResult(o outcome) {
 		Actions: map[keys.Action]func(int){
 			keys.ResultEdit:  again(p.openForm),
 			keys.ResultAgain: again(p.call),
-			keys.ResultSend: func(int) {
+			keys.ResultAttach: func(int) {
 				p.s.Close(viewer)
 				text := "The tool " + name + ", called with " + call.Arguments + ", gave:\n" + o.text
 				p.attach(shell.Attachment{Label: call.Name + " result"}, text, o.contents)

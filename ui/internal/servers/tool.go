@@ -30,7 +30,7 @@ func (p *Pane) current(serverName, name string) *item {
 func (p *Pane) openToolPage(it *item) {
 	var viewer *dialog.Viewer
 	viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
-		Title: fullName(it.tool), Tabs: p.toolTabs(it), Scope: keys.Tool,
+		Title: it.tool.FullName(), Tabs: p.toolTabs(it), Scope: keys.Tool,
 		Actions: map[keys.Action]func(int){keys.ToolCall: func(int) {
 			p.s.Close(viewer)
 			p.OpenTool(*it.tool)
@@ -99,10 +99,10 @@ func (p *Pane) aboutTool(it *item, width int) []string {
 }
 
 // OpenTool opens a tool's form, filled in with its last arguments.
-func (p *Pane) OpenTool(tool mcpconn.Tool) { p.openForm(tool, p.memory.last[fullName(&tool)]) }
+func (p *Pane) OpenTool(tool mcpconn.Tool) { p.openForm(tool, p.memory.last[tool.FullName()]) }
 
 func (p *Pane) openForm(tool mcpconn.Tool, arguments json.RawMessage) {
-	name := fullName(&tool)
+	name := tool.FullName()
 	if tool.Problem != "" {
 		p.s.Warn(fmt.Errorf("%s cannot be called: %s", name, tool.Problem))
 		return

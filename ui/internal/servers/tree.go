@@ -145,6 +145,10 @@ func (p *Pane) listMatches(s *server, words []string) {
 
 // search lists the matches, and selects the first one whose name matches, else the first.
 func (p *Pane) search() {
+	if !p.query.Active() {
+		p.endSearch()
+		return
+	}
 	p.list()
 	if query := searchable(strings.TrimSpace(p.query.Text())); query != "" {
 		best := slices.IndexFunc(p.rows, func(r row) bool { return r.item != nil && strings.Contains(searchable(r.item.label), query) })
@@ -161,8 +165,7 @@ func (p *Pane) endSearch() {
 		p.unfolded[place{server: r.server.Name}] = true
 		p.unfolded[place{kind: groupRow, server: r.server.Name, group: r.group}] = true
 	}
-	p.searching = false
-	p.query.SetText("")
+	p.query.End()
 	p.list()
 }
 

@@ -32,8 +32,7 @@ type wire struct {
 	quiet   bool
 	cursor  dialog.Cursor
 
-	query     dialog.Field
-	filtering bool
+	query dialog.Search
 
 	preview    dialog.Pager
 	previewed  uint64
@@ -135,37 +134,21 @@ func (w *wire) selected() *wireFrame {
 
 func (w *wire) Closed() { w.stop() }
 
-func (w *wire) Scope() keys.Scope {
-	if w.filtering {
-		return keys.Line
-	}
-	return keys.Wire
-}
+func (w *wire) Scope() keys.Scope { return w.query.Scope(keys.Wire) }
 
 func (w *wire) Key(key tea.KeyPressMsg) bool {
-	switch line := w.s.Keys.Action(keys.Line, key); {
-	case line == keys.LineCancel && (w.filtering || w.query.Text() != ""):
-		w.filtering = false
-		w.query.SetText("")
-		w.list()
-	case !w.filtering:
-		return w.do(w.s.Keys.Action(keys.Wire, key))
-	case line == keys.LineAccept:
-		w.filtering = false
-	case w.query.Key(key):
-		w.list()
-	default:
+	switch {
+	case w.query.Key(w.s, key, w.list):
+		return true
+	case w.query.Typing:
 		return w.cursor.Move(w.s.Keys.Action(keys.List, key), len(w.listed))
 	}
-	return true
+	return w.do(w.s.Keys.Action(keys.Wire, key))
 }
 
-func (w *wire) Paste(text string) {
-	if w.filtering {
-		w.query.Paste(text)
-		w.list()
-	}
-}
+func (w *wire) Paste(text string) { w.query.Paste(text, w.list) }
+
+func (w *wire) Joint(y int) string { return w.preview.Joint(y - w.listHeight - 2) }
 
 func (w *wire) Mouse(m shell.Mouse) {
 	if m.Y--; m.Y > w.listHeight {
@@ -178,7 +161,7 @@ func (w *wire) Mouse(m shell.Mouse) {
 func (w *wire) do(action keys.Action) bool {
 	switch f := w.selected(); {
 	case action == keys.WireFilter:
-		w.filtering = true
+		w.query.Typing = true
 	case action == keys.WireServer:
 		names := append(w.pane.completeServer(""), "")
 		w.server = names[(slices.Index(names, w.server)+1)%len(names)]

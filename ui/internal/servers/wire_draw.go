@@ -23,16 +23,15 @@ func (w *wire) Title() string {
 
 func (w *wire) Size(maxWidth, maxHeight int) (width, height int) { return maxWidth, maxHeight }
 
-func (w *wire) Cursor() (x, y int, ok bool) { return 2 + w.query.CursorX(), 0, w.filtering }
+func (w *wire) Cursor() (x, y int, ok bool) { return w.query.Cursor(0) }
 
 func (w *wire) Lines(width, height int) []string {
 	l := w.s.Look
 	count := look.Plural(len(w.listed), "frame")
-	head := l.Dim.Paint(l.Glyph.Right + " sent  " + l.Glyph.Left + " received")
-	if w.filtering || w.query.Text() != "" {
-		head = l.Accent.Paint("/ ") + w.query.Line(l, width-len(count)-3)
+	lines := []string{l.Spread(l.Dim.Paint(l.Glyph.Right+" sent  "+l.Glyph.Left+" received"), l.Dim.Paint(count), width)}
+	if w.query.Active() {
+		lines[0] = w.query.Line(l, count, width)
 	}
-	lines := []string{l.Spread(head, l.Dim.Paint(count), width)}
 	selected := w.selected()
 	if selected == nil {
 		text := "No frames to show. They come as servers are used; " + w.s.Keys.Label(keys.WireServer) + " shows another server's."
@@ -49,10 +48,10 @@ func (w *wire) Lines(width, height int) []string {
 		}
 	}
 	for i := from; i < to; i++ {
-		if line := w.row(w.listed[i], serverWidth, width-1); i == w.cursor.Index {
-			lines = append(lines, l.Selected.Paint(l.Glyph.Pointer+look.Strip(line)))
+		if line := w.row(w.listed[i], serverWidth, width-2); i == w.cursor.Index {
+			lines = append(lines, l.Selected.Paint(dialog.Pointer(l, true)+look.Strip(line)))
 		} else {
-			lines = append(lines, " "+line)
+			lines = append(lines, dialog.Pointer(l, false)+line)
 		}
 	}
 	if room := height - w.listHeight - 2; room > 0 {

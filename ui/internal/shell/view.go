@@ -31,6 +31,10 @@ type Paster interface{ Paste(text string) }
 // A Pointer is a view that takes the mouse.
 type Pointer interface{ Mouse(Mouse) }
 
+// A Wrapper is a view that wraps text, which a copy joins again. Joint returns
+// what stood between line y and the one above: a line break, spaces or nothing.
+type Wrapper interface{ Joint(y int) string }
+
 // A Cursored view shows the terminal's cursor, at a cell of its last Lines.
 type Cursored interface{ Cursor() (x, y int, ok bool) }
 

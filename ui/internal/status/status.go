@@ -79,30 +79,39 @@ func (m *Meter) Facts(l *look.Look) (facts []string) {
 	return facts
 }
 
-// Line puts the facts, or a passing notice, at the left and as many hints as fit
-// at the right. Hints give way from the middle, so the first and the last stay longest.
+// Line puts the facts, or a passing notice, at the left and as many hints as fit at
+// the right. Hints give way from the middle, so the first and the last stay longest.
+// Facts give way whole, from the last; in a dialog, all but the first do so before any hint.
 func Line(s *shell.Shell, facts []string, hints []shell.Hint, width int) string {
 	l := s.Look
 	separator := l.Dim.Paint(l.Glyph.Sep)
-	left := " " + strings.Join(facts, separator)
-	reserved := min(look.Width(left), width/2)
-	if notice, warning := s.Notice(); warning {
-		left = " " + l.Error.Paint(l.Glyph.Failed+" "+notice)
-		reserved = look.Width(left)
-	} else if notice != "" {
-		left = " " + l.Accent.Paint(notice)
-		reserved = look.Width(left)
+	kept := min(len(facts), 2)
+	if s.Top() != nil {
+		kept = min(len(facts), 1)
+	}
+	reserved := min(1+look.Width(strings.Join(facts[:kept], separator)), width*3/5)
+	if notice, warning := s.Notice(); notice != "" {
+		if facts = []string{l.Accent.Paint(notice)}; warning {
+			facts[0] = l.Error.Paint(l.Glyph.Failed + " " + notice)
+		}
+		kept, reserved = 1, 1+look.Width(facts[0])
 	}
 
+	const gap = 2
 	painted := make([]string, len(hints))
 	for i, hint := range hints {
 		painted[i] = l.Key.Paint(hint.Key) + " " + l.Dim.Paint(hint.Text)
 	}
 	right := strings.Join(painted, separator) + " "
-	for len(painted) > 0 && reserved+2+look.Width(right) > width {
+	for len(painted) > 0 && reserved+gap+look.Width(right) > width {
 		drop := max(len(painted)-2, min(len(painted)-1, 1))
 		painted = slices.Delete(painted, drop, drop+1)
 		right = strings.Join(painted, separator) + " "
+	}
+	left := " " + strings.Join(facts, separator)
+	for len(facts) > kept && look.Width(left+right)+gap > width {
+		facts = facts[:len(facts)-1]
+		left = " " + strings.Join(facts, separator)
 	}
 	return look.Fit(l.Spread(left, right, width), width)
 }

@@ -125,7 +125,7 @@ func (p *Pane) rerun(e session.Entry) {
 		return
 	}
 	// One stray key must not repeat a write, so the first rerun of such a tool asks.
-	key := tool.Server + "/" + tool.Name
+	key := tool.FullName()
 	harmless := gjson.GetBytes(tool.Raw, "annotations.readOnlyHint").Bool() || !p.s.Chat.Agent().Hub.NeedsApproval(tool, arguments)
 	if harmless || p.mayRerun[key] && e.Status == session.StatusDone {
 		p.callAgain(e, tool, arguments)

@@ -58,8 +58,8 @@ func (p *Pane) Lines(width, height int) []string {
 func (p *Pane) draw(width, height int, now time.Time) []string {
 	l := p.s.Look
 	var lines, facts []string
-	if p.filtering || !p.filter.empty() {
-		lines = append(lines, l.Accent.Paint("/")+p.field.Line(l, width-1))
+	if p.query.Active() {
+		lines = append(lines, p.query.Line(l, "", width))
 	}
 	p.frame.listY = len(lines)
 	if len(p.shown) == 0 {

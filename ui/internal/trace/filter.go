@@ -73,7 +73,7 @@ func serverOf(r *row) string {
 // refilter applies what the field holds.
 func (p *Pane) refilter() {
 	keep := p.kept()
-	p.filter = parseFilter(p.field.Text())
+	p.filter = parseFilter(p.query.Text())
 	p.relist(keep)
 }
 
@@ -86,7 +86,7 @@ func (p *Pane) narrow() {
 			counts["status:"+string(r.Status)]++
 		}
 	}
-	words := strings.Fields(p.field.Text())
+	words := strings.Fields(p.query.Text())
 	items := []dialog.Item{{Label: "every row"}}
 	for _, term := range slices.Sorted(maps.Keys(counts)) {
 		items = append(items, dialog.Item{ID: term, Label: term, Right: look.Plural(counts[term], "row"), Current: slices.Contains(words, term)})
@@ -97,7 +97,7 @@ func (p *Pane) narrow() {
 		if !item.Current {
 			words = append(words, item.ID)
 		}
-		p.field.SetText(strings.Join(words, " "))
+		p.query.SetText(strings.Join(words, " "))
 		p.refilter()
 	}})
 }

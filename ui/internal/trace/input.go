@@ -12,17 +12,12 @@ import (
 )
 
 // Scope implements shell.View.
-func (p *Pane) Scope() keys.Scope {
-	if p.filtering {
-		return keys.Line
-	}
-	return keys.Trace
-}
+func (p *Pane) Scope() keys.Scope { return p.query.Scope(keys.Trace) }
 
 // Hints implements shell.Hinter, with only what the selected row allows.
 func (p *Pane) Hints() []shell.Hint {
 	r := p.selected()
-	if p.filtering {
+	if p.query.Typing {
 		return p.s.ScopeHints(keys.Line)
 	}
 	if r == nil {
@@ -43,34 +38,22 @@ func (p *Pane) Hints() []shell.Hint {
 // Key implements shell.View.
 func (p *Pane) Key(key tea.KeyPressMsg) bool {
 	p.SetFocus(true)
-	line, action := p.s.Keys.Action(keys.Line, key), p.s.Keys.Action(keys.Trace, key)
-	switch {
-	case line == keys.LineCancel && (p.filtering || !p.filter.empty()):
-		p.filtering, p.filter = false, filter{}
-		p.field.SetText("")
-		p.relist(p.selected())
-	case !p.filtering:
-		return p.Do(action)
-	case line == keys.LineAccept:
-		p.filtering, p.frame.valid = false, false
-	case p.field.Key(key):
-		p.refilter()
+	p.frame.valid = false
+	switch action := p.s.Keys.Action(keys.Trace, key); {
+	case p.query.Key(p.s, key, p.refilter):
+		return true
+	case p.query.Typing:
+		return p.move(action)
 	default:
-		return key.Text == "" && p.move(action)
+		return p.Do(action)
 	}
-	return true
 }
 
 // Paste implements shell.Paster.
-func (p *Pane) Paste(text string) {
-	if p.filtering {
-		p.field.Paste(text)
-		p.refilter()
-	}
-}
+func (p *Pane) Paste(text string) { p.query.Paste(text, p.refilter) }
 
 // Cursor implements shell.Cursored.
-func (p *Pane) Cursor() (x, y int, ok bool) { return 1 + p.field.CursorX(), 0, p.filtering }
+func (p *Pane) Cursor() (x, y int, ok bool) { return p.query.Cursor(0) }
 
 // Mouse implements shell.Pointer. A click selects a row, and a second one opens it.
 func (p *Pane) Mouse(m shell.Mouse) {
@@ -87,9 +70,9 @@ func (p *Pane) Mouse(m shell.Mouse) {
 func (p *Pane) Do(action keys.Action) bool {
 	switch action {
 	case keys.TraceFilter:
-		p.filtering, p.frame.valid = true, false
+		p.query.Typing, p.frame.valid = true, false
 		return true
-	case keys.TraceNarrow:
+	case keys.TraceFilterBy:
 		p.narrow()
 		return true
 	}

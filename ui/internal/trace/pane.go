@@ -38,11 +38,10 @@ type Pane struct {
 	shown  []*row          // what the filter and the folds leave, in order
 	cursor dialog.Cursor
 
-	filter    filter
-	field     dialog.Field
-	filtering bool // the field has the keyboard
-	focused   bool
-	frame     frame
+	filter  filter
+	query   dialog.Search
+	focused bool
+	frame   frame
 
 	story      *story
 	mayRerun   map[string]bool // tools that the user has agreed to run again
@@ -54,7 +53,7 @@ func New(s *shell.Shell, options Options) *Pane {
 	return &Pane{
 		s: s, options: options, now: time.Now,
 		byID: map[string]*row{}, mayRerun: map[string]bool{}, checksFile: "checks.yaml",
-		field: dialog.Field{Placeholder: "text, server:NAME, status:failed"},
+		query: dialog.Search{Field: dialog.Field{Placeholder: "text, server:NAME, status:failed"}},
 	}
 }
 
@@ -244,7 +243,7 @@ func (p *Pane) Inspect(entryID string) {
 // SetFocus tells the pane whether it has the keyboard, which is when it marks its selection.
 func (p *Pane) SetFocus(focused bool) {
 	if focused != p.focused {
-		p.focused, p.filtering, p.frame.valid = focused, false, false
+		p.focused, p.query.Typing, p.frame.valid = focused, false, false
 	}
 }
 

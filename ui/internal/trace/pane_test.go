@@ -85,7 +85,7 @@ func TestARetryTheNextDayDoesNotShrinkTheBars(t *testing.T) {
 func TestEverySizeIsFilledExactly(t *testing.T) {
 	p := paneWith(t, append(pumpTurn("1"), session.Entry{ID: "bare", Kind: session.KindResult, Status: session.StatusRunning})...)
 	p.SetFocus(true)
-	for _, p.filtering = range []bool{false, true} {
+	for _, p.query.Typing = range []bool{false, true} {
 		for width := range 90 {
 			for _, height := range []int{0, 1, 2, 9, 30} {
 				lines := p.Lines(width, height)
@@ -113,7 +113,7 @@ func TestFilter(t *testing.T) {
 		"p2.flow status:done":      "1 1a ",
 		"server:plant status:fail": "",
 	} {
-		p.field.SetText(text)
+		p.query.SetText(text)
 		p.refilter()
 		got := ""
 		for _, r := range p.shown {

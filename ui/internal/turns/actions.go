@@ -187,7 +187,7 @@ func (r *Runner) goTo(target string) {
 
 // CallTool implements shell.Chat.
 func (r *Runner) CallTool(tool mcpconn.Tool, arguments json.RawMessage, done func(session.Entry)) {
-	r.Call(tool.Server+"/"+tool.Name, arguments, done, r.s.Warn)
+	r.Call(tool.FullName(), arguments, done, r.s.Warn)
 }
 
 // Call runs a tool by hand. Unknown runs instead of done, which may be nil, if there is no such tool.
