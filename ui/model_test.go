@@ -1,10 +1,12 @@
 package ui
 
 import (
+	"image/color"
 	"strings"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/triptych/triptych/provider/providertest"
 	"github.com/triptych/triptych/ui/internal/look"
@@ -20,5 +22,28 @@ func TestACallMadeWhileTheChatLoadsEndsUpInThatChat(t *testing.T) {
 	}
 	if screen := look.Strip(r.View().Content); !strings.Contains(screen, "ran echo with") {
 		t.Errorf("the result is not on screen:\n%s", screen)
+	}
+}
+
+func TestATerminalThatHidesItsBackgroundGetsItsOwnColours(t *testing.T) {
+	attributes, white := uv.PrimaryDeviceAttributesEvent{1, 2}, tea.BackgroundColorMsg{Color: color.White}
+	for _, c := range []struct {
+		variable, want string
+		answers        []tea.Msg
+	}{
+		{"", "terminal", []tea.Msg{attributes}},
+		{"0;default;15", "light", []tea.Msg{attributes}},
+		{"15;0", "dark", []tea.Msg{attributes}},
+		{"15;0", "light", []tea.Msg{white, attributes}},
+		{"", "light", []tea.Msg{attributes, white}},
+	} {
+		t.Setenv("COLORFGBG", c.variable)
+		r := newRig(t, providertest.New(t).Client(), look.Options{})
+		for _, answer := range c.answers {
+			r.send(answer)
+		}
+		if got := r.s.Look.Theme().Name; got != c.want {
+			t.Errorf("COLORFGBG=%s and %v give %s, want %s", c.variable, c.answers, got, c.want)
+		}
 	}
 }

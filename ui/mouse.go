@@ -15,6 +15,7 @@ type drag struct {
 	view        shell.View
 	inside      frame.Rect
 	pressed     frame.Cell
+	focusing    bool
 	selection   *frame.Selection // once the pointer has moved
 }
 
@@ -22,7 +23,7 @@ func (d *drag) cell(x, y int) frame.Cell { return frame.Cell{X: x - d.inside.X, 
 
 func (d *drag) send(kind shell.MouseKind, at frame.Cell) {
 	if pointer, ok := d.view.(shell.Pointer); ok {
-		pointer.Mouse(shell.Mouse{Kind: kind, X: at.X, Y: at.Y})
+		pointer.Mouse(shell.Mouse{Kind: kind, X: at.X, Y: at.Y, Focusing: d.focusing})
 	}
 }
 
@@ -132,6 +133,7 @@ func (m *Model) press(x, y int) drag {
 	}
 	for part, view := range m.views {
 		if view == target.view {
+			target.focusing = m.layout.Focus != frame.Part(part)
 			m.focus(frame.Part(part))
 		}
 	}

@@ -1,7 +1,6 @@
 package stories
 
 import (
-	"encoding/base64"
 	"image/color"
 	"regexp"
 	"strings"
@@ -23,18 +22,13 @@ func answeredScreen(t *testing.T, home *storytest.Home, terminal storytest.Termi
 func TestCopiesAreSourceText(t *testing.T) {
 	t.Parallel()
 	screen := answeredScreen(t, storytest.New(t), storytest.Terminal{})
-	copied := func(text string) {
-		t.Helper()
-		sequence := "]52;c;" + base64.StdEncoding.EncodeToString([]byte(text))
-		storytest.Until(t, "the clipboard holds "+text, func() bool { return strings.Contains(screen.Output(), sequence) })
-	}
 	screen.Press("tab", "y")
-	copied(richAnswer)
+	awaitCopy(t, screen, richAnswer)
 	screen.Press("c")
-	copied("func main() {\n\trun()\n}")
+	awaitCopy(t, screen, "func main() {\n\trun()\n}")
 	x, y := screen.Find("func main")
 	screen.Drag(x, y, x+100, y+1)
-	copied("func main() {\n    run()")
+	awaitCopy(t, screen, "func main() {\n    run()")
 }
 
 func TestFindOpensFoldedReasoning(t *testing.T) {

@@ -103,7 +103,7 @@ func TestAPastedKeyIsTestedThenSavedPrivately(t *testing.T) {
 	}
 }
 
-func TestAPastedAddressIsAskedForItsKey(t *testing.T) {
+func TestAPastedAddressIsAskedForItsKeyAndCanBeForgotten(t *testing.T) {
 	t.Parallel()
 	gate, home := behindKey(t, providertest.New(t, namingItself()), "gate-key-0123"), storytest.New(t)
 	gate.Start()
@@ -112,6 +112,12 @@ func TestAPastedAddressIsAskedForItsKey(t *testing.T) {
 	screen.See(host + " wants a key").Paste(`export MY_KEY="gate-key-0123"`).Press("enter")
 	screen.See(host + "/test-model").Press("enter").See("The model is now").Quit()
 	home.Run("ask", "hi").Succeeds().Prints("Answer of test-model")
+
+	screen = home.Screen().See("Type a message").Say("/model").See("remove " + host).Say("forget").Gone("remove " + host)
+	screen.Press("enter").See("Forget " + host + "?").Press("y").See("Forgot " + host).Quit()
+	if left := home.Read(filepath.Join(home.DataDir, "models.json")); strings.Contains(left, "gate-key") || strings.Contains(left, host) {
+		t.Fatal(left)
+	}
 }
 
 func TestSwitchingModelAndEffortInMidChat(t *testing.T) {

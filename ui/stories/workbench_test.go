@@ -88,3 +88,27 @@ func TestKeysAreReboundAndAClashIsNamed(t *testing.T) {
 	home.Configure("[keys]\nservers.add = \"r\"\n")
 	home.Screen().See("servers.add and servers.restart").Exits(2)
 }
+
+func TestAServerIsMovedAndKeepsTheRestOfItsEntry(t *testing.T) {
+	t.Parallel()
+	home, tools := storytest.New(t), mcptest.New(t)
+	file := filepath.Join(home.ConfigDir, "mcp.json")
+	home.Write(file, `{"mcpServers": {"mine": {"url": "`+tools.URL+`-typo", /* mine */ "headers": {"X-Key": "${HOME}"}}}}`)
+	screen := home.Screen().See("mine failed").Press("shift+tab", "e").See("Edit mine", tools.URL+"-typo")
+	screen.Press("ctrl+u").Say(deadAddress(t)).See("mine has headers")
+	screen.Press("ctrl+u").Say(tools.URL).Match(`mine .*\d+ tools`).Press("tab").Quit()
+	if saved := home.Read(file); strings.Contains(saved, "typo") || !strings.Contains(saved, `/* mine */ "headers": {"X-Key": "${HOME}"}`) {
+		t.Fatal(saved)
+	}
+	home.Run("mcp", "tools").Succeeds().Prints("mine/echo")
+
+	screen = home.Screen("--mcp", "other=nonesuch").See("other failed").Press("shift+tab").Type("/other").Press("enter", "home", "e").See("Edit other")
+	screen.Press("ctrl+u").Say(mcptest.Command(t)).Match(`other .*\d+ tools`).Press("tab").Quit()
+}
+
+func TestHelpOpensOnTheKeysThatWorkHere(t *testing.T) {
+	t.Parallel()
+	screen := storytest.New(t).ScreenIn(storytest.Terminal{Width: 80, Height: 30}).See("No model")
+	screen.Press("shift+tab", "ctrl+d", "?").See("Restart the server", "Moving in panes").Press("?").Gone("Restart the server")
+	screen.Press("w").See("Wire", "y copy").Press("f1").See("Clear the view").Press("esc").Gone("Clear the view").See("Wire")
+}

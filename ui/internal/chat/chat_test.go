@@ -233,3 +233,11 @@ func TestRandomUseNeverBreaksTheFrame(t *testing.T) {
 		}
 	}
 }
+
+func TestFindReachesPastThePreview(t *testing.T) {
+	for _, long := range []session.Entry{prompt("p", numbered(900)), call("c", session.KindResult, numbered(900))} {
+		r := newRig(t, long, reply("r", "Done.")).press("/")
+		r.pane.Paste("LINE 850.")
+		r.shows("- line 850.", "1 of 1")
+	}
+}

@@ -57,8 +57,11 @@ func (c *Set) Help(focused keys.Scope) {
 }
 
 func drawHelp(l *look.Look, sections []helpSection, width int) (lines []string) {
-	column := min(32, width*3/7)
 	for _, section := range sections {
+		column := min(18, width/3)
+		for _, row := range section.rows {
+			column = max(column, min(look.Width(row[0])+4, width*3/7))
+		}
 		lines = append(lines, l.Title.Paint(section.title))
 		for _, row := range section.rows {
 			labels, texts := look.Wrap(row[0], max(column-3, 1)), look.Wrap(row[1], max(width-column, 1))

@@ -39,7 +39,7 @@ func (c *Cursor) Move(action keys.Action, count int) bool {
 // It reports whether the click was on the row that was already selected.
 func (c *Cursor) Mouse(m shell.Mouse, count int) (again bool) {
 	if clicked := c.top + m.Y; m.Kind == shell.Press && m.Y >= 0 && m.Y < c.height && clicked < count {
-		again, c.Index = clicked == c.Index, clicked
+		again, c.Index = clicked == c.Index && !m.Focusing, clicked
 	}
 	if n := m.Wheel(); n != 0 {
 		c.top += n

@@ -3,6 +3,7 @@
 package servers
 
 import (
+	"cmp"
 	"encoding/json"
 
 	tea "charm.land/bubbletea/v2"
@@ -74,9 +75,7 @@ func New(s *shell.Shell, hub *mcpconn.Hub, options Options) *Pane {
 
 func (p *Pane) setServers(servers []*server) {
 	for _, s := range servers {
-		if old := find(p.servers, s.Name); old != nil {
-			p.announce(old, s)
-		}
+		p.announce(cmp.Or(find(p.servers, s.Name), &server{}), s)
 	}
 	p.servers, p.offered.tokens = servers, nil
 	p.commands = p.makeCommands()

@@ -136,6 +136,9 @@ func (s *Shell) EditExternally(text, extension string, done func(text string)) {
 			if err == nil {
 				edited, err = textfile.Read(path, maxEditedText)
 			}
+			if _, gaveUp := errors.AsType[*exec.ExitError](err); gaveUp {
+				return Done(func() { s.Warn(fmt.Errorf("%s ended with %w, so the text stays as it was", editor[0], err)) })
+			}
 			if err != nil {
 				return Done(func() { s.Warn(fmt.Errorf("editing in %s: %w; $EDITOR names the editor", editor[0], err)) })
 			}

@@ -73,6 +73,8 @@ const (
 type Mouse struct {
 	Kind MouseKind
 	X, Y int
+	// Focusing marks the press that gave the view the focus, which must open nothing.
+	Focusing bool
 }
 
 // Wheel returns the number of lines that the event scrolls down by.

@@ -42,3 +42,11 @@ func TestHintsGiveWayFromTheMiddle(t *testing.T) {
 		t.Errorf("line = %q", line)
 	}
 }
+
+func TestFactsGiveWayWhole(t *testing.T) {
+	s := shell.New(t.Context(), look.New(themes.Default(true), look.Options{}), keys.Default())
+	line := look.Strip(Line(s, []string{"model", "context 1k", "84 tok/s"}, []shell.Hint{{Key: "f1", Text: "help"}}, 36))
+	if got := strings.Join(strings.Fields(line), " "); got != "model · context 1k f1 help" {
+		t.Errorf("line = %q", line)
+	}
+}
