@@ -75,7 +75,7 @@ func withoutFootnotes(records []record) []record {
 	if n := len(records); n > 3 {
 		last, above := records[n-1], records[n-3:n-1]
 		if len(last.fields) < len(above[0].fields) && len(above[0].fields) == len(above[1].fields) && strings.Contains(last.field(0), " ") &&
-			!strings.Contains(above[0].field(0)+above[1].field(0), " ") && !isCutText(above[1]) {
+			!strings.Contains(above[0].field(0)+above[1].field(0), " ") && !isProse(above[1]) {
 			return records[:n-1] // a caption
 		}
 	}
