@@ -48,6 +48,9 @@ type Request struct {
 	// ConversationID is the same for every request of one chat. Remote agents
 	// key their thread on it.
 	ConversationID string
+	// Branch is empty until an edit or a retry takes messages back, and then
+	// names the new line of the chat's history.
+	Branch string
 }
 
 // A Reply is the model's answer to a Request.

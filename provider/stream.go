@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider/internal/errtext"
+	"github.com/triptych/triptych/provider/internal/lines"
 )
 
 const (
@@ -38,7 +39,7 @@ type stream struct {
 	err    error
 	size   int
 	head   []byte // the start of the body, to explain one that is no stream
-	unseen []byte // an unfinished line, held back in case it ends in half a secret
+	lines  lines.Joiner
 }
 
 // A piece is the response's start, some of its body, or its end.
@@ -119,7 +120,7 @@ func (s *stream) receive() {
 	s.err = &Error{
 		Kind:    ErrCut,
 		Message: fmt.Sprintf("%s sent nothing for %s", s.client.base.Host, s.idle),
-		Hint:    "try again, or raise idle_timeout if the model is that slow",
+		Hint:    "try again, or raise --idle-timeout if the model is that slow",
 	}
 }
 
@@ -133,16 +134,9 @@ func (s *stream) take(p piece) {
 	}
 	s.head = append(s.head, p.data[:min(len(p.data), headSize-len(s.head))]...)
 
-	whole := bytes.LastIndexByte(p.data, '\n') + 1
-	if lines := p.data[:whole]; whole > 0 {
-		if len(s.unseen) > 0 {
-			s.unseen = append(s.unseen, lines...)
-			lines = s.unseen
-		}
-		s.observe(Received{s.status, s.client.secrets.Bytes(lines)})
-		s.unseen = s.unseen[:0]
+	if whole := s.lines.Take(p.data); len(whole) > 0 {
+		s.observe(Received{s.status, s.client.secrets.Bytes(whole)})
 	}
-	s.unseen = append(s.unseen, p.data[whole:]...)
 }
 
 func (s *stream) Read(p []byte) (int, error) {
@@ -175,8 +169,8 @@ func (s *stream) close() {
 	s.timer.Stop()
 	for range s.pieces { //nolint:revive // the pump ends once its last piece is taken
 	}
-	if len(s.unseen) > 0 || s.size == 0 && s.status != 0 {
-		s.observe(Received{s.status, s.client.secrets.Bytes(s.unseen)})
+	if len(s.lines.Rest()) > 0 || s.size == 0 && s.status != 0 {
+		s.observe(Received{s.status, s.client.secrets.Bytes(s.lines.Rest())})
 	}
 }
 

@@ -128,7 +128,7 @@ func TestASilentStreamIsGivenUp(t *testing.T) {
 		client := newClient(t, provider.Config{BaseURL: server.URL, API: api, IdleTimeout: 50 * time.Millisecond})
 		e := failure(t, try(t.Context(), client, hello()).err)
 		equal(t, "kind", e.Kind, provider.ErrCut)
-		contains(t, e.Error(), "sent nothing for 50ms", "idle_timeout")
+		contains(t, e.Error(), "sent nothing for 50ms", "--idle-timeout")
 	})
 }
 

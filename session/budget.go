@@ -140,7 +140,7 @@ func (t *turn) planFor(path []Entry, limits provider.ModelInfo) plan {
 	available := t.available()
 	p.available, p.tools = len(available), fitTools(available, path, limits, clipped)
 	p.request = provider.Request{
-		Messages: withSystem(agent, path, messages), Tools: ToolsFor(p.tools), ConversationID: t.conv.id,
+		Messages: withSystem(agent, path, messages), Tools: ToolsFor(p.tools), ConversationID: t.conv.id, Branch: t.conv.branchName(),
 		Effort: agent.Effort, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
 	}
 	p.tokens = corrected(requestTokens(p.request), path, t.modelName())

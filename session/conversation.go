@@ -88,6 +88,12 @@ func (c *Conversation) Branches(id string) []string {
 	return slices.Clone(c.tree.children[e.Parent])
 }
 
+func (c *Conversation) branchName() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.tree.branchName()
+}
+
 // Switch makes the newest branch through an entry the current one, and tells the recorder.
 func (c *Conversation) Switch(id string) error {
 	if err := c.claim(); err != nil {

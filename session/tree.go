@@ -122,6 +122,32 @@ func (t *tree) newestLeafUnder(id string) string {
 	return id
 }
 
+// branchName names the last fork at which the path, or the entry that comes next,
+// takes another way than the first. It is empty if there is none.
+func (t *tree) branchName() string {
+	parent, child := t.leaf(), ""
+	for {
+		earlier := 0
+		for _, id := range t.children[parent] {
+			if id == child {
+				break
+			}
+			// A call that failed before anything came leaves nothing to take back.
+			if e, _ := t.find(id); e.Kind != KindReply || e.Status != StatusFailed || e.Message.Content != "" || len(t.children[id]) > 0 {
+				earlier++
+			}
+		}
+		if earlier > 0 {
+			return fmt.Sprint(parent, earlier)
+		}
+		e, found := t.find(parent)
+		if !found {
+			return ""
+		}
+		parent, child = e.Parent, e.ID
+	}
+}
+
 func (t *tree) pathEntries() []Entry {
 	path := make([]Entry, len(t.path))
 	for i, at := range t.path {

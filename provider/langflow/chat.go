@@ -3,9 +3,11 @@ package langflow
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -13,7 +15,9 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/internal/flowreply"
 	"github.com/triptych/triptych/provider/internal/hosted"
+	"github.com/triptych/triptych/provider/internal/jsonobj"
 	"github.com/triptych/triptych/provider/sse"
 )
 
@@ -33,8 +37,13 @@ func (c *Client) Chat(ctx context.Context, req provider.Request, observe func(pr
 
 	streaming := *c.endpoint.URL
 	streaming.RawQuery = strings.TrimPrefix(streaming.RawQuery+"&stream=true", "&")
-	body := c.body(prompt.Content, cmp.Or(req.ConversationID, uuid.NewString()), req.Params)
-	err = c.endpoint.Stream(ctx, &streaming, body, r.Observe, r.handle)
+	at := c.recall(req)
+	if at.Branch != req.Branch {
+		at.Branch = req.Branch
+		r.Observe(provider.Notice{Text: "Langflow cannot take messages back, so the flow still remembers those that this one replaces"})
+	}
+	body := c.body(prompt.Content, at.Session, req.Params)
+	err = c.chat.Stream(ctx, &streaming, body, r.Observe, r.handle)
 	switch {
 	case err != nil || r.ended:
 	case r.failure != "":
@@ -44,7 +53,31 @@ func (c *Client) Chat(ctx context.Context, req provider.Request, observe func(pr
 	default:
 		err = c.endpoint.Unexpected(nil)
 	}
-	return r.Reply(err)
+	reply, err := r.Reply(err)
+	data, _ := jsonobj.Marshal(at) // strings always marshal
+	reply.Message.Replay = &provider.Replay{Origin: c.origin(req), Data: data}
+	return reply, err
+}
+
+// place is where a chat stands on the server. It is stored with each reply.
+type place struct {
+	Session string `json:"session_id"`
+	Branch  string `json:"branch,omitempty"`
+}
+
+func (c *Client) origin(req provider.Request) string {
+	return "langflow " + c.endpoint.Origin() + " " + req.ConversationID
+}
+
+// recall returns the place of the last reply. A branch that has none has nothing
+// to lose, and gets a session of its own.
+func (c *Client) recall(req provider.Request) (at place) {
+	for _, message := range slices.Backward(req.Messages) {
+		if replay := message.Replay; replay != nil && replay.Origin == c.origin(req) && json.Unmarshal(replay.Data, &at) == nil {
+			return at
+		}
+	}
+	return place{cmp.Or(hosted.Line(req), uuid.NewString()), req.Branch}
 }
 
 // run follows the events of one run.
@@ -60,7 +93,7 @@ func (r *run) handle(event sse.Event) error {
 	whole := gjson.ParseBytes(event.Data)
 	name, data := whole.Get("event").Str, whole.Get("data")
 	if name == "" && whole.Get("outputs").Exists() { // a gateway that does not stream
-		return r.end(Reply(event.Data))
+		return r.end(flowreply.Reply(event.Data))
 	}
 	r.started = r.started || name != ""
 	switch name {
@@ -76,15 +109,15 @@ func (r *run) handle(event sse.Event) error {
 		if cause := data.Get("error"); cause.Type == gjson.String {
 			return hosted.Failed(hosted.Cause(cause.Str))
 		}
-		r.failure = cmp.Or(field(data, "text").Str, data.Raw)
+		r.failure = cmp.Or(flowreply.Field(data, "text").Str, data.Raw)
 	case "end":
-		return r.end(Reply(data.Get("result").Raw))
+		return r.end(flowreply.Reply(data.Get("result").Raw))
 	}
 	return nil
 }
 
-func (r *run) end(reply Reply) error {
-	r.noteCalls(reply.message())
+func (r *run) end(reply flowreply.Reply) error {
+	r.noteCalls(reply.Message())
 	text, ok := reply.Text()
 	if !ok && r.failure != "" {
 		return hosted.Failed(r.failure)
@@ -101,7 +134,7 @@ func (r *run) end(reply Reply) error {
 // is made from the call and its place among the others.
 func (r *run) noteCalls(message gjson.Result) {
 	number := 0
-	for _, step := range steps(message) {
+	for _, step := range flowreply.Steps(message) {
 		if step.Get("type").Str != "tool_use" {
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -28,6 +29,11 @@ type Config struct {
 	// Params are further fields for the body of each run, such as "tweaks".
 	Params map[string]json.RawMessage
 
+	// These are as in [provider.Config], for [Client.Chat]. A run is sent again
+	// only if the server turned it away before it could start.
+	MaxRetries  int
+	IdleTimeout time.Duration
+
 	HTTPClient *http.Client    // nil: one that follows no redirect to another origin
 	Secrets    *redact.Secrets // more values to keep out of events and errors
 }
@@ -36,6 +42,7 @@ type Config struct {
 // or the flow are of type [*provider.Error].
 type Client struct {
 	endpoint *hosted.Endpoint
+	chat     *hosted.Endpoint
 	params   map[string]json.RawMessage
 }
 
@@ -52,7 +59,7 @@ func New(config Config) (*Client, error) {
 	query := endpoint.URL.Query()
 	query.Del("stream")
 	endpoint.URL.RawQuery = query.Encode()
-	return &Client{endpoint: endpoint, params: config.Params}, nil
+	return &Client{endpoint: endpoint, chat: endpoint.ForChat(config.MaxRetries, config.IdleTimeout), params: config.Params}, nil
 }
 
 // Name returns the flow's id or endpoint name.
@@ -60,12 +67,11 @@ func (c *Client) Name() string { return path.Join("langflow", path.Base("/"+c.en
 
 // Run sends the last user's message among messages, each a JSON object, and
 // returns the server's reply as it came. It does not retry.
-func (c *Client) Run(ctx context.Context, sessionID string, messages []json.RawMessage) (Reply, error) {
+func (c *Client) Run(ctx context.Context, sessionID string, messages []json.RawMessage) (json.RawMessage, error) {
 	for _, raw := range slices.Backward(messages) {
 		message := gjson.ParseBytes(raw)
 		if text := hosted.Text(message.Get("content")); hosted.Role(message) == provider.RoleUser && text != "" {
-			reply, err := c.endpoint.Post(ctx, c.endpoint.URL, c.body(text, sessionID, nil), nil)
-			return Reply(reply), err
+			return c.endpoint.Post(ctx, c.endpoint.URL, c.body(text, sessionID, nil), nil)
 		}
 	}
 	return nil, hosted.ErrNoPrompt

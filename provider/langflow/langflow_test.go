@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/internal/flowreply"
 	"github.com/triptych/triptych/provider/langflow"
 )
 
@@ -126,11 +127,12 @@ func TestCancellingHangsUp(t *testing.T) {
 }
 
 func TestRunSendsTheLastUserMessage(t *testing.T) {
-	reply, err := serve(t, answering(t, "", recorded(t, "reply.json"))).Run(t.Context(), "s1", []json.RawMessage{
+	raw, err := serve(t, answering(t, "", recorded(t, "reply.json"))).Run(t.Context(), "s1", []json.RawMessage{
 		[]byte(`{"role":"user","content":"hello"}`),
 		[]byte(`{"role":"user","content":[{"type":"text","text":"add 2 3"}]}`),
 		[]byte(`{"role":"assistant","content":"Sure"}`),
 	})
+	reply := flowreply.Reply(raw)
 	text, _ := reply.Text()
 	session, _ := reply.SessionID()
 	if err != nil || text != "Let me add.The tool says 5" || session != "s1" {
@@ -142,7 +144,7 @@ func TestRunSendsTheLastUserMessage(t *testing.T) {
 }
 
 func TestReplyOfAnOlderServer(t *testing.T) {
-	reply := langflow.Reply(`{"outputs":[{"outputs":[{"results":{"message":{"text":null,
+	reply := flowreply.Reply(`{"outputs":[{"outputs":[{"results":{"message":{"text":null,
 		"content_blocks":[{"title":"Agent Steps","contents":[{"type":"tool_use","name":"add"}]}]}}}]}]}`)
 	if text, ok := reply.Text(); text != "" || !ok || string(reply.ToolTrace()) != `[{"type":"tool_use","name":"add"}]` {
 		t.Errorf("got %q, %t, %s", text, ok, reply.ToolTrace())

@@ -26,7 +26,7 @@ type place struct {
 }
 
 // Chat streams the graph's answer to the last user's message, on the thread
-// that belongs to req.ConversationID. A thread that is new to the conversation
+// that belongs to req.ConversationID and req.Branch. A thread that is new to them
 // is sent the earlier messages too.
 //
 // The graph's own tool calls arrive as [provider.RemoteCall] events. When it
@@ -55,9 +55,9 @@ func (c *Client) Chat(ctx context.Context, req provider.Request, observe func(pr
 	return reply, err
 }
 
-// origin includes the conversation, so that a copy of a chat gets its own thread.
+// origin includes the line, so that a copy or a branch of a chat gets its own thread.
 func (c *Client) origin(req provider.Request) string {
-	return "langgraph " + c.endpoint.Origin() + " " + req.ConversationID
+	return "langgraph " + c.endpoint.Origin() + " " + hosted.Line(req)
 }
 
 // recall returns where the chat stood, if that is known without asking the server.
@@ -69,7 +69,7 @@ func (c *Client) recall(req provider.Request) place {
 			return at
 		}
 	}
-	if id, ok := c.threads.Load(req.ConversationID); ok {
+	if id, ok := c.threads.Load(hosted.Line(req)); ok {
 		at.Thread, _ = id.(string)
 	}
 	return at
@@ -78,19 +78,23 @@ func (c *Client) recall(req provider.Request) place {
 // start opens the conversation's thread and runs on it.
 func (c *Client) start(ctx context.Context, r *run, req provider.Request) (place, error) {
 	conversation := cmp.Or(req.ConversationID, uuid.NewString())
-	thread, err := c.openThread(ctx, newThread{
-		ID:       uuid.NewSHA1(uuid.NameSpaceURL, []byte("triptych:"+conversation)).String(),
+	thread, err := openThread(ctx, c.chat, newThread{
+		ID:       uuid.NewSHA1(uuid.NameSpaceURL, []byte("triptych:"+cmp.Or(hosted.Line(req), conversation))).String(),
 		IfExists: "do_nothing", Metadata: label{conversation},
 	}, r.Observe)
 	if err != nil {
 		return place{}, err
 	}
 	if req.ConversationID != "" {
-		c.threads.Store(req.ConversationID, thread.id)
+		c.threads.Store(hosted.Line(req), thread.id)
 	}
 	messages := req.Messages[len(req.Messages)-1:]
 	if all := spoken(req.Messages); thread.empty && len(all) > 1 {
-		r.Observe(provider.Notice{Text: "the server had no thread for this chat, so it was sent the earlier messages too"})
+		notice := "the server had no thread for this chat, so it was sent the earlier messages too"
+		if req.Branch != "" {
+			notice = "this branch gets a thread of its own, with the text of the earlier messages but none of the graph's other state"
+		}
+		r.Observe(provider.Notice{Text: notice})
 		messages = all
 	}
 	at := place{Thread: thread.id}
@@ -119,8 +123,8 @@ func (c *Client) stream(ctx context.Context, r *run, at place, messages []provid
 		fields["input"] = input[provider.Message]{messages}
 	}
 	runs := c.endpoint.URL.JoinPath("threads", at.Thread, "runs")
-	err := c.endpoint.Stream(ctx, runs.JoinPath("stream"), c.body(fields, params), r.Observe, r.handle)
-	if ctx.Err() != nil && r.id != "" {
+	err := c.chat.Stream(ctx, runs.JoinPath("stream"), c.body(fields, params), r.Observe, r.handle)
+	if (ctx.Err() != nil || errors.Is(err, provider.ErrCut)) && r.id != "" {
 		// Hanging up cancels the run, unless a proxy holds the connection open.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelLimit)
 		defer cancel()

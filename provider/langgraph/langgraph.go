@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -30,6 +31,11 @@ type Config struct {
 	// Params are further fields for the body of each run, such as "config" or "context".
 	Params map[string]json.RawMessage
 
+	// These are as in [provider.Config], for [Client.Chat]. A run is sent again
+	// only if the server turned it away before it could start.
+	MaxRetries  int
+	IdleTimeout time.Duration
+
 	HTTPClient *http.Client    // nil: one that follows no redirect to another origin
 	Secrets    *redact.Secrets // more values to keep out of events and errors
 }
@@ -38,9 +44,10 @@ type Config struct {
 // server or the graph are of type [*provider.Error].
 type Client struct {
 	endpoint  *hosted.Endpoint
+	chat      *hosted.Endpoint
 	assistant string
 	params    map[string]json.RawMessage
-	threads   sync.Map // a conversation's id to its thread's
+	threads   sync.Map // a line of a chat to its thread's id
 }
 
 const urlForm = "the URL is the server's own, such as http://127.0.0.1:2024"
@@ -52,7 +59,7 @@ func New(config Config) (*Client, error) {
 		return nil, fmt.Errorf("%w; %s", err, urlForm)
 	}
 	endpoint.NotFound = "check the assistant's name, and that " + urlForm
-	return &Client{endpoint: endpoint, assistant: cmp.Or(config.Assistant, "agent"), params: config.Params}, nil
+	return &Client{endpoint: endpoint, chat: endpoint.ForChat(config.MaxRetries, config.IdleTimeout), assistant: cmp.Or(config.Assistant, "agent"), params: config.Params}, nil
 }
 
 // Name returns the assistant's name.
@@ -60,11 +67,11 @@ func (c *Client) Name() string { return "langgraph/" + c.assistant }
 
 // Run sends messages, each a JSON object, to a new thread that is labelled with
 // sessionID, and returns the graph's final state as it came. It does not retry.
-func (c *Client) Run(ctx context.Context, sessionID string, messages []json.RawMessage) (Reply, error) {
+func (c *Client) Run(ctx context.Context, sessionID string, messages []json.RawMessage) (json.RawMessage, error) {
 	if len(messages) == 0 {
 		return nil, hosted.ErrNoPrompt
 	}
-	thread, err := c.openThread(ctx, newThread{Metadata: label{sessionID}}, nil)
+	thread, err := openThread(ctx, c.endpoint, newThread{Metadata: label{sessionID}}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +83,7 @@ func (c *Client) Run(ctx context.Context, sessionID string, messages []json.RawM
 	if failure := gjson.GetBytes(state, "__error__"); failure.Type != gjson.Null {
 		return nil, runFailed(failure)
 	}
-	return Reply(state), nil
+	return state, nil
 }
 
 type input[Message any] struct {
@@ -109,14 +116,14 @@ type thread struct {
 	empty bool // it has heard nothing yet
 }
 
-func (c *Client) openThread(ctx context.Context, request newThread, observe func(provider.Event)) (thread, error) {
-	reply, err := c.endpoint.Post(ctx, c.endpoint.URL.JoinPath("threads"), request, observe)
+func openThread(ctx context.Context, server *hosted.Endpoint, request newThread, observe func(provider.Event)) (thread, error) {
+	reply, err := server.Post(ctx, server.URL.JoinPath("threads"), request, observe)
 	if err != nil {
 		return thread{}, err
 	}
 	id := gjson.GetBytes(reply, "thread_id").Str
 	if id == "" || strings.ContainsAny(id, "/%") || id == ".." {
-		return thread{}, c.endpoint.Unexpected(reply)
+		return thread{}, server.Unexpected(reply)
 	}
 	return thread{id: id, empty: !gjson.GetBytes(reply, "values.messages.0").Exists()}, nil
 }

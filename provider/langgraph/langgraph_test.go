@@ -19,6 +19,7 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/langgraph"
+	"github.com/triptych/triptych/provider/remote"
 )
 
 const key = "lsv2-test-0123456789"
@@ -210,10 +211,12 @@ func TestCancellingEndsTheRunOnTheServer(t *testing.T) {
 func TestRunGivesTheFinalState(t *testing.T) {
 	s := serve(t, saying("\n\n"+recorded(t, "state.json")))
 	state, err := s.Run(t.Context(), "row-1", []json.RawMessage{[]byte(`{"role":"user","content":"add 2 3"}`)})
-	if text, _ := state.Text(); err != nil || text != "The tool says 5" || state.Usage().Output != 5 {
+	framework, _ := remote.Find("langgraph")
+	fields := framework.Read(state)
+	if err != nil || *fields.Text != "The tool says 5" || fields.Usage.Output != 5 {
 		t.Fatalf("got %s, %v", state, err)
 	}
-	if got := gjson.GetBytes(state.ToolTrace(), "[#.type,0.tool_calls.0.name,1.content]").Raw; got != `[["tool_use","tool_result"],"add","5"]` {
+	if got := gjson.GetBytes(fields.ToolTrace, "[#.type,0.tool_calls.0.name,1.content]").Raw; got != `[["tool_use","tool_result"],"add","5"]` {
 		t.Errorf("the trace has %s", got)
 	}
 	if s.requests[0].body.Raw != `{"metadata":{"session_id":"row-1"}}` || s.paths()[1] != "/threads/T/runs/wait" {

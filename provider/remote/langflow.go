@@ -2,13 +2,13 @@ package remote
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/internal/flowreply"
 	"github.com/triptych/triptych/provider/internal/hosted"
 	"github.com/triptych/triptych/provider/langflow"
 )
@@ -29,24 +29,21 @@ func init() {
 func connectLangflow(config Config) (Agent, error) {
 	client, err := langflow.New(langflow.Config{
 		URL: config.URL, APIKey: config.APIKey, Params: config.Options,
-		HTTPClient: config.HTTPClient, Secrets: config.Secrets,
+		HTTPClient: config.HTTPClient, Secrets: config.Secrets, MaxRetries: config.MaxRetries, IdleTimeout: config.IdleTimeout,
 	})
 	if err != nil {
 		return Agent{}, err
 	}
-	return Agent{client, func(ctx context.Context, sessionID string, messages []json.RawMessage) (json.RawMessage, error) {
-		reply, err := client.Run(ctx, sessionID, messages)
-		return json.RawMessage(reply), err
-	}}, nil
+	return Agent{client, client.Run}, nil
 }
 
 func readLangflow(raw json.RawMessage) Fields {
-	reply := langflow.Reply(raw)
+	reply := flowreply.Reply(raw)
 	return Fields{Text: present(reply.Text()), SessionID: present(reply.SessionID()), ToolTrace: reply.ToolTrace(), Usage: reply.Usage()}
 }
 
 func retellLangflow(raw gjson.Result) []provider.Message {
-	reply := langflow.Reply(raw.Raw)
+	reply := flowreply.Reply(raw.Raw)
 	answer, ok := reply.Text()
 	if !ok {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -42,6 +43,10 @@ type Config struct {
 	Options     map[string]json.RawMessage
 	HTTPClient  *http.Client
 	Secrets     *redact.Secrets
+
+	// For a chat, as in [provider.Config].
+	MaxRetries  int
+	IdleTimeout time.Duration
 }
 
 // An Agent is one hosted agent.

@@ -51,7 +51,9 @@ func (a *app) remoteAgent(name string) (provider.Provider, error) {
 	if cfg.FromFlag("api_key") {
 		key = cfg.APIKey
 	}
-	agent, err := framework.Connect(remote.Config{URL: address, APIKey: key, Model: name, Secrets: a.secrets})
+	agent, err := framework.Connect(remote.Config{
+		URL: address, APIKey: key, Model: name, Secrets: a.secrets, MaxRetries: cfg.Retries(), IdleTimeout: cfg.ReplySilence(),
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -86,6 +87,24 @@ func TestTheScreenShowsAndStopsARemoteAgent(t *testing.T) {
 			}
 		})
 		screen.Gone("esc stop").Say("add 2 3").See("The tool says 5").Match(`remote.*add|add.*remote`).Quit()
+	}
+}
+
+func TestARemoteAgentHeedsTheRetryAndSilenceSettings(t *testing.T) {
+	t.Parallel()
+	flags, _, _ := hostedAgent(t, "langflow")
+	home := storytest.New(t)
+	home.Run(append(flags, "ask", "--idle-timeout", "1", "wait")...).Exits(1).Says("sent nothing for 1s")
+
+	var asked atomic.Int32
+	busy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		asked.Add(1)
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer busy.Close()
+	home.Run("ask", "--model-provider", "langflow", "--api-base", busy.URL, "--max-retries", "1", "hi").Exits(1).Says("429")
+	if asked.Load() != 2 {
+		t.Errorf("it was asked %d times", asked.Load())
 	}
 }
 

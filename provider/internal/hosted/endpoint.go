@@ -4,6 +4,7 @@ package hosted
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/httpclient"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/internal/retry"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/provider/sse"
 )
@@ -24,10 +26,6 @@ import (
 const (
 	maxReply  = 32 << 20
 	maxStream = 512 << 20
-
-	// busyRetries is how often a chat asks again when the server turned it away unheard.
-	busyRetries = 2
-	longestWait = time.Minute
 )
 
 // An Endpoint is one server, reached with one key.
@@ -38,6 +36,8 @@ type Endpoint struct {
 	key     string
 	client  *http.Client
 	secrets *redact.Secrets
+	retries int
+	idle    time.Duration // 0: no limit
 }
 
 // NewEndpoint checks address. The client and secrets may be nil.
@@ -61,13 +61,20 @@ func NewEndpoint(address, key string, client *http.Client, secrets *redact.Secre
 	return &Endpoint{URL: parsed, key: key, client: client, secrets: secrets}, nil
 }
 
+// ForChat returns e with retries and a limit on silence, both given as in [provider.Config].
+func (e *Endpoint) ForChat(maxRetries int, idle time.Duration) *Endpoint {
+	chat := *e
+	chat.retries, chat.idle = cmp.Or(maxRetries, retry.DefaultCount), cmp.Or(idle, retry.DefaultIdle)
+	return &chat
+}
+
 // Origin names the server in what is stored with a chat.
 func (e *Endpoint) Origin() string { return e.URL.Scheme + "://" + e.URL.Host + e.URL.Path }
 
 // Post sends body as JSON and returns the JSON object that comes back.
 // observe may be nil.
 func (e *Endpoint) Post(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (json.RawMessage, error) {
-	response, err := e.send(ctx, to, body, observe)
+	response, err := e.sendPatiently(ctx, to, body, observe)
 	if err != nil {
 		return nil, err
 	}
@@ -118,18 +125,23 @@ func (e *Endpoint) sendPatiently(ctx context.Context, to *url.URL, body any, obs
 	for attempt := 1; ; attempt++ {
 		response, err := e.send(ctx, to, body, observe)
 		failure, _ := errors.AsType[*provider.Error](err)
-		if failure == nil || attempt > busyRetries || failure.RetryAfter > longestWait ||
-			(failure.Status != http.StatusTooManyRequests && failure.Status != http.StatusServiceUnavailable) {
+		if failure == nil || attempt > e.retries || failure.RetryAfter > retry.LongestWait || !turnedAway(failure) {
 			return response, err
 		}
-		wait := max(failure.RetryAfter, time.Duration(attempt)*500*time.Millisecond)
-		observe(provider.Retry{Attempt: attempt, Wait: wait, Err: err})
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(wait):
+		wait := retry.Delay(attempt, failure.RetryAfter)
+		if observe != nil {
+			observe(provider.Retry{Attempt: attempt, Wait: wait, Err: err})
+		}
+		if err := retry.Sleep(ctx, wait); err != nil {
+			return nil, err
 		}
 	}
+}
+
+func turnedAway(failure *provider.Error) bool {
+	// A proxy also says 503 when it loses a server that had the request.
+	lost := strings.Contains(failure.Message, "reset")
+	return failure.Status == http.StatusTooManyRequests || failure.Status == http.StatusServiceUnavailable && !lost
 }
 
 func (e *Endpoint) send(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*response, error) {
@@ -151,33 +163,13 @@ func (e *Endpoint) send(ctx context.Context, to *url.URL, body any, observe func
 			Header: e.secrets.Header(request.Header), Body: e.secrets.Bytes(data),
 		})
 	}
-	answer, err := e.client.Do(request) //nolint:bodyclose // response.Close does
-	if err != nil {
+	r := &response{endpoint: e, observe: observe}
+	if err := r.start(request); err != nil {
 		return nil, e.broken(ctx, provider.ErrUnreachable, err)
 	}
-	r := &response{Response: answer, observe: observe, secrets: e.secrets}
-	if answer.StatusCode/100 != 2 {
+	if r.StatusCode/100 != 2 {
 		defer r.Close()
 		return nil, e.refusal(r)
 	}
 	return r, nil
 }
-
-// response is a reply's body that shows what is read from it.
-type response struct {
-	*http.Response
-	observe func(provider.Event)
-	secrets *redact.Secrets
-	read    int
-}
-
-func (r *response) Read(p []byte) (int, error) {
-	n, err := r.Body.Read(p)
-	r.read += n
-	if n > 0 && r.observe != nil {
-		r.observe(provider.Received{Status: r.StatusCode, Data: r.secrets.Bytes(p[:n])})
-	}
-	return n, err
-}
-
-func (r *response) Close() { _ = r.Body.Close() }

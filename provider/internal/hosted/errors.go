@@ -3,6 +3,7 @@ package hosted
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -42,6 +43,9 @@ func (e *Endpoint) broken(ctx context.Context, kind provider.ErrorKind, err erro
 	}
 	failure := &provider.Error{Kind: kind, Message: e.secrets.String(err.Error())}
 	switch {
+	case errors.Is(err, errSilent):
+		failure.Kind, failure.Message = provider.ErrCut, fmt.Sprintf("%s sent nothing for %s, so the run was stopped", e.URL.Host, e.idle)
+		failure.Hint = "raise --idle-timeout if the agent is that slow"
 	case errors.Is(err, httpclient.ErrRedirect):
 		failure.Kind = provider.ErrRefused
 	case kind == provider.ErrUnreachable:

@@ -25,6 +25,14 @@ func Prompt(messages []provider.Message) (int, error) {
 	return 0, ErrNoPrompt
 }
 
+// Line names the chat and the branch of it that req belongs to, or is empty if req names no chat.
+func Line(req provider.Request) string {
+	if req.ConversationID == "" || req.Branch == "" {
+		return req.ConversationID
+	}
+	return req.ConversationID + "-" + req.Branch
+}
+
 // Text returns the text of a message's content, which is a string or a list of parts.
 func Text(content gjson.Result) string {
 	if !content.IsArray() {

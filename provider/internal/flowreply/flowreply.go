@@ -1,4 +1,5 @@
-package langflow
+// Package flowreply picks apart what a Langflow run ends with. It is no API.
+package flowreply
 
 import (
 	"encoding/json"
@@ -12,13 +13,14 @@ import (
 // A Reply is the JSON that a run ends with.
 type Reply []byte
 
-func (r Reply) message() gjson.Result {
+// Message returns the chat message that the flow put out.
+func (r Reply) Message() gjson.Result {
 	return gjson.GetBytes(r, "outputs.0.outputs.0.results.message")
 }
 
 // Text returns the flow's answer, and whether the reply has a place for one.
 func (r Reply) Text() (string, bool) {
-	text := field(r.message(), "text")
+	text := Field(r.Message(), "text")
 	return text.String(), text.Exists()
 }
 
@@ -32,25 +34,25 @@ func (r Reply) SessionID() (string, bool) {
 // A tool call among them has the type "tool_use", with "name", "tool_input" and "output".
 func (r Reply) ToolTrace() json.RawMessage {
 	var trace []json.RawMessage
-	for _, step := range steps(r.message()) {
+	for _, step := range Steps(r.Message()) {
 		trace = append(trace, json.RawMessage(step.Raw))
 	}
 	return hosted.Array(trace)
 }
 
 // Usage returns the tokens that the flow says it spent.
-func (r Reply) Usage() provider.Usage { return hosted.Usage(field(r.message(), "properties.usage")) }
+func (r Reply) Usage() provider.Usage { return hosted.Usage(Field(r.Message(), "properties.usage")) }
 
-// field looks in both places where Langflow puts a message's fields.
-func field(message gjson.Result, path string) gjson.Result {
+// Field looks in both places where Langflow puts a message's fields.
+func Field(message gjson.Result, path string) gjson.Result {
 	if value := message.Get(path); value.Exists() {
 		return value
 	}
 	return message.Get("data." + path)
 }
 
-// steps returns what a message's content blocks hold, in order.
-func steps(message gjson.Result) []gjson.Result {
+// Steps returns what a message's content blocks hold, in order.
+func Steps(message gjson.Result) []gjson.Result {
 	for _, path := range []string{"data.content_blocks", "content_blocks"} {
 		var found []gjson.Result
 		for _, block := range message.Get(path).Array() {
