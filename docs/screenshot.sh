@@ -32,7 +32,7 @@ turn() {
 
 go build -C "$docs/.." -o "$work/" . ./docs/examples/plant
 export LC_ALL=C.UTF-8 COLORTERM=truecolor XDG_CONFIG_HOME=$work/config XDG_DATA_HOME=$work/data
-terminal new-session -d -x $columns -y $rows "$work/triptych" --mcp "plant=$work/plant" "$@" \; set status off
+terminal new-session -d -x $columns -y $rows "$work/triptych" --theme dark --mcp "plant=$work/plant" "$@" \; set status off
 
 see 'plant .*tools'
 turn 'What is the flow of point P2.FLOW?'

@@ -70,8 +70,8 @@ func Default(dark bool) Theme {
 	return builtin("light")
 }
 
-// Terminal returns the theme in the terminal's own colours, which suit any background.
-func Terminal() Theme { return builtin("terminal") }
+// Neutral returns the theme for a terminal whose background is unknown.
+func Neutral() Theme { return builtin("neutral") }
 
 // Find returns the theme of that name, in any case. Its error lists the others.
 func Find(all []Theme, name string) (Theme, error) {

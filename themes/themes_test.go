@@ -119,11 +119,17 @@ func TestBuiltinThemesAreReadable(t *testing.T) {
 		if strings.HasPrefix(theme.Name, "high-contrast") {
 			least = 7
 		}
+		backgrounds := []Color{background}
+		if theme.Name == Neutral().Name { // No colour reaches 4.5 on both.
+			backgrounds, least = append(backgrounds, color.White), 4
+		}
 		for role, c := range theme.roles() {
 			_, exact := (*c).(color.RGBA)
 			isText := role != "colors.background" && role != "colors.border" && role != "colors.selection"
-			if exact && isText && contrast(*c, background) < least {
-				t.Errorf("%s: %s has a contrast of %.1f, under %.1f", theme.Name, role, contrast(*c, background), least)
+			for _, background := range backgrounds {
+				if exact && isText && contrast(*c, background) < least {
+					t.Errorf("%s: %s has a contrast of %.1f, under %.1f", theme.Name, role, contrast(*c, background), least)
+				}
 			}
 		}
 	}

@@ -25,7 +25,7 @@ func (m *Model) backgroundTold(dark bool) {
 }
 
 // backgroundUntold takes the word of COLORFGBG, which some terminals set, or else
-// the terminal's own colours: a wrong guess would leave pale text on white.
+// mid-tones: a wrong guess would leave pale text on white.
 func (m *Model) backgroundUntold() {
 	if m.backgroundKnown {
 		return
@@ -36,7 +36,7 @@ func (m *Model) backgroundUntold() {
 	if background, err := strconv.Atoi(colors[strings.LastIndexByte(colors, ';')+1:]); err == nil {
 		m.followTerminal(themes.Default(background != white && background != brightWhite))
 	} else {
-		m.followTerminal(themes.Terminal())
+		m.followTerminal(themes.Neutral())
 	}
 }
 

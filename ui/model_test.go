@@ -25,13 +25,13 @@ func TestACallMadeWhileTheChatLoadsEndsUpInThatChat(t *testing.T) {
 	}
 }
 
-func TestATerminalThatHidesItsBackgroundGetsItsOwnColours(t *testing.T) {
+func TestATerminalThatHidesItsBackgroundGetsMidTones(t *testing.T) {
 	attributes, white := uv.PrimaryDeviceAttributesEvent{1, 2}, tea.BackgroundColorMsg{Color: color.White}
 	for _, c := range []struct {
 		variable, want string
 		answers        []tea.Msg
 	}{
-		{"", "terminal", []tea.Msg{attributes}},
+		{"", "neutral", []tea.Msg{attributes}},
 		{"0;default;15", "light", []tea.Msg{attributes}},
 		{"15;0", "dark", []tea.Msg{attributes}},
 		{"15;0", "light", []tea.Msg{white, attributes}},

@@ -110,7 +110,7 @@ func (r *rig) takeFinishedWork() {
 func (r *rig) runTurn(prompt string) {
 	r.send(tea.PasteMsg{Content: prompt})
 	r.send(keyPress("enter"))
-	for r.runner.Busy() || r.runner.Queued() > 0 {
+	for r.runner.Busy() || len(r.runner.Queued()) > 0 {
 		r.send(<-r.finished)
 		r.View()
 	}

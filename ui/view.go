@@ -153,8 +153,9 @@ func (m *Model) tabs() string {
 
 func (m *Model) inputNotes() (notes []string) {
 	l := m.s.Look
-	if queued := m.runner.Queued(); queued > 0 {
-		notes = append(notes, l.Warning.Paint(look.Plural(queued, "message")+" queued"))
+	if queued := m.runner.Queued(); len(queued) > 0 {
+		const shown = 60 // bytes
+		notes = append(notes, l.Warning.Paint(look.Plural(len(queued), "message")+" queued: ")+l.Dim.Paint(look.OneLine(queued[0].Text, shown)))
 	}
 	if m.runner.NextTools != nil {
 		notes = append(notes, l.Warning.Paint("tools chosen for this message"))

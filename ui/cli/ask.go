@@ -14,7 +14,6 @@ import (
 	"github.com/triptych/triptych/ui/internal/composer"
 	"github.com/triptych/triptych/ui/internal/config"
 	"github.com/triptych/triptych/ui/internal/console"
-	"github.com/triptych/triptych/ui/internal/turns"
 )
 
 const maxPipedBytes = 16 << 20
@@ -102,7 +101,7 @@ func (a *app) openPlainChat(ctx context.Context) (*session.Conversation, error) 
 
 func readPrompt(ctx context.Context, args []string) (session.Prompt, error) {
 	text := strings.Join(args, " ")
-	prompt, err := turns.Prompt(composer.Draft{Text: text})
+	prompt, err := composer.Draft{Text: text}.Prompt()
 	if err != nil {
 		return session.Prompt{}, err
 	}

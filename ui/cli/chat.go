@@ -149,7 +149,11 @@ func (a *app) alertSequence(text string) string {
 		return "\a"
 	case "desktop":
 		const longest = 200
-		return ansi.Notify("triptych: " + look.OneLine(text, longest))
+		sequence := ansi.Notify("triptych: " + look.OneLine(text, longest))
+		if os.Getenv("TMUX") != "" { // It passes a notification on only if told to, but always a bell.
+			sequence = ansi.TmuxPassthrough(sequence) + "\a"
+		}
+		return sequence
 	}
 	return ""
 }

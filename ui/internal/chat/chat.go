@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/composer"
 	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/markdown"
@@ -130,7 +131,7 @@ func (p *Pane) add(e *session.Entry) {
 	p.register(last)
 	p.spoken = p.spoken || e.Kind != session.KindNote
 	if e.Kind == session.KindPrompt && p.firstPrompt == "" {
-		typed, _ := splitAttachments(e.Message.Content)
+		typed, _ := composer.SplitPrompt(e.Message.Content)
 		p.firstPrompt = look.OneLine(typed, maxTitleBytes)
 	}
 }

@@ -1,13 +1,13 @@
 package chat
 
 import (
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/composer"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/markdown"
 )
@@ -155,7 +155,7 @@ func source(e *session.Entry, of part) (text string, format markdown.Format) {
 	case isWritten(e):
 		return trimStart(e.Message.Content), markdown.Markdown
 	case e.Kind == session.KindPrompt:
-		text, _ = splitAttachments(e.Message.Content)
+		text, _ = composer.SplitPrompt(e.Message.Content)
 	case isCall(e):
 		text = resultText(e)
 		if trimmed := strings.TrimSpace(text); len(text) <= previewBytes && trimmed != "" && strings.ContainsRune("{[", rune(trimmed[0])) {
@@ -206,35 +206,6 @@ func resultText(e *session.Entry) string {
 		return ""
 	}
 	return e.Message.Content
-}
-
-// An attached is a file in a prompt, which shows as a line.
-type attached struct {
-	name string
-	size int
-}
-
-// splitAttachments parts what the user typed from the files that were sent after it.
-func splitAttachments(prompt string) (typed string, files []attached) {
-	const opening, closing = `<attachment name="`, "\n</attachment>"
-	start := 0
-	if !strings.HasSuffix(prompt, closing) {
-		return prompt, nil
-	}
-	if !strings.HasPrefix(prompt, opening) {
-		if start = strings.Index(prompt, "\n\n"+opening); start < 0 {
-			return prompt, nil
-		}
-	}
-	for file := range strings.SplitSeq(strings.TrimLeft(prompt[start:], "\n")[len(opening):], closing+"\n\n"+opening) {
-		quoted, text, found := strings.Cut(file, "\">\n")
-		name, err := strconv.Unquote(`"` + quoted + `"`)
-		if !found || err != nil {
-			return prompt, nil
-		}
-		files = append(files, attached{name, len(strings.TrimSuffix(text, closing))})
-	}
-	return prompt[:start], files
 }
 
 // isOpen reports whether what can fold in an item shows: a reply's reasoning, else its body.

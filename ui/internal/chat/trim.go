@@ -9,6 +9,7 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/composer"
 	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/markdown"
@@ -110,9 +111,9 @@ func (t *trimmer) promptFoot() {
 	if t.it.text(body); t.it.view.rest > 0 {
 		t.line(bar, t.moreText(), "")
 	}
-	_, files := splitAttachments(t.e.Message.Content)
+	_, files := composer.SplitPrompt(t.e.Message.Content)
 	for _, file := range files {
-		t.line(bar, t.l.Accent.Paint("@"+look.OneLine(file.name, maxNameBytes))+t.l.Dim.Paint(" "+look.Bytes(file.size)), "")
+		t.line(bar, t.l.Accent.Paint("@"+look.OneLine(file.Name, maxNameBytes))+t.l.Dim.Paint(" "+look.Bytes(file.Size)), "")
 	}
 	for _, image := range t.e.Message.Images {
 		t.line(bar, t.l.Dim.Paint("["+look.OneLine(image.MIME, maxNameBytes)+", "+look.Bytes(len(image.Data))+"]"), "")

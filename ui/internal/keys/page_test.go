@@ -16,7 +16,8 @@ const pageHead = `# Keys
 
 <!-- Made from ui/internal/keys by "go generate ./ui/internal/keys". Do not edit. -->
 
-The footer shows the keys for what is selected. ´f1´ lists them all, and ´ctrl+p´ runs any by name.
+The footer shows the keys for what is selected. ´f1´, or ´?´ where no text is typed, lists them all, starting with
+those that work there. ´ctrl+p´ runs any by name.
 
 ## Changing a key
 

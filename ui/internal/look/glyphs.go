@@ -18,7 +18,7 @@ type Glyphs struct {
 	Ellipsis                                         string
 	Sep                                              string // between facts on a line, with its spaces
 	Pointer, Quote, Bullet, Bar                      string
-	Up, Down, Left, Right                            string
+	Down, Left, Right                                string
 	H, V, TL, TR, BL, BR, Cross                      string // a box
 	Full                                             string // a whole cell of a timeline's bar
 	Eighths                                          [8]string
@@ -33,7 +33,7 @@ func unicodeGlyphs() Glyphs {
 		Warning: "!", Info: "•", Edited: "✎", Branch: "⇄",
 		Open: "▾", Closed: "▸", Dot: "●", Off: "○", Ellipsis: "…", Sep: " · ",
 		Pointer: "›", Quote: "┆", Bullet: "•", Bar: "▌",
-		Up: "↑", Down: "↓", Left: "←", Right: "→",
+		Down: "↓", Left: "←", Right: "→",
 		H: "─", V: "│", TL: "╭", TR: "╮", BL: "╰", BR: "╯", Cross: "┼",
 		Full: "█", Eighths: [8]string{"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
 		GaugeOn: "▰", GaugeOff: "▱", Thumb: "┃",
@@ -47,7 +47,7 @@ func asciiGlyphs() Glyphs {
 		Warning: "!", Info: "*", Edited: "~", Branch: "=",
 		Open: "v", Closed: ">", Dot: "*", Off: "o", Ellipsis: "...", Sep: " - ",
 		Pointer: ">", Quote: ":", Bullet: "*", Bar: "|",
-		Up: "^", Down: "v", Left: "<", Right: ">",
+		Down: "v", Left: "<", Right: ">",
 		H: "-", V: "|", TL: "+", TR: "+", BL: "+", BR: "+", Cross: "+",
 		Full: "#", Eighths: [8]string{"|", "|", "|", "=", "=", "=", "#", "#"},
 		GaugeOn: "#", GaugeOff: "-", Thumb: "#",
@@ -74,9 +74,12 @@ func (l *Look) Gauge(fraction float64, cells int) string {
 	return strings.Repeat(l.Glyph.GaugeOn, on) + strings.Repeat(l.Glyph.GaugeOff, cells-on)
 }
 
-// Frame is the last step of drawing. In ASCII mode it replaces typographic
-// punctuation, cell for cell, so that messages need not be written twice.
+// Frame is the last step of drawing, and changes no width. In ASCII mode it replaces
+// typographic punctuation, so that messages need not be written twice.
 func (l *Look) Frame(frame string) string {
+	if !byGrapheme.Load() {
+		frame = unjoinEmoji(frame)
+	}
 	if !l.options.ASCII {
 		return frame
 	}

@@ -132,3 +132,15 @@ func TestASCIIGlyphs(t *testing.T) {
 		t.Errorf("not ASCII: %s", all)
 	}
 }
+
+func TestComposedEmojiAreTakenApartCellForCell(t *testing.T) {
+	l := New(themes.Default(true), Options{})
+	for text, want := range map[string]string{
+		"a👩\u200d💻|": "a👩💻|", "⚠\ufe0f|": "⚠|", "👍🏽|": "👍  |", "🏠|": "🏠|",
+		"می\u200dخ\x1b[1m|": "می\u200dخ\x1b[1m|",
+	} {
+		if got := l.Frame(text); got != want || Width(got) != Width(text) {
+			t.Errorf("%q of %d cells is drawn as %q of %d, want %q", text, Width(text), got, Width(got), want)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package look
 import (
 	"strings"
 	"sync/atomic"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
@@ -138,4 +139,31 @@ func Block(lines []string, width, height int) []string {
 		}
 	}
 	return block
+}
+
+// unjoinEmoji takes composed emoji apart, cell for cell. Some terminals compose
+// them without saying so, as tmux does, and the rest of the row would shift.
+func unjoinEmoji(frame string) string {
+	const joiner, asEmoji, toneStart = '\u200d', '\ufe0f', "\xf0\x9f\x8f"
+	if !strings.ContainsRune(frame, joiner) && !strings.ContainsRune(frame, asEmoji) && !strings.Contains(frame, toneStart) {
+		return frame
+	}
+	var plain strings.Builder
+	plain.Grow(len(frame))
+	for frame != "" {
+		size, cells := Next(frame)
+		character := frame[:size]
+		if first, _ := utf8.DecodeRuneInString(character); size > 1 && first != esc && !unicode.IsLetter(first) {
+			character = strings.Map(func(r rune) rune {
+				if r == joiner || r == asEmoji || '\U0001f3fb' <= r && r <= '\U0001f3ff' { // or a skin tone
+					return -1
+				}
+				return r
+			}, character)
+			character = Fit(character, cells)
+		}
+		plain.WriteString(character)
+		frame = frame[size:]
+	}
+	return plain.String()
 }

@@ -103,8 +103,8 @@ func (r *Runner) Conversation() *session.Conversation { return r.conv }
 // Busy implements shell.Chat.
 func (r *Runner) Busy() bool { return r.stop != nil }
 
-// Queued counts the messages that wait for the turn to end.
-func (r *Runner) Queued() int { return len(r.queue) }
+// Queued returns the messages that wait for the turn to end.
+func (r *Runner) Queued() []composer.Draft { return r.queue }
 
 // Agent implements shell.Chat.
 func (r *Runner) Agent() session.Agent { return r.conv.Agent() }
@@ -133,7 +133,7 @@ func (r *Runner) Submit(draft composer.Draft) {
 	conv, tools := r.conv, r.NextTools
 	r.NextTools = nil
 	r.start(func(ctx context.Context, observe func(session.Event)) (session.Result, error) {
-		prompt, err := Prompt(draft)
+		prompt, err := draft.Prompt()
 		if err != nil {
 			return session.Result{}, unsent{draft, err}
 		}
@@ -146,27 +146,6 @@ func (r *Runner) Submit(draft composer.Draft) {
 type unsent struct {
 	draft composer.Draft
 	error
-}
-
-// Prompt turns a draft into a message, reading the files that it mentions.
-func Prompt(draft composer.Draft) (session.Prompt, error) {
-	mentioned, err := draft.Mentioned()
-	prompt := session.Prompt{Text: draft.Text}
-	for _, attachment := range slices.Concat(draft.Attachments, mentioned) {
-		prompt.Images = append(prompt.Images, attachment.Images...)
-		if attachment.Text == "" {
-			continue
-		}
-		if prompt.Text != "" {
-			prompt.Text += "\n\n"
-		}
-		if attachment.Spoken {
-			prompt.Text += attachment.Text
-			continue
-		}
-		prompt.Text += fmt.Sprintf("<attachment name=%q>\n%s\n</attachment>", attachment.Label, attachment.Text)
-	}
-	return prompt, err
 }
 
 type work func(context.Context, func(session.Event)) (session.Result, error)
