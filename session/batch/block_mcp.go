@@ -58,9 +58,6 @@ func readMCPAgentBlock(s *section, b *block, opts Options) {
 		s.fail("model", "%v", err)
 		return
 	}
-	if opts.WrapModel != nil {
-		model = opts.WrapModel(model)
-	}
 
 	b.meaning = fingerprint(b.name, server.URL, name, base, template.SystemPrompt, template.MaxIterations)
 	b.connect = func(pace *pacer) agent {

@@ -82,6 +82,30 @@ func TestAFailedToolIsAWarningAndKeepsSecrets(t *testing.T) {
 	}
 }
 
+func TestACallerCanBringItsOwnProvider(t *testing.T) {
+	server, model := mcptest.New(t), providertest.New(t, providertest.Text("ours"))
+	options := environment()
+	options.OpenModel = func(config provider.Config) (provider.Provider, error) {
+		if config.Provider != "inhouse" {
+			return nil, nil
+		}
+		return provider.New(provider.Config{Model: config.Model, BaseURL: model.URL, APIKey: providertest.Key})
+	}
+	using := func(name string) (*batch.Pipeline, error) {
+		return batch.New(options, batch.Block{Type: "MCPAgentBlock", Config: map[string]any{
+			"block_name": "op", "mcp_server_url": server.URL, "model": name, "input_cols": "q", "output_cols": "trace",
+		}})
+	}
+	_, err := using("elsewhere/m")
+	mentions(t, err, `"elsewhere" is no known provider`)
+	pipeline, err := using("inhouse/m")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, _ := run(t, pipeline, `{"q":"go"}`)
+	equal(t, rows[0].Get("trace.messages.1.content").Str, "ours")
+}
+
 func TestARetriedModelCallRunsNoToolTwice(t *testing.T) {
 	server := mcptest.New(t)
 	model := providertest.New(t, calling("echo"), providertest.Fail(500, "a"), providertest.Fail(429, "b"), providertest.Text("done"))

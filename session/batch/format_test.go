@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/triptych/triptych/session/batch"
+	"github.com/triptych/triptych/session/batch/rowtrace"
 )
 
 const awkwardRows = `{"z":9007199254740993,"q":"a, \"b\"\nc <é>","n":1.50,"nested":{"b":[1,null],"a":{}},"no":null,"on":true}
@@ -93,7 +93,7 @@ func TestATraceIsReadFromEveryFormat(t *testing.T) {
 	for _, format := range []string{".csv", ".json", ".parquet"} {
 		job := newJob(t, "in.jsonl", `{"q":"a"}`+"\n"+`{"q":"b"}`, "out"+format)
 		runFile(t, parse(t, newFlow(t).block()), job)
-		messages, err := batch.ReadTrace(job.Output, 2, "")
+		messages, err := rowtrace.Read(job.Output, 2, "")
 		if err != nil || messages[len(messages)-1].Content != "re: b" {
 			t.Errorf("%s gave %v, %v", format, messages, err)
 		}

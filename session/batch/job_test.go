@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/session/batch"
+	"github.com/triptych/triptych/session/batch/rowtrace"
 )
 
 func column(t *testing.T, job batch.Job, name string) string {
@@ -190,7 +191,7 @@ func TestReadTrace(t *testing.T) {
 		`{"raw":`+strings.TrimSpace(read(t, "../../provider/langflow/testdata/reply.json"))+"}\n"+
 		`{"raw":`+read(t, "../../provider/langgraph/testdata/state.json")+"}", "")
 	for row, want := range map[int]string{1: "user assistant", 3: "user assistant tool assistant", 4: "user assistant tool assistant"} {
-		messages, err := batch.ReadTrace(job.Input, row, "")
+		messages, err := rowtrace.Read(job.Input, row, "")
 		var roles []string
 		for _, message := range messages {
 			roles = append(roles, string(message.Role))
@@ -198,9 +199,9 @@ func TestReadTrace(t *testing.T) {
 		equal(t, []any{strings.Join(roles, " "), err}, "["+want+" <nil>]")
 	}
 	for row, want := range map[int]string{0: "count from 1", 2: "op_error: boom", 5: "it has 4"} {
-		_, err := batch.ReadTrace(job.Input, row, "")
+		_, err := rowtrace.Read(job.Input, row, "")
 		mentions(t, err, want)
 	}
-	_, err := batch.ReadTrace(job.Input, 1, "trac")
+	_, err := rowtrace.Read(job.Input, 1, "trac")
 	mentions(t, err, `did you mean "trace"`)
 }

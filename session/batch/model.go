@@ -25,37 +25,43 @@ func newModel(name, base, key string, opts Options) (provider.Provider, error) {
 			prefix = "anthropic"
 		}
 	}
-	profile, known := profiles.Lookup(prefix)
-	if !known && opts.OwnModel != nil && base == "" && key == "" {
-		if own, err := opts.OwnModel(name); own != nil || err != nil {
-			return own, err
-		}
-	}
-	if !known {
-		var names []string
-		for _, profile := range profiles.Known() {
-			names = append(names, profile.Name)
-		}
-		return nil, fmt.Errorf("%q is no known provider%s", prefix, cmp.Or(suggest.Hint(prefix, names),
-			fmt.Sprintf(" (they are %s); for any other compatible endpoint, write openai/%s and give api_base", strings.Join(names, ", "), name)))
-	}
 	if model == "" {
 		return nil, errors.New("the model's name is missing after the slash")
 	}
-	if base == "" && (profile.Name != "openai" || getenv("OPENAI_BASE_URL") == "") {
-		base = getenv(strings.ToUpper(strings.TrimSuffix(prefix, "_chat")) + "_API_BASE") // LiteLLM's variable
-	}
-
-	client, err := provider.New(provider.Config{
-		Provider: profile.Name, Model: model, BaseURL: base, APIKey: key, Getenv: getenv, Secrets: opts.Secrets,
+	config := provider.Config{
+		Provider: prefix, Model: model, BaseURL: base, APIKey: key, Getenv: getenv, Secrets: opts.Secrets,
 		MaxRetries: -1, // the block's pacer retries
-	})
-	if failure, ok := errors.AsType[*provider.Error](err); ok && failure.Kind == provider.ErrAuth {
+	}
+	profile, known := profiles.Lookup(prefix)
+	if known {
+		if config.Provider = profile.Name; base == "" && (profile.Name != "openai" || getenv("OPENAI_BASE_URL") == "") {
+			config.BaseURL = getenv(strings.ToUpper(strings.TrimSuffix(prefix, "_chat")) + "_API_BASE") // LiteLLM's variable
+		}
+	}
+	var opened provider.Provider
+	var err error
+	if opts.OpenModel != nil {
+		opened, err = opts.OpenModel(config)
+	} else if known {
+		opened, err = provider.New(config)
+	}
+	if failure, ok := errors.AsType[*provider.Error](err); ok && failure.Kind == provider.ErrAuth && len(profile.KeyVars) > 0 {
 		return nil, fmt.Errorf("%s; set %s or give api_key", failure.Message, profile.KeyVars[0])
 	} else if err != nil {
 		return nil, err
+	} else if opened == nil {
+		return nil, unknownProvider(prefix, name)
 	}
-	return client, nil
+	return opened, nil
+}
+
+func unknownProvider(prefix, model string) error {
+	var names []string
+	for _, profile := range profiles.Known() {
+		names = append(names, profile.Name)
+	}
+	return fmt.Errorf("%q is no known provider%s", prefix, cmp.Or(suggest.Hint(prefix, names),
+		fmt.Sprintf(" (they are %s); for any other compatible endpoint, write openai/%s and give api_base", strings.Join(names, ", "), model)))
 }
 
 // pacedModel retries single model calls, so that no tool is run a second time.

@@ -45,12 +45,10 @@ type Options struct {
 	// MCP holds the time limit and HTTP client for MCP servers.
 	MCP mcpconn.Options
 
-	// OwnModel, if set, is asked for a model whose name starts with no known
-	// provider, in a block with no api_base. It returns nil if it has none either.
-	OwnModel func(name string) (provider.Provider, error)
-
-	// WrapModel, if set, is given each block's model and returns the one to call.
-	WrapModel func(provider.Provider) provider.Provider
+	// OpenModel, if set, is called in place of [provider.New] for each block's
+	// model. The Provider in its argument is what stands before the first slash of
+	// the model's name, and may be one of your own. It returns nil if it has no such provider.
+	OpenModel func(provider.Config) (provider.Provider, error)
 
 	// Secrets are more values to keep out of rows, warnings and errors. The
 	// pipeline's own keys and headers are added to them.
@@ -181,7 +179,7 @@ func (p *Pipeline) checkColumns(columns []string) error {
 				p.logf("%s: reading the column %q for %q", b.name, alike[0], read.Name)
 			default:
 				problems = append(problems, p.columnError(b, read, "there is no column %q (there are: %s)%s",
-					read.Name, listed(columns), suggest.Hint(read.Name, columns)))
+					read.Name, rowfile.Listed(columns), suggest.Hint(read.Name, columns)))
 			}
 		}
 		for _, added := range append(slices.Clip(b.adds), b.errorColumn) {
@@ -200,14 +198,6 @@ func (p *Pipeline) columnTaken(b *block, c column) error {
 
 func (p *Pipeline) columnError(b *block, c column, format string, args ...any) error {
 	return &ConfigError{File: p.file, Line: c.line, Block: b.name, Key: c.key, Err: fmt.Errorf(format, args...)}
-}
-
-func listed(names []string) string {
-	const most = 20
-	if len(names) > most {
-		return strings.Join(names[:most], ", ") + ", …"
-	}
-	return strings.Join(names, ", ")
 }
 
 func (p *Pipeline) logf(format string, args ...any) {

@@ -4,19 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/session/batch"
+	"github.com/triptych/triptych/session/table"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/models/catalog"
+	"github.com/triptych/triptych/ui/internal/progress"
 )
 
 func batchCommands(a *app) []*cobra.Command {
 	var job batch.Job
+	var layout table.Options
 	cmd := &cobra.Command{
 		Use:   "batch PIPELINE --input FILE --output FILE",
 		Short: "Run rows through agents",
@@ -35,6 +38,8 @@ func batchCommands(a *app) []*cobra.Command {
 			case cmd.Flags().Changed("limit") && job.Limit < 1:
 				return badUsagef("--limit takes a number of rows from 1 up, not %d", job.Limit)
 			}
+			job.Encoding, job.Delimiter, job.HeaderRow = layout.Encoding, layout.Delimiter, layout.HeaderRow
+			job.NoHeader, job.KeepAllRows = layout.NoHeader, layout.KeepAllRows
 			return a.runBatch(cmd.Context(), args[0], job)
 		},
 	}
@@ -47,15 +52,21 @@ func batchCommands(a *app) []*cobra.Command {
 	flags.BoolVar(&job.Restart, "restart", false, "forget the earlier run, and run every row again")
 	flags.BoolVar(&job.SkipBadRows, "skip-bad-rows", false, "leave out input rows that cannot be read")
 	flags.BoolVar(&job.RawFormulas, "raw-formulas", false, "in CSV output, don't escape what a spreadsheet would run as a formula")
-	flags.StringVar(&job.Encoding, "encoding", "", "the input's encoding, by `NAME`, where it isn't detected")
-	flags.StringVar(&job.Delimiter, "delimiter", "", "the input's separator: one `CHARACTER`, or tab")
-	flags.IntVar(&job.HeaderRow, "header-row", 0, "the `LINE` that holds the column names")
-	flags.BoolVar(&job.NoHeader, "no-header", false, "name the columns column_1, column_2…")
-	flags.BoolVar(&job.KeepAllRows, "keep-all-rows", false, "read rows of units, totals and footnotes as data")
+	tableFlags(cmd, &layout)
 	_ = cmd.MarkFlagRequired("input") // fails only for a flag that doesn't exist
 	cmd.MarkFlagsMutuallyExclusive("update", "restart")
+	return []*cobra.Command{showFlags(cmd, "timeout", "mcp-ca-bundle", "mcp-insecure")}
+}
+
+// tableFlags adds the flags that settle what a CSV file leaves ambiguous.
+func tableFlags(cmd *cobra.Command, options *table.Options) {
+	flags := cmd.Flags()
+	flags.StringVar(&options.Encoding, "encoding", "", "the `NAME` of the file's encoding, such as shift_jis")
+	flags.StringVar(&options.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab, or none")
+	flags.IntVar(&options.HeaderRow, "header-row", 0, "the `LINE` that has the column names")
+	flags.BoolVar(&options.NoHeader, "no-header", false, "there are no names; use column_1, column_2…")
+	flags.BoolVar(&options.KeepAllRows, "keep-all-rows", false, "read rows of units, totals and footnotes as data")
 	cmd.MarkFlagsMutuallyExclusive("header-row", "no-header")
-	return []*cobra.Command{cmd}
 }
 
 func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
@@ -66,48 +77,59 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 	if err != nil {
 		return err
 	}
-	meter := newMeter(a)
-	a.models.local.confirm = meter.confirm
+	meter := progress.NewRows(a.console, a.cfg.ASCII, a.cfg.DebugLLM || a.cfg.DebugTools)
+	a.models.local.confirm = func(ctx context.Context, _, question string) (agreed bool, err error) {
+		meter.Aside(func() { agreed, err = a.confirm(ctx, question) })
+		return agreed, err
+	}
 	pipeline, err := batch.Load(path, batch.Options{
-		LookupEnv: a.cfg.Env.Lookup, Log: meter.log, Secrets: a.secrets, MCP: connections,
-		OwnModel: a.ownModel, WrapModel: a.logModel,
+		LookupEnv: a.cfg.Env.Lookup, Log: meter.Log, Secrets: a.secrets, MCP: connections, OpenModel: a.batchModel,
 	})
 	if err != nil {
 		return badUsage(a.hintAtTrust(err))
 	}
 	if !job.DryRun {
-		job.OnProgress = meter.update
+		job.OnProgress = meter.Update
 	}
-	progress, err := pipeline.RunFile(ctx, job)
-	meter.stop()
+	rows, err := pipeline.RunFile(ctx, job)
+	meter.Stop()
 	if _, refused := errors.AsType[*batch.ConfigError](err); refused {
 		return badUsage(err)
 	}
 	switch {
 	case ctx.Err() != nil && err != nil:
-		a.notify("stopped after %d of %s; the same command goes on from there", progress.Done, look.Plural(progress.Total, "row"))
+		a.notify("stopped after %d of %s; the same command goes on from there", rows.Done, look.Plural(rows.Total, "row"))
 		return err
 	case err != nil:
 		return err
 	case job.DryRun:
-		_, err := fmt.Fprintf(a.stdout, "%s is valid, and would run on %s of %s\n", path, look.Plural(progress.Total, "row"), job.Input)
+		_, err := fmt.Fprintf(a.stdout, "%s is valid, and would run on %s of %s\n", path, look.Plural(rows.Total, "row"), job.Input)
 		return err
 	}
-	a.notify("wrote %s to %s%s", look.Plural(progress.Written, "row"), job.Output, meter.summary())
-	if progress.Failed > 0 {
+	a.notify("wrote %s to %s%s", look.Plural(rows.Written, "row"), job.Output, meter.Summary())
+	if rows.Failed > 0 {
 		return fmt.Errorf("%d of %s failed, each with its reason in a column BLOCK_error; the same command retries only those",
-			progress.Failed, look.Plural(progress.Total, "row"))
+			rows.Failed, look.Plural(rows.Total, "row"))
 	}
 	return nil
 }
 
-// ownModel opens local/NAME, or a model of a provider that config.toml defines.
-func (a *app) ownModel(name string) (provider.Provider, error) {
-	source, model, _ := strings.Cut(name, "/")
-	if _, defined := a.cfg.Providers[source]; !defined && source != catalog.Local {
+// batchModel opens a known provider's model, local/NAME, or a model of a provider that config.toml defines.
+func (a *app) batchModel(wanted provider.Config) (model provider.Provider, err error) {
+	_, known := profiles.Lookup(wanted.Provider)
+	_, defined := a.cfg.Providers[wanted.Provider]
+	switch {
+	case known:
+		model, err = provider.New(wanted)
+	case wanted.BaseURL == "" && wanted.APIKey == "" && (defined || wanted.Provider == catalog.Local):
+		model, err = a.connect(catalog.Choice{Source: wanted.Provider, Model: wanted.Model}, false)
+	default:
 		return nil, nil
 	}
-	return a.connect(catalog.Choice{Source: source, Model: model}, false)
+	if err != nil {
+		return nil, err
+	}
+	return a.logModel(model), nil
 }
 
 // refuseChatFlags keeps a flag that a pipeline would not heed from passing unnoticed.

@@ -33,7 +33,7 @@ type checkOutcome struct {
 	File     string   `json:"file"`
 	Line     int      `json:"line"`
 	Passed   bool     `json:"passed"`
-	Problems []string `json:"problems,omitempty"`
+	Problems []string `json:"problems"`
 }
 
 func (a *app) runChecks(ctx context.Context, paths []string, asJSON bool) error {
@@ -67,7 +67,7 @@ func (a *app) runChecks(ctx context.Context, paths []string, asJSON bool) error 
 		for i := range problems {
 			problems[i] = a.secrets.String(problems[i])
 		}
-		if outcomes[i] = (checkOutcome{check.Name, check.File, check.Line, len(problems) == 0, problems}); !outcomes[i].Passed {
+		if outcomes[i] = (checkOutcome{check.Name, check.File, check.Line, len(problems) == 0, append([]string{}, problems...)}); !outcomes[i].Passed {
 			failed++
 		}
 		if !asJSON {

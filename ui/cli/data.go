@@ -11,7 +11,6 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/data"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
 	"github.com/triptych/triptych/session/table"
-	"github.com/triptych/triptych/ui/internal/config"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/progress"
 )
@@ -51,7 +50,7 @@ func dataCommand(a *app) *cobra.Command {
   triptych data rm flows`,
 	}
 	cmd.AddCommand(dataAddCommand(a), list, remove)
-	return showFlags(cmd, config.GroupToolsets)
+	return showFlags(cmd, "embedding-model", "backend")
 }
 
 func dataAddCommand(a *app) *cobra.Command {
@@ -79,11 +78,7 @@ func dataAddCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&replace, "replace", false, "drop all that the data set holds now")
-	flags.StringVar(&options.Encoding, "encoding", "", "the file's `ENCODING`, such as shift_jis")
-	flags.StringVar(&options.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab, or none")
-	flags.IntVar(&options.HeaderRow, "header-row", 0, "the `LINE` that has the column names")
-	flags.BoolVar(&options.NoHeader, "no-header", false, "there are no names; use column_1, column_2…")
-	flags.BoolVar(&options.KeepAllRows, "keep-all-rows", false, "read rows of units, totals and footnotes as data")
+	tableFlags(cmd, &options)
 	flags.StringVar(&options.Decimal, "decimal", "", "the decimal `MARK`: point or comma")
 	flags.StringVar(&options.DateOrder, "date-order", "", "the `ORDER` in dates such as 01/02/2024: dmy or mdy")
 	flags.StringArrayVar(&options.Text, "text", nil, "keep this `COLUMN` as text (repeatable)")

@@ -16,8 +16,8 @@ import (
 
 const shownGroups = "flag-groups"
 
-// showFlags picks the groups of settings flags that the help of cmd and its
-// subcommands lists. Every command accepts them all.
+// showFlags picks the settings flags, by group or by name, that the help of cmd
+// and its subcommands lists. Every command accepts them all.
 func showFlags(cmd *cobra.Command, groups ...string) *cobra.Command {
 	if cmd.Annotations == nil {
 		cmd.Annotations = map[string]string{}
@@ -31,7 +31,26 @@ func groupsOf(cmd *cobra.Command) []string {
 	if !found && cmd.HasParent() && cmd.Parent().HasParent() {
 		return groupsOf(cmd.Parent())
 	}
+	if cmd.Name() == "completion" {
+		return nil
+	}
 	return append(config.SplitList(groups), config.GroupGeneral)
+}
+
+// helpCommand is cobra's, except that an unknown command is bad usage.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "help [COMMAND]", Hidden: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			about, rest, err := cmd.Root().Find(args)
+			if err = cmp.Or(err, refuseUnknownCommand(about, rest)); err != nil && about.HasSubCommands() {
+				return err
+			}
+			about.InitDefaultHelpFlag()
+			about.InitDefaultVersionFlag()
+			return about.Help()
+		},
+	}
 }
 
 // examplesOf returns a command's own examples, else those of its parent's that run it.
@@ -40,7 +59,7 @@ func examplesOf(cmd *cobra.Command) string {
 		return cmd.Example
 	}
 	lines := slices.DeleteFunc(strings.Split(cmd.Parent().Example, "\n"), func(line string) bool {
-		return !strings.Contains(line+" ", cmd.CommandPath()+" ")
+		return !strings.Contains(strings.ReplaceAll(line, ")", " ")+" ", cmd.CommandPath()+" ")
 	})
 	return strings.Join(lines, "\n")
 }
@@ -65,29 +84,57 @@ func printHelp(cmd *cobra.Command, _ []string) {
 		fmt.Fprintf(out, "\nExamples:\n%s\n", examples)
 	}
 
-	cmd.Flags().SortFlags = false
-	printFlags(out, "Flags", cmd.Flags(), "")
-	settings := cmd.Root().PersistentFlags()
-	settings.SortFlags = false
-	for _, group := range groupsOf(cmd) {
-		printFlags(out, group+" flags", settings, group)
+	shown := groupsOf(cmd)
+	printFlags(out, "Flags", cmd.Flags(), func(flag *pflag.Flag, group string) bool {
+		return group == "" || !slices.Contains(shown, group) && (slices.Contains(shown, flag.Name) || mentions(cmd, flag))
+	})
+	for _, title := range shown {
+		printFlags(out, title+" flags", cmd.Root().PersistentFlags(), func(_ *pflag.Flag, group string) bool { return group == title })
 	}
 }
 
-// printFlags lists one group of settings flags, or for "" a command's own.
-func printFlags(out io.Writer, title string, flags *pflag.FlagSet, group string) {
-	fmt.Fprintf(out, "\n%s:\n", title)
+// mentions reports whether a command's own description or examples name a flag, which its help must then explain.
+func mentions(cmd *cobra.Command, flag *pflag.Flag) bool {
+	if cmd.HasSubCommands() {
+		return false
+	}
+	text := cmd.Short + " " + cmd.Long
+	for line := range strings.Lines(examplesOf(cmd)) {
+		if strings.HasPrefix(line, "  "+cmd.CommandPath()+" ") {
+			own, _, _ := strings.Cut(line, "&&")
+			text += " " + own
+		}
+	}
+	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \n,.;()", r) }), "--"+flag.Name)
+}
+
+// printFlags lists the flags that pass, if any. The group of a command's own flag is "".
+func printFlags(out io.Writer, title string, flags *pflag.FlagSet, passes func(flag *pflag.Flag, group string) bool) {
+	heading := "\n" + title + ":\n"
+	flags.SortFlags = false
 	flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden || strings.Join(flag.Annotations[config.AnnotationGroup], "") != group {
+		if flag.Hidden || !passes(flag, strings.Join(flag.Annotations[config.AnnotationGroup], "")) {
 			return
 		}
-		arg, help := pflag.UnquoteUsage(flag)
-		if named := flag.Annotations[config.AnnotationArg]; named != nil {
-			arg = named[0]
-		}
-		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) {
-			help += " (default " + flag.DefValue + ")"
-		}
-		fmt.Fprintf(out, "  --%s %s\t%s\n", flag.Name, arg, help)
+		placeholder, help := describeFlag(flag)
+		fmt.Fprintf(out, "%s  --%s %s\t%s\n", heading, flag.Name, placeholder, help)
+		heading = ""
 	})
+}
+
+// describeFlag returns what stands for a flag's value, and its help with its default.
+func describeFlag(flag *pflag.Flag) (placeholder, help string) {
+	placeholder, help = pflag.UnquoteUsage(flag)
+	if named := flag.Annotations[config.AnnotationArg]; named != nil {
+		placeholder = named[0]
+	}
+	switch {
+	case flag.Name == "help":
+		help = "show this help"
+	case flag.Name == "version":
+		help = "print the version"
+	case !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue):
+		help += " (default: " + flag.DefValue + ")"
+	}
+	return placeholder, help
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
 	"github.com/triptych/triptych/provider/suggest"
-	"github.com/triptych/triptych/ui/internal/config"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/progress"
 )
@@ -65,7 +64,7 @@ func knowledgeCommand(a *app) *cobra.Command {
   triptych knowledge rm manuals`,
 	}
 	cmd.AddCommand(add, list, remove)
-	return showFlags(cmd, config.GroupToolsets)
+	return showFlags(cmd, "embedding-model", "backend")
 }
 
 func (a *app) addKnowledge(ctx context.Context, service knowledge.Service, base string, paths []string, asJSON bool) error {

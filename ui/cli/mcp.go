@@ -23,15 +23,15 @@ func mcpCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Use MCP servers with no model, and keep the server list",
-		Example: `  triptych mcp list --json
+		Example: `  triptych mcp add plant http://127.0.0.1:3000/mcp
+  triptych mcp import                # from Claude, Cursor, VS Code and others
+  triptych mcp list --json
+  triptych mcp tools --mcp ./server.py --tools 'dp-*'
+  triptych mcp call --mcp ./server.py dp-get '{"point":"P2.FLOW"}'
   triptych mcp resources --mcp ./server.py
   triptych mcp prompts --mcp ./server.py
   triptych mcp logout tickets
-  triptych mcp remove tickets
-  triptych mcp tools --mcp ./server.py
-  triptych mcp call --mcp ./server.py dp-get '{"point":"P2.FLOW"}'
-  triptych mcp add plant http://127.0.0.1:3000/mcp
-  triptych mcp import                # from Claude, Cursor, VS Code and others`,
+  triptych mcp remove tickets`,
 	}
 	cmd.AddCommand(
 		mcpListCommand(a), mcpToolsCommand(a), mcpCallCommand(a), mcpResourcesCommand(a), mcpReadCommand(a), mcpPromptsCommand(a), mcpPromptCommand(a),

@@ -124,10 +124,9 @@ func pairs(flag string, words []string, separators string) (table map[string]str
 
 func mcpRemoveCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "remove NAME",
-		Aliases: []string{"rm"},
-		Short:   "Take a server out of the saved list",
-		Args:    cobra.ExactArgs(1),
+		Use:   "remove NAME",
+		Short: "Take a server out of the saved list",
+		Args:  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			list, err := a.roster.Stored().Read()
 			if err != nil {

@@ -71,7 +71,7 @@ func (a *app) runMCPImport(ctx context.Context, paths []string, dryRun bool) err
 	if err := a.roster.Stored().Add(taken...); err != nil {
 		return err
 	}
-	a.notify("added %s to %s; `triptych mcp list` tries them", count, stored.Path)
+	a.notify("added %s to %s; `triptych mcp list` tries %s", count, stored.Path, english.PluralWord(len(taken), "it", "them"))
 	return failed
 }
 

@@ -64,7 +64,7 @@ func mcpReadCommand(a *app) *cobra.Command {
 		Short: "Print a resource",
 		Long:  "Prints a resource. To a pipe or file its bytes are exact. SERVER/URI names the server to ask.",
 		Example: `  triptych mcp read plant://manual
-  triptych mcp read plant/plant://charts/P2.png > chart.png`,
+  triptych mcp read plant/plant://manual > manual.md`,
 		Args: cobra.ExactArgs(1),
 	}
 	asJSON := jsonFlag(cmd, "print the raw result")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
-	"github.com/triptych/triptych/ui/internal/config"
 )
 
 func memoryCommand(a *app) *cobra.Command {
@@ -53,7 +52,7 @@ func memoryCommand(a *app) *cobra.Command {
   triptych memory rm --all`,
 	}
 	cmd.AddCommand(list, remove)
-	return showFlags(cmd, config.GroupToolsets)
+	return showFlags(cmd, "backend")
 }
 
 func (a *app) memoryScope() memory.Scope { return memory.Scope{Name: memory.Default, User: a.cfg.User} }

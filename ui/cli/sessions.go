@@ -43,7 +43,7 @@ func limitFlag(cmd *cobra.Command, most uint, things string) func() int {
 }
 
 func sessionsListCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the chats, the last used first", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List the chats, the last used first", Args: cobra.NoArgs}
 	asJSON, limit := jsonFlag(cmd, "print an array of objects"), limitFlag(cmd, 0, "chats")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		list, err := a.store().List(cmd.Context(), a.cfg.User, limit())
@@ -145,7 +145,7 @@ func sessionsRenameCommand(a *app) *cobra.Command {
 
 func sessionsRemoveCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use: "rm ID…", Aliases: []string{"remove", "delete"}, Short: "Delete chats, asking first unless --yes",
+		Use: "rm ID…", Short: "Delete chats, asking first unless --yes",
 		Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeChat,
 		RunE: func(cmd *cobra.Command, ids []string) error { return a.removeChats(cmd.Context(), ids) },
 	}

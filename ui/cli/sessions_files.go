@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn/textfile"
-	"github.com/triptych/triptych/session/batch"
+	"github.com/triptych/triptych/session/batch/rowtrace"
 	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/chats"
 	"github.com/triptych/triptych/ui/internal/console"
@@ -105,12 +105,12 @@ func holdsRows(path string) bool {
 	if slices.Contains([]string{".jsonl", ".ndjson", ".csv", ".parquet"}, strings.ToLower(filepath.Ext(path))) {
 		return true
 	}
-	_, err := batch.ReadTrace(path, 1, "")
+	_, err := rowtrace.Read(path, 1, "")
 	return err == nil
 }
 
 func readRow(path string, row int, column string) (store.Chat, error) {
-	messages, err := batch.ReadTrace(path, row, column)
+	messages, err := rowtrace.Read(path, row, column)
 	if err != nil {
 		return store.Chat{}, err
 	}

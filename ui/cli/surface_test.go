@@ -55,9 +55,6 @@ func TestCommandsAndFlagsMatchTheirListing(t *testing.T) {
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
-		if cmd.Name() == "completion" {
-			return
-		}
 		if cmd.Short == "" || examplesOf(cmd) == "" {
 			t.Errorf("%s lacks a summary or an example", cmd.CommandPath())
 		}

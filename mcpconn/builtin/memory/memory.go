@@ -30,7 +30,7 @@ type Draft struct {
 type Item struct {
 	ID int64 `json:"id"`
 	Draft
-	CreatedAt time.Time `json:"created_at"`
+	CreatedAt time.Time `json:"created"`
 	Duplicate bool      `json:"duplicate,omitempty"` // Add found it there already
 	Score     float64   `json:"score,omitempty"`     // in a search's results
 }

@@ -289,13 +289,13 @@ components:
   schemas:
     Item:
       type: object
-      required: [id, content, tags, created_at]
+      required: [id, content, tags, created]
       properties:
         id: { type: integer }
         content: { type: string }
         tags: *strings
         importance: { type: number }
-        created_at: { type: string, format: date-time }
+        created: { type: string, format: date-time }
         duplicate: { type: boolean, description: It was there already }
         score: { type: number }
     Base:

@@ -1,15 +1,14 @@
-package cli
+package progress
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/triptych/triptych/session/batch"
+	"github.com/triptych/triptych/ui/internal/console"
 	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/progress"
 )
 
 const (
@@ -17,26 +16,27 @@ const (
 	lineEvery = 5 * time.Second
 )
 
-// A meter shows a batch's progress on stderr: as a bar that warnings scroll
+// Rows shows a batch's progress on stderr: as a bar that warnings scroll
 // above, or off a terminal as a plain line now and then.
-type meter struct {
-	app   *app
-	drawn bool // as a bar
+type Rows struct {
+	console *console.Console
+	drawn   bool // as a bar
 
 	mu       sync.Mutex
-	bar      progress.Bar
+	bar      Bar
 	progress batch.Progress
 	started  time.Time // zero until the checks are done
 	timer    *time.Timer
 	stopped  bool
 }
 
-func newMeter(a *app) *meter {
-	// Debug output would tear the bar.
-	return &meter{app: a, bar: progress.Bar{ASCII: a.cfg.ASCII}, drawn: progress.Visible() && !a.cfg.DebugLLM && !a.cfg.DebugTools}
+// NewRows draws no bar beside debug output, which would tear it.
+func NewRows(on *console.Console, ascii, debugging bool) *Rows {
+	return &Rows{console: on, bar: Bar{ASCII: ascii}, drawn: Visible() && !debugging}
 }
 
-func (m *meter) update(progress batch.Progress) {
+// Update takes the latest figures; the first ones start the clock.
+func (m *Rows) Update(progress batch.Progress) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.progress = progress; m.started.IsZero() {
@@ -45,7 +45,7 @@ func (m *meter) update(progress batch.Progress) {
 	}
 }
 
-func (m *meter) tick() {
+func (m *Rows) tick() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.stopped {
@@ -58,23 +58,19 @@ func (m *meter) tick() {
 	}
 }
 
-func (m *meter) log(line string) {
+// Log prints a warning above the bar.
+func (m *Rows) Log(line string) { m.Aside(func() { m.console.Notify("%s", line) }) }
+
+// Aside holds the bar back while something else uses the terminal.
+func (m *Rows) Aside(use func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.bar.Clear()
-	m.app.notify("%s", line)
+	use()
 }
 
-// confirm holds the bar back while the user is asked.
-func (m *meter) confirm(ctx context.Context, _, question string) (bool, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.bar.Clear()
-	return m.app.confirm(ctx, question)
-}
-
-// stop leaves the final figures on a line of their own.
-func (m *meter) stop() {
+// Stop leaves the final figures on a line of their own.
+func (m *Rows) Stop() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.stopped = true; m.started.IsZero() {
@@ -86,11 +82,11 @@ func (m *meter) stop() {
 	m.bar.Keep()
 }
 
-func (m *meter) show() {
+func (m *Rows) show() {
 	if figures := describeProgress(m.progress, time.Since(m.started)); m.drawn {
 		m.bar.Show(float64(m.progress.Done)/float64(max(m.progress.Total, 1)), figures)
 	} else {
-		fmt.Fprintln(m.app.stderr, figures)
+		fmt.Fprintln(m.console.Err, figures)
 	}
 }
 
@@ -111,8 +107,8 @@ func describeProgress(p batch.Progress, elapsed time.Duration) string {
 	return strings.Join(parts, ", ")
 }
 
-// summary ends the sentence that says what was written.
-func (m *meter) summary() string {
+// Summary ends the sentence that says what was written.
+func (m *Rows) Summary() string {
 	text := " in " + look.Duration(time.Since(m.started))
 	if m.progress.Reused > 0 {
 		text += fmt.Sprintf("; %d came from an earlier run", m.progress.Reused)

@@ -1,4 +1,5 @@
-package batch
+// Package rowtrace finds the conversation in a row that a pipeline wrote. It is no API.
+package rowtrace
 
 import (
 	"encoding/json"
@@ -15,10 +16,10 @@ import (
 	"github.com/triptych/triptych/session/table"
 )
 
-// ReadTrace returns the conversation in one row of a pipeline's output, counted
+// Read returns the conversation in one row of a pipeline's output, counted
 // from 1. It may be an MCPAgentBlock's trace, a remote agent's raw reply or a
 // list of messages. With no column named, it is the last that holds one.
-func ReadTrace(path string, row int, column string) (session.Messages, error) {
+func Read(path string, row int, column string) (session.Messages, error) {
 	found, err := readRow(path, row)
 	if err != nil {
 		return nil, err
@@ -42,13 +43,13 @@ func ReadTrace(path string, row int, column string) (session.Messages, error) {
 	slices.Reverse(names)
 	switch {
 	case column != "" && !slices.Contains(names, column):
-		return nil, fmt.Errorf("%s: row %d has no column %q (there are: %s)%s", path, row, column, listed(names), suggest.Hint(column, names))
+		return nil, fmt.Errorf("%s: row %d has no column %q (there are: %s)%s", path, row, column, rowfile.Listed(names), suggest.Hint(column, names))
 	case len(failures) > 0:
 		return nil, fmt.Errorf("%s: row %d failed before it had a trace: %s", path, row, strings.Join(failures, "; "))
 	case column != "":
 		return nil, fmt.Errorf("%s: row %d has no trace in column %q", path, row, column)
 	}
-	return nil, fmt.Errorf("%s: row %d has no trace in any column (there are: %s)", path, row, listed(names))
+	return nil, fmt.Errorf("%s: row %d has no trace in any column (there are: %s)", path, row, rowfile.Listed(names))
 }
 
 func readRow(path string, number int) (rowfile.Row, error) {
