@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -32,4 +33,19 @@ func TestABrokenEnvFileNamesItsLineAndNoKey(t *testing.T) {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
+}
+
+func FuzzTypedFiles(f *testing.F) {
+	f.Add("set A=1 # a\nb-c='x'\r$env:D=\"${A}\"", 1)
+	f.Add("```\n- a:\u00a0“b”\xe9", 2)
+	f.Fuzz(func(t *testing.T, text string, line int) {
+		if _, err := ParseEnv(".env", text); err != nil && !strings.HasPrefix(err.Error(), ".env:") {
+			t.Errorf("the error names no file: %v", err)
+		}
+		parser := fmt.Errorf("line %d: a fault", line)
+		_, toml := TOMLFault(text, line, parser)
+		if _, yaml := YAMLFault(text, parser); toml == "" || yaml == "" {
+			t.Errorf("no cause: %q, %q", toml, yaml)
+		}
+	})
 }

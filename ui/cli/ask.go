@@ -61,6 +61,7 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 	printer := a.console.Turn(console.TurnOptions{Hub: chat.Agent().Hub, HideAnswer: asJSON, HideReasoning: a.cfg.NoReasoning})
 	result, err := chat.Send(ctx, prompt, printer.Observe)
 	printErr := printer.Err()
+	a.noteMisspeltTools(chat.Agent().Hub.Tools())
 	if asJSON {
 		output := askOutput{
 			Messages: result.Messages, Iterations: result.Iterations, MaxIterationsReached: result.MaxIterationsReached,

@@ -40,7 +40,11 @@ func groupsOf(cmd *cobra.Command) []string {
 // helpCommand is cobra's, except that an unknown command is bad usage.
 func helpCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "help [COMMAND]", Hidden: true,
+		Use: "help [COMMAND]", Short: "Show a command's help", Hidden: true,
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			about, _, _ := cmd.Root().Find(args) // at worst the root
+			return commandNames(about), cobra.ShellCompDirectiveNoFileComp
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			about, rest, err := cmd.Root().Find(args)
 			if err = cmp.Or(err, refuseUnknownCommand(about, rest)); err != nil && about.HasSubCommands() {

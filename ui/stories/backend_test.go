@@ -101,8 +101,8 @@ func TestKeysFromTheSettingsOverTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	host := storytest.New(t)
-	certificate := host.Write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw})))
-	host.Write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
+	certificate := host.Write(host.ConfigDir+"/cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw})))
+	host.Write(host.ConfigDir+"/key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
 	host.Configure("[serve]\ntls_cert = 'cert.pem'\ntls_key = 'key.pem'\n[[serve.keys]]\nname = 'sales'\nkey_env = 'SALES_KEY'\n")
 	host.Env["SALES_KEY"] = "the-key-of-sales"
 	home := startBackend(t, host).client(t)

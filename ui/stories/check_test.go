@@ -42,7 +42,7 @@ func TestCheckCallsNothingThatItWasNotMeantTo(t *testing.T) {
 	home.Run("mcp", "check", "checks.yaml").Exits(1).Prints(`no server is called "staging"`)
 
 	home.Write("typo.yaml", "- tool: echo\n- tool: echo\n  expcet: {}\n")
-	home.Run("mcp", "check", "typo.yaml").Exits(2).Says("typo.yaml", "line 3", `"expect"`)
+	home.Run("mcp", "check", "typo.yaml").Exits(2).Says("typo.yaml", "typo.yaml:3", `"expect"`)
 	home.Run("mcp", "check", "absent.yaml").Exits(2).Says("absent.yaml")
 	if calls := tools.Calls(); len(calls) != 0 {
 		t.Errorf("the server got %v", calls)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/suggest"
 )
 
@@ -118,7 +119,24 @@ func (c *Config) Doubts(keyVariables []string) []string {
 	if hint := suggest.Hint(c.ReasoningEffort, Efforts); hint != "" && !slices.Contains(Efforts, c.ReasoningEffort) {
 		doubts = append(doubts, fmt.Sprintf("%s is %q, which is sent as it is%s", c.Source("reasoning_effort"), c.ReasoningEffort, hint))
 	}
+	if hint := c.misspeltProvider(); hint != "" {
+		doubts = append(doubts, fmt.Sprintf("%s names no provider, so %q is taken for a model of OpenAI's%s", c.Source("model"), c.Model, hint))
+	}
 	return doubts
+}
+
+// misspeltProvider returns a hint if the model's prefix is close to a provider's name, and no endpoint is set.
+func (c *Config) misspeltProvider() string {
+	prefix, _, prefixed := strings.Cut(c.Model, "/")
+	names := append(slices.Sorted(maps.Keys(c.Providers)), "local")
+	_, known := profiles.Lookup(prefix)
+	if !prefixed || known || slices.Contains(names, prefix) || c.APIBase+c.ModelProvider+c.AzureEndpoint+c.Env.Get("OPENAI_BASE_URL") != "" {
+		return ""
+	}
+	for _, profile := range profiles.Known() {
+		names = append(names, profile.Name)
+	}
+	return suggest.Hint(prefix, names)
 }
 
 // FromFlag reports whether the setting with this config.toml key was given as a flag.

@@ -176,8 +176,14 @@ func TestSlipsThatParseAreDoubted(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
-	if got := mustLoad(t, testDirs(t, nil), "--reasoning-effort", "hihg").Doubts(nil); len(got) != 1 || !strings.Contains(got[0], `did you mean "high"`) {
-		t.Errorf("got %q", got)
+	for flags, want := range map[string]string{
+		"--reasoning-effort hihg": `did you mean "high"`, "--reasoning-effort xhigh": "",
+		"--model olama/m": `did you mean "ollama"`, "--model ollama/m": "", "--model olama/m --api-base http://127.0.0.1:1": "",
+	} {
+		got := strings.Join(mustLoad(t, testDirs(t, nil), strings.Fields(flags)...).Doubts(nil), "")
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", flags, got, want)
+		}
 	}
 }
 
