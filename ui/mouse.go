@@ -2,10 +2,13 @@ package ui
 
 import (
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/ui/internal/frame"
+	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/shell"
 )
 
@@ -55,6 +58,9 @@ func (m *Model) mouse(msg tea.MouseMsg) {
 		return
 	}
 	if kind == shell.Press {
+		if y >= m.layout.Body().Height {
+			m.pressHint(m.drawn.status, x)
+		}
 		m.drag = m.press(x, y)
 	}
 	switch d := &m.drag; {
@@ -93,9 +99,25 @@ func (m *Model) selectOrClick(kind shell.MouseKind, at frame.Cell) {
 			joint = wrapper.Joint
 		}
 		m.s.Copy(d.selection.Text(joint))
-	case d.view == m.listener(): // unless a dialog has opened or closed since
+	case d.view != m.listener(): // A dialog has opened or closed since.
+	case d.view == m.s.Top() && d.pressed.Y == d.inside.Height-1 && m.pressHint(d.view.Lines(d.inside.Width, d.inside.Height)[d.pressed.Y], d.pressed.X):
+	default:
 		d.send(shell.Press, d.pressed)
 	}
+}
+
+// pressHint presses the key whose hint a line shows at column x, and reports whether there was one.
+func (m *Model) pressHint(line string, x int) bool {
+	line = " " + look.Strip(line)
+	for _, hint := range m.hints() {
+		text := hint.Key + " " + hint.Text
+		before, _, shown := strings.Cut(line, " "+text)
+		if key, err := keys.Parse(hint.Key); shown && err == nil && x >= look.Width(before) && x < look.Width(before+text) {
+			m.key(key)
+			return true
+		}
+	}
+	return false
 }
 
 // under finds the view at a cell. Beside a dialog the wheel still scrolls the panes.

@@ -18,6 +18,7 @@ type drawn struct {
 	boxes   [frame.Parts]frame.Rect
 	dialog  frame.Rect
 	popup   frame.Rect
+	status  string
 	tabEnds [frame.Parts]int // the column after each tab's name
 }
 
@@ -71,7 +72,8 @@ func (m *Model) View() tea.View {
 		m.canvas.Cover(place(open, m.drawn.dialog, l.Title.Paint(open.Title())), width)
 	}
 	if m.layout.Body().Height < height {
-		m.canvas.SetRow(height-1, status.Line(m.s, m.facts(), m.hints(), width))
+		m.drawn.status = status.Line(m.s, m.facts(), m.hints(), width)
+		m.canvas.SetRow(height-1, m.drawn.status)
 	}
 	view.Content = l.Frame(m.canvas.String())
 	return view
@@ -141,8 +143,8 @@ func (m *Model) tabs() string {
 			tabs += m.paneName(part, "["+part.Name()+"]")
 		} else {
 			tabs += m.s.Look.Dim.Paint(part.Name())
-			if part == frame.Servers && m.servers.Failed() > 0 {
-				tabs += " " + m.s.Look.Error.Paint(m.s.Look.Glyph.Failed)
+			if part == frame.Servers {
+				tabs += m.servers.Mark()
 			}
 		}
 		m.drawn.tabEnds[part] = frame.TitleX + look.Width(tabs) + 1

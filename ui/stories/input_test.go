@@ -58,3 +58,12 @@ func TestTheCursorFollowsWideCharacters(t *testing.T) {
 		return visible && y == row && x == left+len("at:")+6
 	})
 }
+
+func TestAnEditorThatFailsLeavesThePrompt(t *testing.T) {
+	t.Parallel()
+	for editor, want := range map[string]string{"nonesuch --wait": "nonesuch was not found", "false": "the text stays as it was"} {
+		home := storytest.New(t)
+		home.Env["VISUAL"] = editor
+		home.Screen().See("Servers").Type("a draft").Press("ctrl+g").See(want, "> a draft")
+	}
+}

@@ -112,3 +112,8 @@ func TestHelpOpensOnTheKeysThatWorkHere(t *testing.T) {
 	screen.Press("shift+tab", "ctrl+d", "?").See("Restart the server", "Moving in panes").Press("?").Gone("Restart the server")
 	screen.Press("w").See("Wire", "y copy").Press("f1").See("Clear the view").Press("esc").Gone("Clear the view").See("Wire")
 }
+
+func TestAFailedServerShowsOnItsTab(t *testing.T) {
+	t.Parallel()
+	storytest.New(t).ScreenIn(storytest.Terminal{Width: 80, Height: 24}, "--mcp", "gone=nonesuch").See("Servers ✗", "gone failed").Quit()
+}

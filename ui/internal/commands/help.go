@@ -60,7 +60,7 @@ func drawHelp(l *look.Look, sections []helpSection, width int) (lines []string) 
 	for _, section := range sections {
 		column := min(18, width/3)
 		for _, row := range section.rows {
-			column = max(column, min(look.Width(row[0])+4, width*3/7))
+			column = max(column, min(look.Width(row[0])+4, width/3+2))
 		}
 		lines = append(lines, l.Title.Paint(section.title))
 		for _, row := range section.rows {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/shell"
 	"github.com/triptych/triptych/ui/internal/shell/shelltest"
 )
 
@@ -166,7 +167,8 @@ func TestOtherQuestions(t *testing.T) {
 			redirect, _ = d.Authorize(t.Context(), mcpconn.Authorization{Server: "plant", URL: "https://id.example/authorize"})
 		}()
 		d.answer("p")
-		d.Type("http://localhost/done").Press("enter").See("no code=").Type("?code=7").Press("enter")
+		d.Press("esc").Shell.Top().(shell.Paster).Paste("http://localhost/done")
+		d.Press("enter").See("no code=").Type("?code=7").Press("enter")
 		if d.wait(0); redirect != "http://localhost/done?code=7" {
 			t.Fatal(redirect)
 		}

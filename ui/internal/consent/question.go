@@ -28,7 +28,8 @@ type question struct {
 	bodyY   int
 	scope   keys.Scope
 	answers map[keys.Action]func()
-	closed  func() // however it ends
+	pasted  func(text string) // may be nil
+	closed  func()            // however it ends
 	deaf    func() bool
 }
 
@@ -55,6 +56,12 @@ func (q *question) Deaf() bool          { return q.deaf() }
 func (q *question) Closed()             { q.closed() }
 func (q *question) Joint(y int) string  { return q.body.Joint(y - q.bodyY) }
 func (q *question) Mouse(m shell.Mouse) { q.body.Mouse(m) }
+
+func (q *question) Paste(text string) {
+	if q.pasted != nil {
+		q.pasted(text)
+	}
+}
 
 func (q *question) Key(key tea.KeyPressMsg) bool {
 	action := q.s.Keys.Action(q.scope, key)

@@ -80,16 +80,17 @@ func (a *Asker) Authorize(ctx context.Context, signIn mcpconn.Authorization) (re
 	q.note = "This closes once you have signed in. If your browser is on another machine, it ends on a page that does not load: paste that page's address here."
 	redirect, err = ask(ctx, a, q.Title(), func(reply func(string)) shell.Dialog {
 		q.closed = func() { reply("") }
+		q.pasted = func(text string) {
+			dialog.OpenInput(a.s, dialog.InputSpec{
+				Title: q.title, Note: "The address that your browser ended on:", Check: checkRedirect,
+				Submit: func(address string) { with(q, reply, strings.TrimSpace(address))() },
+			}).Paste(text)
+		}
 		q.answers = map[keys.Action]func(){
 			keys.LinkOpen:    func() { a.s.Browse(signIn.URL) },
 			keys.LinkCopy:    func() { a.s.Copy(signIn.URL) },
 			keys.LinkDecline: with(q, reply, ""),
-			keys.LinkPaste: func() {
-				dialog.OpenInput(a.s, dialog.InputSpec{
-					Title: q.title, Note: "The address that your browser ended on:", Check: checkRedirect,
-					Submit: func(address string) { with(q, reply, strings.TrimSpace(address))() },
-				})
-			},
+			keys.LinkPaste:   func() { q.pasted("") },
 		}
 		return q.open(a.s)
 	})

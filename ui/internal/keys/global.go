@@ -24,16 +24,6 @@ const (
 	Redraw        Action = "global.redraw"
 )
 
-// Tools is the /tools dialog.
-const Tools Scope = "tools"
-
-// The actions of /tools.
-const (
-	ToolsToggle Action = "tools.toggle"
-	ToolsAll    Action = "tools.toggle_all"
-	ToolsSpan   Action = "tools.next_message"
-)
-
 func globalKeys() []Section {
 	return []Section{{Scope: Global, Title: "Everywhere", Typing: true, Bindings: []Binding{
 		bind(Stop, "Close what is open, else stop the turn", "", "esc"),
@@ -53,9 +43,5 @@ func globalKeys() []Section {
 		bind(Widen, "Widen the conversation", "", "alt+."),
 		bind(Narrow, "Narrow the conversation", "", "alt+,"),
 		bind(Redraw, "Draw the screen again", "", "ctrl+l"),
-	}}, {Scope: Tools, Title: "Choosing tools", Inherits: Picker, Typing: true, Dialog: true, Bindings: []Binding{
-		bind(ToolsToggle, "Switch the tool on or off", "on/off", "tab"),
-		bind(ToolsAll, "Switch all tools off, or all on", "all", "ctrl+x"),
-		bind(ToolsSpan, "Choose for the next message only, or for the chat", "next message", "ctrl+t"),
 	}}}
 }

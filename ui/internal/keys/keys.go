@@ -41,7 +41,7 @@ type Section struct {
 func table() []Section {
 	return slices.Concat(
 		globalKeys(), inputKeys(), listKeys(), conversationKeys(), traceKeys(), serversKeys(),
-		consentKeys(), formKeys(), dialogKeys(), chatsKeys(), modelsKeys(),
+		consentKeys(), formKeys(), dialogKeys(), chatsKeys(), modelsKeys(), toolsKeys(),
 	)
 }
 

@@ -19,20 +19,30 @@ type frameKey struct {
 	spinner             string
 }
 
-// Failed counts the servers that have failed.
-func (p *Pane) Failed() (failed int) {
+func (p *Pane) count(state mcpconn.State) (n int) {
 	for _, s := range p.servers {
-		if s.State == mcpconn.StateFailed {
-			failed++
+		if s.State == state {
+			n++
 		}
 	}
-	return failed
+	return n
+}
+
+// Mark is the sign, after a space, that a server needs the user while the pane is out of sight, or "".
+func (p *Pane) Mark() string {
+	switch l := p.s.Look; {
+	case p.count(mcpconn.StateFailed) > 0:
+		return " " + l.Error.Paint(l.Glyph.Failed)
+	case p.count(mcpconn.StateNeedsLogin) > 0:
+		return " " + l.Warning.Paint(l.Glyph.Warning)
+	}
+	return ""
 }
 
 // Title implements shell.View.
 func (p *Pane) Title() string {
 	var facts []string
-	if failed := p.Failed(); failed > 0 {
+	if failed := p.count(mcpconn.StateFailed); failed > 0 {
 		facts = append(facts, look.Count(failed)+" failed")
 	}
 	if p.focused && p.drawn.height > 0 && len(p.rows) > p.drawn.height {

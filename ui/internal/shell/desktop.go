@@ -136,16 +136,20 @@ func (s *Shell) EditExternally(text, extension string, done func(text string)) {
 			if err == nil {
 				edited, err = textfile.Read(path, maxEditedText)
 			}
-			if _, gaveUp := errors.AsType[*exec.ExitError](err); gaveUp {
-				return Done(func() { s.Warn(fmt.Errorf("%s ended with %w, so the text stays as it was", editor[0], err)) })
-			}
 			if err != nil {
-				return Done(func() { s.Warn(fmt.Errorf("editing in %s: %w; $EDITOR names the editor", editor[0], err)) })
+				return Done(func() { s.Warn(editorFailure(editor[0], err)) })
 			}
 			return Done(func() { done(strings.TrimSuffix(strings.ReplaceAll(edited, "\r\n", "\n"), "\n")) })
 		})
 		return func() { s.Run(run) }
 	})
+}
+
+func editorFailure(editor string, err error) error {
+	if errors.Is(err, exec.ErrNotFound) {
+		return fmt.Errorf("%s was not found; set $VISUAL or $EDITOR to your editor", editor)
+	}
+	return fmt.Errorf("the text stays as it was, since %s failed: %w", editor, err)
 }
 
 func writeTemporary(text, extension string) (path string, err error) {
