@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn/serverlist"
-	"github.com/triptych/triptych/ui/internal/console"
-	"github.com/triptych/triptych/ui/internal/roster"
 )
 
 func mcpImportCommand(a *app) *cobra.Command {
@@ -77,40 +75,15 @@ func (a *app) runMCPImport(ctx context.Context, paths []string, dryRun bool) err
 
 // showImport prints what would become of a file's entries, and returns the list with them.
 func (a *app) showImport(found serverlist.Found, entries, list []serverlist.Entry) []serverlist.Entry {
-	heading := found.Path
-	if found.Client != "" {
-		heading = found.Client + ", " + heading
+	if a.cfg.FromFlag("servers") {
+		entries = slices.DeleteFunc(entries, func(entry serverlist.Entry) bool { return !slices.Contains(a.cfg.Servers, entry.Name) })
 	}
-	for _, entry := range entries {
-		if a.cfg.FromFlag("servers") && !slices.Contains(a.cfg.Servers, entry.Name) {
-			continue
-		}
-		if heading != "" {
-			fmt.Fprintln(a.stdout, heading)
-			heading = ""
-		}
-		entry = entry.Anchored(a.cfg.Dirs.Work)
-		twin := slices.IndexFunc(list, func(e serverlist.Entry) bool {
-			return e.URL == entry.URL && e.Command == entry.Command && slices.Equal(e.Args, entry.Args) && e.Dir == entry.Dir &&
-				maps.Equal(e.Env, entry.Env) && maps.Equal(e.Headers, entry.Headers)
-		})
-		if twin >= 0 && entry.Problem == nil && list[twin].Name == entry.Name {
-			fmt.Fprintf(a.stdout, "  skip %s: you have it already\n", console.Printable(entry.Name))
-			continue
-		}
-		if twin >= 0 && entry.Problem == nil && !slices.ContainsFunc(entries, func(e serverlist.Entry) bool { return e.Name == list[twin].Name }) {
-			fmt.Fprintf(a.stdout, "  skip %s: you have it as %s\n", console.Printable(entry.Name), console.Printable(list[twin].Name))
-			continue
-		}
-		if entry.Problem == nil {
-			entry.Name = roster.FreeName(entry.Name, func(name string) bool {
-				return slices.ContainsFunc(list, func(e serverlist.Entry) bool { return e.Name == name })
-			})
-			list = append(list, entry)
-		}
-		for _, line := range roster.Describe(entry) {
-			fmt.Fprintln(a.stdout, " ", line)
-		}
+	list, lines := a.roster.Merge(list, entries)
+	if len(lines) > 0 {
+		fmt.Fprintln(a.stdout, strings.TrimPrefix(found.Client+", ", ", ")+found.Path)
+	}
+	for _, line := range lines {
+		fmt.Fprintln(a.stdout, " ", line)
 	}
 	return list
 }
