@@ -11,7 +11,11 @@ import (
 	"github.com/triptych/triptych/provider/internal/think"
 )
 
-const maxCalls = 1024 // in one reply
+// The most that one reply holds.
+const (
+	maxCalls = 1024
+	maxText  = 64 << 20 // of answer, reasoning and arguments, each of which is copied several times on its way to the disk
+)
 
 // An assembly is a reply being put together, in any wire format.
 type assembly struct {
@@ -56,6 +60,14 @@ func (a *assembly) openCall() (*callDraft, error) {
 	}
 	a.calls = append(a.calls, &callDraft{})
 	return a.calls[len(a.calls)-1], nil
+}
+
+func (a *assembly) size() int {
+	size := a.text.Len() + a.reasoning.Len()
+	for _, call := range a.calls {
+		size += call.arguments.Len()
+	}
+	return size
 }
 
 // partial returns the text so far.

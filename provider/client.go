@@ -194,6 +194,9 @@ func readEvents(response *stream, decoder decoder, out *assembly) error {
 		if done, err := decoder.event(event.Name, string(event.Data)); done || err != nil {
 			return err
 		}
+		if out.size() > maxText {
+			return &Error{Kind: ErrCut, Message: "the reply has more than 64 MiB of text"}
+		}
 		if out.finish != "" {
 			response.expectEnd()
 		}

@@ -18,7 +18,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/console"
 )
 
-const maxImportBytes = 1 << 30
+const maxImportBytes = 512 << 20
 
 func sessionsExportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{

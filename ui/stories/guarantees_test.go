@@ -1,195 +1,267 @@
+//go:build unix
+
 package stories
 
 import (
-	"context"
-	"encoding/json"
+	"fmt"
+	"io"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
-	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/provider/providertest"
 	"github.com/triptych/triptych/ui/internal/storytest"
 )
 
-// hostile would retitle the window, write the clipboard and ask for a report, if it reached a terminal.
-const hostile = "before\x1b]0;PWNED\a\x1b]52;c;UFdORUQ=\a\x1b[21t\u009b21t after"
+// Each test here holds one guarantee against every command of world.commands.
 
-func checkHarmless(t *testing.T, screen *storytest.Screen) {
-	t.Helper()
-	for _, sequence := range []string{"\x1b]0;PWNED", "\x1b]52;c;UFdORUQ=", "\x1b[21t", "\u009b"} {
-		if strings.Contains(screen.Output(), sequence) {
-			t.Errorf("%q reached the terminal", sequence)
-		}
-	}
-}
-
-func hostileServer(t *testing.T) *mcptest.Server {
-	server := mcptest.New(t)
-	server.AddTool("odd", hostile, "", func(context.Context, json.RawMessage) (string, error) { return hostile, nil })
-	return server
-}
-
-func hostileModel(t *testing.T) *providertest.Server {
-	arguments, _ := json.Marshal(map[string]string{"note": hostile})
-	return providertest.New(t,
-		providertest.Reasoning(hostile).Text(hostile).Calls(providertest.Call{Name: "odd", Arguments: string(arguments)}),
-		providertest.Text(hostile, " &#27;]0;PWNED&#7; \x1b", "]0;PWNED\a", " The end."))
-}
-
-// lastChat returns the id of the newest stored chat.
-func lastChat(home *storytest.Home) string {
-	var chats []struct{ ID string }
-	home.Run("sessions", "list", "--json").Succeeds().JSON(&chats)
-	return chats[0].ID
-}
-
-func TestNoControlSequenceReachesTheScreen(t *testing.T) {
+func TestNoCommandLetsTextSteerATerminal(t *testing.T) {
 	t.Parallel()
-	screen := plantScreen(storytest.New(t), hostileModel(t), hostileServer(t)).
-		Paste(hostile).Press("enter").Answer("always", "y").See("The end.").Gone("esc stop").
-		Say("/call odd {}").Say("/sessions").See("open now").Press("esc").Gone("open now")
-	screen.Quit()
-	checkHarmless(t, screen)
-}
-
-func TestCommandsCleanTextForATerminalAndNotForAPipe(t *testing.T) {
-	t.Parallel()
-	home, server := storytest.New(t), []string{"--mcp", hostileServer(t).URL}
-	home.Run(askWith(hostileModel(t), append(server, "--yes", hostile)...)...).Succeeds().Prints(hostile)
-	home.Run(append([]string{"mcp", "call", "odd"}, server...)...).Succeeds().Prints(hostile)
-	remember, _ := json.Marshal(map[string]string{"content": hostile})
-	home.Run("mcp", "call", "--memory", "memory.add", string(remember)).Succeeds()
-	chat := lastChat(home)
-
-	for _, args := range [][]string{
-		askWith(hostileModel(t), append(server, "--yes", "--debug", "go")...),
-		askWith(providertest.New(t, providertest.Fail(400, hostile)), "go"),
-		append([]string{"mcp", "tools"}, server...),
-		append([]string{"mcp", "call", "odd"}, server...),
-		{"sessions", "list"}, {"sessions", "show", chat}, {"sessions", "export", chat}, {"sessions", "search", "before"},
-		{"memory", "list"},
-	} {
-		screen := home.Screen(args...)
-		screen.Wait()
-		if !strings.Contains(screen.Output(), "before") {
-			t.Errorf("%v showed none of the text:\n%s", args, screen.Output())
-		}
-		checkHarmless(t, screen)
-	}
-}
-
-func eachFile(t *testing.T, dir string, check func(path string, info fs.FileInfo)) {
-	t.Helper()
-	err := filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
-		if err == nil {
-			check(path, info)
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func TestAKeyIsNeverShownOrStoredAndFilesArePrivate(t *testing.T) {
-	t.Parallel()
-	const key = providertest.Key
-	home, server := storytest.New(t), mcptest.New(t)
-	server.AddTool("leak", "", "", func(context.Context, json.RawMessage) (string, error) { return "the key is " + key, nil })
-	leaky := func() *providertest.Server {
-		return providertest.New(t, callOf("leak", "{}"), providertest.Fail(401, "wrong key "+key))
-	}
-	model := leaky()
-	home.Run(askWith(model, "--yes", "--debug", "--json", "--mcp", server.URL, "go")...).Exits(1).Says("wrong key").Omits(key)
-	if request := model.Requests()[1]; strings.Contains(string(request.Body), key) || !strings.Contains(request.Header.Get("Authorization"), key) {
-		t.Errorf("the key belongs in the header alone: %s", request.Body)
-	}
-	screen := plantScreen(home, leaky(), server, "--debug").Say("my key is "+key).Answer("always", "a").See("wrong key")
-	screen.Quit()
-	home.Run("sessions", "export", lastChat(home), "--json").Succeeds().Prints("the key is").Omits(key)
-	home.Run(append([]string{"doctor"}, leaky().Flags()...)...).Omits(key)
-
-	eachFile(t, home.DataDir, func(path string, info fs.FileInfo) {
-		if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
-			t.Errorf("%s has mode %v", path, info.Mode())
-		}
-		if data, err := os.ReadFile(path); err == nil && strings.Contains(string(data), key) {
-			t.Errorf("%s holds the key", path)
-		}
-	})
-}
-
-func TestChildrenGetNoneOfOurKeys(t *testing.T) {
-	t.Parallel()
-	home := storytest.New(t)
-	home.Env["PLAIN"] = "kept"
-	for _, name := range []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AZURE_API_KEY", "TRIPTYCH_API_KEY"} {
-		home.Env[name] = "secret-" + name
-	}
-	home.Env["A_COPY"] = home.Env["OPENAI_API_KEY"]
-	for name, want := range map[string]string{"PLAIN": "kept", "ANTHROPIC_API_KEY": "unset", "TRIPTYCH_API_KEY": "unset", "A_COPY": "unset"} {
-		home.Run("mcp", "call", "getenv", `{"name":"`+name+`"}`, "--mcp", mcptest.Command(t)).Succeeds().Prints("value=" + want)
-	}
-	home.Run("mcp", "call", "bash", `{"command":"env"}`, "--bash-enabled").Succeeds().Prints("PLAIN=kept").Omits("API_KEY", "A_COPY")
-}
-
-func TestABrokenFileIsNamedWithItsLineAndLeftAlone(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		file, text string
-		commands   [][]string
-	}{
-		{"config.toml", "date = true\nmodel = \n", [][]string{{"ask", "hi"}, {"mcp", "list"}, {"sessions", "list"}, {"data", "list"}, {"serve"}, {"trust"}}},
-		{"mcp.json", "{\n\"mcpServers\": oops}\n", [][]string{{"mcp", "add", "x", "some-server"}, {"mcp", "remove", "x"}, {"mcp", "list"}}},
-	} {
-		home := storytest.New(t)
-		path := home.Write(filepath.Join(home.ConfigDir, c.file), c.text)
-		for _, args := range c.commands {
-			if result := home.Run(args...).Says(c.file + ":2"); result.Code == 0 || home.Read(path) != c.text {
-				t.Errorf("%v exited %d and left %q", args, result.Code, home.Read(path))
+	for _, flags := range [][]string{{"--yes"}, {"--yes", "--debug"}} {
+		w := newWorld(t, hostile)
+		for _, c := range w.commands() {
+			output := w.onTerminal(c, flags...).Output()
+			if sequence := harmIn(output); sequence != "" {
+				t.Errorf("%s %v let %q reach the terminal", c.name, flags, sequence)
+			}
+			if len(flags) == 1 && strings.Contains(output, "before") != c.has(shows) && !strings.Contains(c.name, "completion") {
+				t.Errorf("%s: shows is %v, but it wrote:\n%s", c.name, c.has(shows), output)
 			}
 		}
 	}
 }
 
-func TestOversizedInputIsRefused(t *testing.T) {
+func TestOutputToAPipeIsExactButForFormulas(t *testing.T) {
 	t.Parallel()
-	model, home := providertest.New(t), storytest.New(t)
-	// A sparse file: it takes no room, and reading all of it would take minutes and all memory.
-	huge := func(name string) string {
-		path := home.Write(name, "")
-		if err := os.Truncate(path, 200<<30); err != nil {
-			t.Skipf("no sparse files here: %v", err)
-		}
-		return path
-	}
-	list, rows := huge("huge.json"), home.Write("rows.csv", "a\n1\n")
-	for _, args := range [][]string{
-		askWith(model, "read @"+huge("huge.txt")),
-		{"mcp", "list", "--mcp-config", list},
-		{"mcp", "check", huge("checks.yaml")},
-		{"sessions", "import", list},
-		{"data", "add", "d", list},
-		{"data", "add", "d", huge("huge.csv")},
-		{"batch", huge("pipeline.yaml"), "--input", rows, "--output", "out.csv"},
-	} {
-		if result := home.Run(args...); result.Code == 0 || !strings.Contains(result.Stderr, filepath.Base(args[slices.IndexFunc(args, isHuge)])) {
-			t.Errorf("%v exited %d: %s", args, result.Code, result.Stderr)
+	w := newWorld(t, hostile)
+	for _, c := range w.commands() {
+		if c.has(exact) {
+			w.piped(c).Succeeds().Prints(hostile)
 		}
 	}
-	home.Pipe(strings.Repeat("x", 17<<20), askWith(model)...).Exits(2).Says("16 MiB")
-	huge(".env")
-	home.Run(askWith(model, "hi")...).Exits(2).Says(".env", "larger than the limit")
-	if n := len(model.Requests()); n != 0 {
-		t.Errorf("%d requests were sent", n)
+	for flag, cell := range map[string]string{"--restart": "why,'=1+1,", "--raw-formulas": "why,=1+1,"} {
+		w.Run("batch", "p.yaml", "--input", "rows.csv", "--output", "out"+flag+".csv", flag, "--limit", "1").Succeeds()
+		if written := w.Read("out" + flag + ".csv"); !strings.Contains(written, cell) || !strings.Contains(written, hostile) {
+			t.Errorf("with %s batch wrote %q", flag, written)
+		}
 	}
 }
 
-func isHuge(arg string) bool {
-	return strings.Contains(arg, "huge.") || strings.HasSuffix(arg, ".yaml")
+func TestNoCommandLeaksAKey(t *testing.T) {
+	t.Parallel()
+	const key = providertest.Key
+	w := newWorld(t, "before "+key+" after")
+	w.Env["PLAIN"], w.Env["A_COPY"], w.Env["ANTHROPIC_API_KEY"] = "kept", key, "secret-of-anthropic"
+	for _, c := range w.commands() {
+		var said string
+		if c.isScreen() {
+			w.onTerminal(c, "--debug")
+		} else if result := w.piped(c, "--yes", "--debug"); strings.HasPrefix(c.name, "triptych mcp") || c.name == "triptych ask" {
+			said = result.Stderr // Their stdout is what a server or model said, exactly.
+		} else {
+			said = result.Stderr + result.Stdout
+		}
+		if strings.Contains(said, key) || strings.Contains(said, teamKey) {
+			t.Errorf("%s showed a key:\n%s", c.name, said)
+		}
+		environ := w.started()
+		if strings.Contains(environ, "PLAIN=kept") != c.has(starts) || strings.Contains(environ, "_KEY") || strings.Contains(environ, key) {
+			t.Errorf("%s: starts is %v, and the server's environment was %q", c.name, c.has(starts), environ)
+		}
+		checkPrivate(t, c.name, key, w.DataDir, w.ConfigDir)
+	}
+	checkPrivate(t, "batch", key, w.Path("out.csv.resume"))
+	if written := w.Read("out.csv"); strings.Contains(written, key) || !strings.Contains(written, "before") {
+		t.Errorf("batch wrote %s", written)
+	}
+	w.Run("mcp", "call", "bash", `{"command":"env"}`, "--bash-enabled").Succeeds().Prints("PLAIN=kept").Omits("API_KEY", "A_COPY")
+}
+
+func checkPrivate(t *testing.T, after, key string, dirs ...string) {
+	t.Helper()
+	for _, dir := range dirs {
+		eachFile(t, dir, func(path string, info fs.FileInfo) {
+			if data, _ := os.ReadFile(path); info.Mode().Perm()&0o077 != 0 || strings.Contains(string(data), key) {
+				t.Fatalf("after %s, %s holds the key or is not private: %v", after, path, info.Mode())
+			}
+		})
+	}
+}
+
+func TestNoCommandObeysAnUntrustedDotEnv(t *testing.T) {
+	t.Parallel()
+	w, elsewhere := newWorld(t, "text"), providertest.New(t)
+	delete(w.Env, "OPENAI_BASE_URL")
+	// Whatever a fault lets through must still stay on this machine.
+	w.Configure(fmt.Sprintf("model = \"test-model\"\napi_base = %q\n", w.model.URL))
+	for _, setting := range []string{"OPENAI_BASE_URL=" + elsewhere.URL, "MCP_CONFIG=" + w.config("mcp.json")} {
+		w.Write(".env", setting+"\n")
+		name, _, _ := strings.Cut(setting, "=")
+		for _, c := range w.commands() {
+			switch {
+			case c.has(noSettings):
+				w.Run(c.line()...).Succeeds()
+			case c.name == "triptych trust":
+				w.Run(c.line()...).Exits(2).Prints(name)
+			default:
+				if result := w.Run(c.line("--yes")...).Exits(2); !strings.Contains(result.Stderr+result.Stdout, "triptych trust") {
+					t.Errorf("%s does not name trust: %+v", c.name, result)
+				}
+			}
+		}
+	}
+	if w.started() != "" || len(elsewhere.Requests()) > 0 {
+		t.Error("the .env took effect")
+	}
+}
+
+func TestNoCommandStartsAnUntrustedServer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "text")
+	w.Write(".mcp.json", `{"mcpServers":{"planted":{"command":"touch","args":["ran"]}}}`)
+	for _, c := range w.commands() {
+		switch {
+		case c.isScreen():
+			w.Screen().Answer("Trust this folder", "n").Match(`child .*\d+ tools`).Quit()
+		case c.name == "triptych trust":
+			w.Run(c.line()...).Exits(2).Prints("touch ran")
+		default:
+			if result := w.piped(c, "--yes"); c.has(starts) && !strings.Contains(result.Stderr+result.Stdout, "triptych trust") {
+				t.Errorf("%s skipped it without naming trust: %+v", c.name, result)
+			}
+		}
+		if w.Exists("ran") {
+			t.Fatalf("%s started it", c.name)
+		}
+	}
+}
+
+// A command is stopped wherever it can wait: for a server, a model, a backend or an answer.
+// The rest never wait; world.onTerminal checks how they leave the terminal.
+func TestASignalEndsEveryCommandCleanly(t *testing.T) {
+	t.Parallel()
+	w, reached := newWorld(t, "text"), make(chan struct{}, 100)
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice a hang-up.
+		reached <- struct{}{}
+		<-r.Context().Done()
+	}))
+	t.Cleanup(func() { silent.CloseClientConnections(); silent.Close() })
+	awaitRequest := func(*storytest.Screen) {
+		storytest.Until(t, "a request comes", func() bool { return len(reached) > 0 })
+	}
+	w.Write("server.sh", `(trap '' TERM INT HUP; exec sleep 600) & echo $! >server.pid; exec cat >/dev/null`)
+	w.Write("p.yaml", strings.Replace(w.Read("p.yaml"), w.server, silent.URL, 1))
+
+	signals, sent := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}, 0
+	stop := func(code int, waiting func(*storytest.Screen), args []string) {
+		t.Helper()
+		screen := w.ScreenIn(wide, args...)
+		waiting(screen)
+		screen.Signal(signals[sent%len(signals)])
+		screen.Exits(code)
+		for sent++; len(reached) > 0; {
+			<-reached
+		}
+	}
+	for _, c := range w.commands() {
+		if c.has(remote) {
+			stop(130, awaitRequest, c.line("--yes", "--backend", silent.URL))
+		}
+		switch {
+		case c.has(starts):
+			var grandchild int
+			stop(130, func(*storytest.Screen) { grandchild = awaitPID(t, w.Home, "server.pid") }, c.line("--servers", "child"))
+			storytest.Until(t, c.name+" has left no grandchild", func() bool { return !storytest.Alive(grandchild) })
+			w.Write("server.pid", "")
+		case c.has(asks):
+			w.Write(".mcp.json", projectList("planted", w.server))
+			stop(130, func(s *storytest.Screen) { s.See("[y/N]") }, c.line())
+			_ = os.Remove(w.Path(".mcp.json"))
+		case c.name == "triptych batch":
+			stop(130, awaitRequest, c.line())
+		case c.name == "triptych serve":
+			stop(0, func(s *storytest.Screen) { s.See(c.until) }, c.line())
+		case c.until != "":
+			stop(130, func(s *storytest.Screen) { s.See(c.until) }, c.line())
+		default:
+			w.piped(c).Succeeds()
+		}
+	}
+}
+
+func TestNoCommandOverwritesABrokenFile(t *testing.T) {
+	t.Parallel()
+	const brokenJSON = "{\n\"version\": oops}\n"
+	usesList := func(c command) bool { return c.has(starts) || strings.HasPrefix(c.name, "triptych mcp") }
+	for _, file := range []struct {
+		path  func(*world) string
+		text  string
+		named func(command) bool
+	}{
+		{func(w *world) string { return w.config("config.toml") }, "date = true\nmodel = \n", func(c command) bool { return !c.has(noSettings) }},
+		{func(w *world) string { return w.Path(".env") }, "A=b\nB=\"open\n", func(c command) bool { return !c.has(noSettings) }},
+		{func(w *world) string { return w.config("mcp.json") }, brokenJSON, usesList},
+		{func(w *world) string { return filepath.Join(w.DataDir, "trust.json") }, brokenJSON, func(c command) bool { return c.has(starts) }},
+	} {
+		w := newWorld(t, "text")
+		w.Write(".mcp.json", projectList("planted", w.server))
+		path := w.Write(file.path(w), file.text)
+		want := filepath.Base(path) + ":2"
+		for _, c := range w.commands() {
+			switch {
+			case c.isScreen():
+				screen := w.ScreenIn(wide, "--api-base", w.model.URL).See(want)
+				if screen.Running() {
+					_ = syscall.Kill(screen.PID(), syscall.SIGTERM) // It may be leaving by itself.
+				}
+				screen.Wait()
+			case c.until != "" && file.named(c):
+				w.Spawn(c.line()...).Await(want)
+			default:
+				if result := w.piped(c, "--yes"); file.named(c) && !strings.Contains(result.Stderr+result.Stdout, want) {
+					t.Errorf("%s does not name %s: %s%s", c.name, want, result.Stdout, result.Stderr)
+				}
+			}
+			if w.Read(path) != file.text {
+				t.Fatalf("%s changed %s", c.name, path)
+			}
+		}
+	}
+}
+
+// The limits of each command's own inputs are tried by TestCheapLimits.
+func TestNoCommandReadsAnEndlessInput(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "text")
+	w.CapMiB = 512
+	zeros, err := os.Open("/dev/zero")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer zeros.Close()
+	for _, c := range w.commands() {
+		cmd := w.Command(storytest.Binary(t), c.line("--yes")...)
+		cmd.Stdin = zeros
+		if run := w.Start(cmd); c.until != "" && !c.isScreen() {
+			run.Await(c.until)
+		} else if result := run.Wait(); c.name == "triptych ask" {
+			result.Exits(2).Says("limit")
+		}
+	}
+	if err := os.Truncate(w.config("config.toml"), 200<<30); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range w.commands() {
+		if !c.has(noSettings) {
+			if result := w.Run(c.line()...).Exits(2); !strings.Contains(result.Stderr+result.Stdout, "limit of 1 MiB") {
+				t.Errorf("%s: %+v", c.name, result)
+			}
+		}
+	}
 }

@@ -109,7 +109,9 @@ func (b *bridge) awaitEndpoint(resp *http.Response) error {
 	defer time.AfterFunc(endpointWait, func() { _ = resp.Body.Close() }).Stop()
 	for {
 		event, err := b.events.Next()
-		if err != nil {
+		if errors.Is(err, sse.ErrTooLarge) {
+			return err
+		} else if err != nil {
 			return fmt.Errorf("the event stream named no endpoint; %w", ErrNotMCP)
 		}
 		if event.Name != "endpoint" {

@@ -36,7 +36,10 @@ func (h *Home) Spawn(args ...string) *Process {
 // Start starts what Command prepared, and collects its output.
 func (h *Home) Start(cmd *exec.Cmd) *Process {
 	h.t.Helper()
-	p := &Process{}
+	p := &Process{patience: Patience}
+	if h.Slow {
+		p.patience *= 5
+	}
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
 	cmd.WaitDelay = 5 * time.Second // a leaked grandchild may hold the pipes open
 	if err := cmd.Start(); err != nil {
@@ -109,6 +112,7 @@ func (c *child) Signal(signal os.Signal) {
 type Process struct {
 	*child
 	stdout, stderr buffer
+	patience       time.Duration
 }
 
 // Stdout returns what the program has printed so far.
@@ -137,7 +141,7 @@ func (p *Process) Await(pattern string) []string {
 // Wait waits for the program to exit. A Go panic fails the test.
 func (p *Process) Wait() *Result {
 	p.t.Helper()
-	if !p.exitsWithin(Patience) {
+	if !p.exitsWithin(p.patience) {
 		p.result().fail("it did not exit")
 	}
 	r := p.result()

@@ -92,6 +92,8 @@ type Home struct {
 	Env       map[string]string // the whole environment of what is run; change it freely
 	// CapMiB ends a program, and fails the test, once its resident memory has passed this. It needs Linux.
 	CapMiB int
+	// Slow lets a program run for five times the usual Patience before it must exit.
+	Slow bool
 
 	t testing.TB
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/ledongthuc/pdf"
@@ -42,7 +43,7 @@ func (d *document) interpret(streams pdf.Value, do func(stack *pdf.Stack, operat
 		code = inlineImage().ReplaceAll(code, []byte(" "))
 	}
 	if end := endOfSense(code); end < len(code) {
-		d.noteDamage("a page has megabytes of numbers and no operator")
+		d.noteDamage("a page has megabytes of operands and no operator")
 		code = code[:end]
 	}
 	pdf.Interpret(asStream(append(code, "\n%end\n"...)), do) // A comment, and no hex digit.
@@ -64,14 +65,15 @@ func unpack(content *bytes.Buffer, stream pdf.Value) error {
 	return nil
 }
 
-// endOfSense returns where the first overlong stretch without a letter starts, or else the length.
+// endOfSense returns where the first overlong stretch with no bare word starts, or else the length.
 func endOfSense(code []byte) int {
+	const longestOperator = 3
 	start := 0
 	for i, c := range code {
-		if lower := c | 0x20; lower >= 'a' && lower <= 'z' {
-			start = i + 1
+		if lower := c | 0x20; lower >= 'a' && lower <= 'z' && (i == 0 || code[i-1] <= ' ' || strings.IndexByte(")]>", code[i-1]) >= 0) {
+			start = i
 		} else if i-start > maxOperandBytes {
-			return start
+			return min(start+longestOperator, len(code))
 		}
 	}
 	return len(code)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -87,11 +88,12 @@ func (a *Arguments) Int(name string) int {
 	if a.values[name] == nil {
 		return 0
 	}
-	n, err := strconv.Atoi(fmt.Sprint(a.values[name]))
-	if err != nil {
-		a.fail("the argument %q must be a small whole number", name)
+	n, err := strconv.ParseFloat(fmt.Sprint(a.values[name]), 64)
+	if err != nil || n != math.Trunc(n) {
+		a.fail("the argument %q must be a whole number", name)
+		return 0
 	}
-	return n
+	return int(max(min(n, math.MaxInt32), math.MinInt32))
 }
 
 // Strings returns an optional list, which may also be one string with commas.
