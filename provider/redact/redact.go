@@ -1,6 +1,7 @@
 // Package redact keeps keys and tokens out of logs, traces and errors.
 //
-// Library users need only [Secrets], which the options of other packages name.
+// Give one [Secrets] to the options of the other packages, and use it on what
+// your own program logs.
 package redact
 
 import (

@@ -63,6 +63,17 @@ func TestRealLlamaInEachFormat(t *testing.T) {
 	}
 }
 
+func TestRealLlamaTakesOneHistoryInEachFormat(t *testing.T) {
+	home := storytest.New(t)
+	home.Env["LLAMA_API_KEY"] = peerVariable(t, "LLAMA_KEY")
+	flags := []string{"ask", "Hello", "--model-provider", "llama.cpp", "--api-base", peerVariable(t, "LLAMA_URL"), "--model", "m", "--tools", "none", "--max-tokens", "8"}
+	for _, more := range [][]string{{"--api", "chat"}, {"--api", "responses", "--continue"}, {"--api", "messages", "--continue"}} {
+		ask := home.Spawn(slices.Concat(flags, more)...)
+		whileThinking(ask.Running)
+		ask.Wait().Succeeds().Omits("refused")
+	}
+}
+
 func TestRealLlamaThroughLocal(t *testing.T) {
 	home := storytest.New(t)
 	home.Configure("llama_server = " + strconv.Quote(peerVariable(t, "LLAMA_SERVER")))

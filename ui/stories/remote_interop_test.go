@@ -76,6 +76,16 @@ func realAgent(t *testing.T, framework, url, key string) {
 		home.Run(append(flags, "ask", "fail")...).Exits(1).Says("the model broke")
 	})
 
+	t.Run("retry", func(t *testing.T) {
+		screen := storytest.New(t).Screen(flags...).See("Conversation")
+		screen.Say("one").See("Heard: one").Gone("esc stop").Say("two").See("Heard: one / two").Gone("esc stop")
+		if screen.Press("tab", "r"); framework == "langflow" {
+			screen.See("cannot take messages back", "Heard: one / two / two")
+		} else {
+			screen.See("a thread of its own", "2/2").Gone("esc stop").See("Heard: one / two").Lacks("two / two")
+		}
+	})
+
 	t.Run("screen", func(t *testing.T) {
 		home := storytest.New(t)
 		screen := home.Screen(flags...).See("Conversation")
