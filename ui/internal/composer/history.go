@@ -25,10 +25,11 @@ const (
 	maxPrompts      = 1000
 	maxStoredPrompt = 64 << 10 // a longer one is recalled in this run only
 	maxHistoryBytes = 2 << 20  // read from the file's end
+	historyVersion  = 1
 )
 
-// history is the earlier prompts. The file has a JSON string a line and is
-// appended to, so that programs that run side by side lose none of each other's.
+// history is the earlier prompts. The file has its version, then a JSON string a line,
+// and is appended to, so that programs that run side by side lose none of each other's.
 type history struct {
 	s       *shell.Shell
 	prompts []string // oldest first
@@ -133,6 +134,9 @@ func (h *history) search(choose func(prompt string)) {
 func (h *history) load() ([]string, error) {
 	h.file.Lock()
 	defer h.file.Unlock()
+	if _, err := h.header(); err != nil {
+		return nil, err
+	}
 	data, size, err := readEnd(h.path, maxHistoryBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -146,9 +150,27 @@ func (h *history) load() ([]string, error) {
 	}
 	prompts = prompts[max(len(prompts)-maxPrompts, 0):]
 	if size > 2*maxHistoryBytes && len(prompts) > 0 {
-		err = textfile.WritePrivate(h.path, encode(prompts))
+		err = textfile.WritePrivate(h.path, append(versionLine(), encode(prompts)...))
 	}
 	return prompts, err
+}
+
+func versionLine() []byte { return fmt.Appendf(nil, `{"version":%d}`, historyVersion) }
+
+// header returns what the file must first be given, if it is new. It refuses one of a later version.
+func (h *history) header() ([]byte, error) {
+	file, err := os.Open(h.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return versionLine(), nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var first struct{ Version int }
+	if json.NewDecoder(io.LimitReader(file, 1<<10)).Decode(&first) == nil && first.Version > historyVersion {
+		return nil, fmt.Errorf("%s was written by a newer triptych; upgrade this one", h.path)
+	}
+	return nil, nil
 }
 
 func readEnd(path string, limit int64) (data []byte, size int64, err error) {
@@ -175,11 +197,15 @@ func (h *history) save() error {
 	if err := os.MkdirAll(filepath.Dir(h.path), 0o700); err != nil {
 		return err
 	}
+	header, err := h.header()
+	if err != nil {
+		return err
+	}
 	file, err := os.OpenFile(h.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(encode(prompts))
+	_, err = file.Write(append(header, encode(prompts)...))
 	return errors.Join(err, file.Close())
 }
 
