@@ -3,22 +3,17 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/ui/internal/api"
 	"github.com/triptych/triptych/ui/internal/config"
-)
-
-const (
-	defaultListen = "127.0.0.1:8321"
-	// shortestOpenKey applies once other machines can try keys.
-	shortestOpenKey = 16
 )
 
 func serveCommand(a *app) *cobra.Command {
@@ -29,19 +24,19 @@ func serveCommand(a *app) *cobra.Command {
 		Long: "Serves memory, knowledge and data, and the model if one is set, under /api/v1 and as an\n" +
 			"MCP server at /mcp. The key is TRIPTYCH_API_KEY, or one of [[serve.keys]] in config.toml.",
 		Example: "  export TRIPTYCH_API_KEY=$(openssl rand -hex 24)\n  triptych serve --model ollama/qwen3\n" +
-			"  triptych --backend http://" + defaultListen + " --memory",
+			"  triptych --backend http://" + api.DefaultAddress + " --memory",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			saved := a.cfg.Serve
 			return a.serve(cmd.Context(), config.Serve{
-				Listen: cmp.Or(given.Listen, saved.Listen, defaultListen), RateLimit: cmp.Or(given.RateLimit, saved.RateLimit),
+				Listen: cmp.Or(given.Listen, saved.Listen, api.DefaultAddress), RateLimit: cmp.Or(given.RateLimit, saved.RateLimit),
 				TLSCert: cmp.Or(given.TLSCert, saved.TLSCert), TLSKey: cmp.Or(given.TLSKey, saved.TLSKey),
 				Quota: cmp.Or(given.Quota, saved.Quota), Keys: saved.Keys,
 			})
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&given.Listen, "listen", "", "the `HOST:PORT` to listen on; "+defaultListen+" by default")
+	flags.StringVar(&given.Listen, "listen", "", "the `HOST:PORT` to listen on; "+api.DefaultAddress+" by default")
 	flags.StringVar(&given.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this `FILE`")
 	flags.StringVar(&given.TLSKey, "tls-key", "", "the `FILE` with the certificate's private key")
 	flags.IntVar(&given.RateLimit, "rate-limit", 0, fmt.Sprintf("allow each key `N` requests a minute; %d by default", api.DefaultRateLimit))
@@ -67,13 +62,17 @@ func (a *app) serve(ctx context.Context, settings config.Serve) error {
 	if err != nil {
 		return badUsage(err)
 	}
-	listener, err := a.listenForKeys(settings.Listen, options.Keys, certificates != nil)
-	if err != nil {
+	listener, err := handler.Listen(settings.Listen)
+	if errors.Is(err, fault.Invalid) {
+		return badUsage(err)
+	} else if err != nil {
 		return err
 	}
 	scheme, model := "http", "no model"
 	if certificates != nil {
 		scheme = "https"
+	} else if !api.IsLoopback(listener) {
+		a.notify("keys and data will cross the network unencrypted; use --tls-cert and --tls-key, or a proxy that adds TLS")
 	}
 	if options.Model != nil {
 		model = "the model " + options.Model.Name()
@@ -100,29 +99,4 @@ func (a *app) serveOptions(ctx context.Context, settings config.Serve) (options 
 	model, err := a.model(ctx)
 	options.Model, options.Answer = model, a.answerWith(func(context.Context) (provider.Provider, error) { return model, nil })
 	return options, err
-}
-
-// listenForKeys stays on loopback unless the address names another host, and then wants keys that cannot be guessed.
-func (a *app) listenForKeys(address string, keys []api.Key, encrypted bool) (net.Listener, error) {
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, badUsagef("--listen %q is not HOST:PORT; write it like %s", address, defaultListen)
-	}
-	at, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
-	if err != nil {
-		return nil, badUsagef("--listen %s: %w", address, err)
-	}
-	if !at.IP.IsLoopback() {
-		if slices.ContainsFunc(keys, func(key api.Key) bool { return len(key.Secret) < shortestOpenKey }) {
-			return nil, badUsagef("other machines can reach %s, so every key needs at least %d characters; `openssl rand -hex 24` makes one", address, shortestOpenKey)
-		}
-		if !encrypted {
-			a.notify("keys and data will cross the network unencrypted; use --tls-cert and --tls-key, or a proxy that adds TLS")
-		}
-	}
-	listener, err := net.ListenTCP("tcp", at)
-	if err != nil {
-		return nil, fmt.Errorf("%w; --listen picks another address", err)
-	}
-	return listener, nil
 }

@@ -2,9 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,13 +94,16 @@ func readChat(ctx context.Context, path string) (store.Chat, error) {
 		}
 		err = fmt.Errorf("%s: %w", path, err)
 	}
-	if !errors.Is(err, fs.ErrNotExist) && holdsRows(path) {
+	if holdsRows(path) {
 		err = fmt.Errorf("%w; if it is the output of a batch, pick a row with --row N", err)
 	}
 	return store.Chat{}, err
 }
 
 func holdsRows(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // A pipe cannot be read again.
+	}
 	if slices.Contains([]string{".jsonl", ".ndjson", ".csv", ".parquet"}, strings.ToLower(filepath.Ext(path))) {
 		return true
 	}

@@ -67,9 +67,6 @@ func (a *app) openChat(ctx context.Context, agent session.Agent, id string, prev
 			return nil, err
 		}
 	}
-	if a.screen != nil {
-		a.screen.shell.Post(func() { a.screen.root.SetChatTitle(chat.Title) })
-	}
 	a.showTitle(chat.Info)
 	options := session.ConversationOptions{ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf}
 	if !a.cfg.NoSave {

@@ -93,6 +93,13 @@ func toolsetLimits() []limit {
 				text := "BT /F 10 Tf (" + strings.Repeat("word ", 100_000) + ") Tj ET"
 				skips(home, home.Write("a.pdf", pdfOf(10_000, strings.NewReader(text), 0)), "16 MiB")
 			}).within(512)),
+		limitOf("A document's passages", "200,000",
+			under(func(_ *testing.T, home *storytest.Home) {
+				add(home, home.Write("a.md", strings.Repeat("# a\n", 200_000))).Succeeds().Prints("1 added")
+			}).within(512),
+			over(func(_ *testing.T, home *storytest.Home) {
+				skips(home, home.Write("a.md", padded("", 16*mib, "# a\n")), "200,000 passages")
+			}).within(512)),
 		limitOf("A PDF", "64 MiB, about 40,000 pages",
 			under(func(_ *testing.T, home *storytest.Home) {
 				add(home, home.Write("a.pdf", pdfOf(39_999, strings.NewReader(words), 63*mib))).Succeeds().Prints("1 added").Omits("damaged")

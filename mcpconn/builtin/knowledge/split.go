@@ -29,6 +29,7 @@ const (
 	enoughBytes     = 400
 	maxPassageBytes = 1200
 	maxHeadingBytes = 200
+	maxPassages     = 200_000 // of one document, which could be nothing but headings
 )
 
 func formatOf(name string) Format {
@@ -65,6 +66,9 @@ func split(content string, format Format) ([]Passage, error) {
 	default:
 		return nil, fault.Invalid.Errorf("format %.40q is not markdown, html, text or pages", format)
 	}
+	if len(s.passages) > maxPassages {
+		return nil, fault.TooLarge.Errorf("it has more than 200,000 passages; split it")
+	}
 	if format == HTML || format == Pages { // Our lines are not the file's.
 		for i := range s.passages {
 			s.passages[i].Line, s.passages[i].EndLine = 0, 0
@@ -90,7 +94,7 @@ func (s *splitter) read(text string, markdown bool) {
 		fence = "---" // Front matter has no headings either.
 		lines[0] = ""
 	}
-	for i := 0; i < len(lines); i++ {
+	for i := 0; i < len(lines) && len(s.passages) <= maxPassages; i++ {
 		line := strings.TrimRight(lines[i], " \t")
 		switch trimmed := strings.TrimLeft(line, " "); {
 		case !markdown:

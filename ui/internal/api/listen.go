@@ -9,17 +9,51 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
+	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/textfile"
 )
 
-// stopGrace is how long the requests under way have to finish when the server stops.
-const stopGrace = 10 * time.Second
+// DefaultAddress is where a server listens unless it is told another.
+const DefaultAddress = "127.0.0.1:8321"
 
-const maxPEMBytes = 1 << 20
+const (
+	// shortestOpenKey applies once other machines can try keys.
+	shortestOpenKey = 16
+	maxPEMBytes     = 1 << 20
+	// stopGrace is how long the requests under way have to finish when the server stops.
+	stopGrace = 10 * time.Second
+)
+
+// Listen stays on loopback unless the address names another host, and then wants keys that cannot be guessed.
+// A fault in the address or the keys is a [fault.Invalid].
+func (h *Handler) Listen(address string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fault.Invalid.Errorf("--listen %q is not HOST:PORT; write it like %s", address, DefaultAddress)
+	}
+	at, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	if err != nil {
+		return nil, fault.Invalid.Errorf("--listen %s: %w", address, err)
+	}
+	if !at.IP.IsLoopback() && slices.ContainsFunc(h.Keys, func(key Key) bool { return len(key.Secret) < shortestOpenKey }) {
+		return nil, fault.Invalid.Errorf("other machines can reach %s, so every key needs at least %d characters; `openssl rand -hex 24` makes one", address, shortestOpenKey)
+	}
+	listener, err := net.ListenTCP("tcp", at)
+	if err != nil {
+		return nil, fmt.Errorf("%w; --listen picks another address", err)
+	}
+	return listener, nil
+}
+
+// IsLoopback reports whether only this machine can reach listener.
+func IsLoopback(listener net.Listener) bool {
+	at, ok := listener.Addr().(*net.TCPAddr)
+	return ok && at.IP.IsLoopback()
+}
 
 // LoadCertificates reads a certificate and its key for [Handler.Serve]. With neither file there is none.
 func LoadCertificates(certFile, keyFile string) ([]tls.Certificate, error) {
@@ -76,43 +110,4 @@ type lineWriter func(line string)
 func (w lineWriter) Write(line []byte) (int, error) {
 	w(strings.TrimSpace(string(line)))
 	return len(line), nil
-}
-
-// Unblocked returns a log that never holds up a request: if write falls far
-// behind, as when nobody reads a pipe, lines are dropped and counted. flush
-// waits a moment for those that are left.
-func Unblocked(write func(line string)) (log func(line string), flush func()) {
-	type entry struct {
-		line    string
-		reached chan struct{}
-	}
-	queue := make(chan entry, 4096)
-	var dropped atomic.Int64
-	go func() {
-		for e := range queue {
-			if n := dropped.Swap(0); n > 0 {
-				write(fmt.Sprintf("%d lines were dropped, since the log was not read fast enough", n))
-			}
-			if e.reached != nil {
-				close(e.reached)
-			} else {
-				write(e.line)
-			}
-		}
-	}()
-	offer := func(e entry) {
-		select {
-		case queue <- e:
-		default:
-			dropped.Add(1)
-		}
-	}
-	return func(line string) { offer(entry{line: line}) }, func() {
-		reached := make(chan struct{})
-		offer(entry{reached: reached})
-		select {
-		case <-reached:
-		case <-time.After(time.Second):
-		}
-	}
 }
