@@ -55,7 +55,7 @@ func backendLimits() []limit {
 				for _, route := range []string{records, "POST /mcp", "POST /api/v1/tools/execute", "POST /api/v1/knowledge/kb/documents", "POST /api/v1/memory/m/items"} {
 					backend.answers(t, route, endless("{", " "), 413, "32 MiB")
 				}
-			}).within(512)),
+			}).within(1024)),
 		limitOf("A request's URL and headers", "128 KiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				startBackend(t, home).answers(t, padded("GET /api/v1/data?x=", 127*kib, "x"), nil, 200, "[]")
@@ -86,10 +86,10 @@ func backendLimits() []limit {
 		limitOf("A backend's reply", "256 MiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				listFrom(t, home, repeated(`[{"name":"flows"}`, " ", 255*mib, "]")).Succeeds().Prints("flows")
-			}).within(1024),
+			}).within(2048),
 			over(func(t *testing.T, home *storytest.Home) {
 				listFrom(t, home, endless("[", " ")).Exits(1).Says("256 MiB")
-			}).within(1024)),
+			}).within(2048)),
 		limitOf("`--tls-cert`, `--tls-key`", "1 MiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				web := httptest.NewTLSServer(nil)

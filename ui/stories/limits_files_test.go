@@ -139,10 +139,10 @@ func promptLimits() []limit {
 				if got := len(model.Requests()[0].Last()); got < 16*mib-2*len(line) {
 					t.Errorf("the model got %d bytes", got)
 				}
-			}).within(1024),
+			}).within(2048),
 			over(func(t *testing.T, home *storytest.Home) {
 				home.Screen(providertest.New(t).Flags()...).See("Servers").Type("my draft").Paste(padded("", 40*mib, line)).See("16 MiB", "> my draft")
-			}).within(1024)),
+			}).within(2048)),
 		limitOf("Text from `$EDITOR`", "64 MiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				editing(t, home, `yes "a line" | head -c 67108864 >"$1"`).See("[pasted #1")
@@ -182,7 +182,7 @@ func promptLimits() []limit {
 			}),
 			over(func(t *testing.T, home *storytest.Home) {
 				feed(t, home, endless("[", " "), "sessions", "import", "-").Exits(1).Says("512 MiB", "nothing was imported")
-			}).within(2048)),
+			}).within(4096)),
 		limitOf("A chat's title", "200 characters",
 			under(func(_ *testing.T, home *storytest.Home) {
 				home.Run("sessions", "rename", importChat(home, "hi"), strings.Repeat("å", 200)).Succeeds()

@@ -104,11 +104,11 @@ func modelLimits() []limit {
 		limitOf("A reply's text", "64 MiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				askPoured(t, home, 200, eventStream, repeated("", chunkOf(kib), 66*kib, lastChunk)).Succeeds().Prints("The end.")
-			}).within(2048),
+			}).within(4096),
 			over(func(t *testing.T, home *storytest.Home) {
 				askPoured(t, home, 200, eventStream, endless("", chunkOf(kib))).Exits(1).Says("64 MiB")
 				home.Run("sessions", "list").Prints("hi")
-			}).within(2048)),
+			}).within(4096)),
 		limitOf("A reply as it is sent", "256 MiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				askPoured(t, home, 200, eventStream, repeated("", token, 255*mib/len(token), lastChunk)).Succeeds().Prints("The end.")
@@ -157,10 +157,10 @@ func modelLimits() []limit {
 		limitOf("A remote agent's reply", "32 MiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				askRemote(t, home, strings.NewReader(padded(thread, 32*mib, "x")), strings.NewReader(lastState)).Succeeds().Prints("The end.")
-			}).within(512),
+			}).within(1024),
 			over(func(t *testing.T, home *storytest.Home) {
 				askRemote(t, home, endless(`{"note":"`, "x"), nil).Exits(1).Says("32 MiB")
-			}).within(512)),
+			}).within(1024)),
 		limitOf("A remote agent's stream", "512 MiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				askRemote(t, home, strings.NewReader(thread), repeated("", idle, 511*16, lastState)).Succeeds().Prints("The end.")

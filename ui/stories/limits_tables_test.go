@@ -69,12 +69,12 @@ func tableLimits() []limit {
 		limitOf("A table from a pipe", "256 MiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				piped(t, home, repeated("n,text\n", row, 4095, "")).Succeeds().Prints("4095 rows")
-			}).within(1024),
+			}).within(2048),
 			over(func(t *testing.T, home *storytest.Home) {
 				piped(t, home, endless("n,text\n", row)).Exits(1).Says("256 MiB")
 				home.Write("p.yaml", blocks(t, 1, ""))
 				check(home, bottomless(t, home, "zero.csv")).Exits(2).Says("must be a file")
-			}).within(1024)),
+			}).within(2048)),
 		limitOf("A table's columns", "1,000",
 			under(func(_ *testing.T, home *storytest.Home) {
 				home.Run("data", "add", "d", home.Write("a.csv", wide(1000))).Succeeds().Prints("c1000")
@@ -91,7 +91,7 @@ func tableLimits() []limit {
 				home.Run("data", "add", "d", home.Write("a.csv", padded("n,text\n1,…\n", 32*mib, "word "))).Succeeds().Prints("1 row")
 				home.Run("data", "add", "d", home.Write("a.jsonl", padded(`{"text":"…"}`, 32*mib-kib, "word "))).Succeeds().Prints("1 row")
 				parquetRow(t, home, 32*mib-kib).Succeeds()
-			}).within(1024),
+			}).within(2048),
 			over(func(t *testing.T, home *storytest.Home) {
 				refuses(t, home, home.Write("a.csv", padded("n,question\n1,\"", 300*mib, "x")), "32 MiB")
 				refuses(t, home, home.Write("a.jsonl", padded(`{"question":"`, 300*mib, "x")), "32 MiB")

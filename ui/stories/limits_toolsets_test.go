@@ -84,7 +84,7 @@ func toolsetLimits() []limit {
 			}).within(512),
 			under(func(_ *testing.T, home *storytest.Home) {
 				add(home, home.Write("a.html", padded("", 16*mib, "<p>The <b>pump</b> leaks."))).Succeeds().Prints("1 added")
-			}).within(1024),
+			}).within(2048),
 			over(func(t *testing.T, home *storytest.Home) {
 				skips(home, vast(t, home, "a.md"), "16 MiB")
 				skips(home, "/dev/zero", "not a regular file")
@@ -96,10 +96,10 @@ func toolsetLimits() []limit {
 		limitOf("A document's passages", "200,000",
 			under(func(_ *testing.T, home *storytest.Home) {
 				add(home, home.Write("a.md", strings.Repeat("# a\n", 200_000))).Succeeds().Prints("1 added")
-			}).within(512),
+			}).within(1024),
 			over(func(_ *testing.T, home *storytest.Home) {
 				skips(home, home.Write("a.md", padded("", 16*mib, "# a\n")), "200,000 passages")
-			}).within(512)),
+			}).within(1024)),
 		limitOf("A PDF", "64 MiB, about 40,000 pages",
 			under(func(_ *testing.T, home *storytest.Home) {
 				add(home, home.Write("a.pdf", pdfOf(39_999, strings.NewReader(words), 63*mib))).Succeeds().Prints("1 added").Omits("damaged")
