@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -155,6 +157,7 @@ func newWorld(t *testing.T, text string) *world {
 	w.server = keyless(t, talkingServer(t, text).URL)
 	w.issuer = oauthtest.New(t, w.server, oauthtest.Options{}).URL + "/mcp"
 	w.Env["OPENAI_API_KEY"], w.Env["OPENAI_BASE_URL"], w.Env["TRIPTYCH_API_KEY"] = providertest.Key, w.model.URL, teamKey
+	w.Env["GORACE"] = "atexit_sleep_ms=0" // The stdio server is this test binary, which would wait a second to exit.
 	w.Configure(`model = "test-model"` + "\nallow = [\"odd\"]\n")
 
 	w.Write("server.sh", "env >"+startedFile+"; exec "+mcptest.Command(t))
@@ -202,7 +205,7 @@ func keyless(t *testing.T, address string) string {
 		t.Fatal(err)
 	}
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: target.Scheme, Host: target.Host})
-	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // a client that has quit
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // It would tell of each client that quits.
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if sent := fmt.Sprint(r.URL, r.Header); strings.Contains(sent, providertest.Key) || strings.Contains(sent, teamKey) {
 			t.Errorf("an MCP server was sent a key: %s", sent)
@@ -216,7 +219,7 @@ func keyless(t *testing.T, address string) string {
 func (c command) isScreen() bool { return c.name == "triptych" }
 
 // wide is a terminal in which no message wraps.
-var wide = storytest.Terminal{Width: 300, Height: 60}
+var wide = storytest.Terminal{Width: 220, Height: 40}
 
 // onTerminal runs a command to its end, or until it is under way, and checks that it leaves the terminal as it was.
 func (w *world) onTerminal(c command, flags ...string) *storytest.Screen {

@@ -92,8 +92,8 @@ func TestTheSmallFilesOfANewerFormatAreLeftAlone(t *testing.T) {
 	h.Run("mcp", "logout", "web", "--mcp", "web="+h.server).Says(newer)
 
 	model := providertest.New(t, callOf("echo", `{"message":"x"}`), relayResult())
-	screen := h.ScreenIn(storytest.Terminal{Width: 600, Height: 50}, append(model.Flags(), "--mcp", "plant=sh server.sh")...).Match(`plant .*\d+ tools`)
-	screen.Say("go").Answer("always", "a").See("Result: ran echo").Say("/call echo").See("Call plant/echo").Lacks("typed last time")
+	screen := h.Screen(append(model.Flags(), "--mcp", "plant=sh server.sh")...).Match(`plant .*\d+ tools`)
+	screen.Say("go").Answer("a always", "a").See("Result: ran echo").Say("/call echo").See("Call plant/echo").Lacks("typed last time")
 	screen.Type("new").Press("enter").Gone("Call plant/echo").See(`"new"`).Signal(os.Interrupt)
 	screen.Wait()
 	for path, text := range h.files {

@@ -120,7 +120,7 @@ func tableLimits() []limit {
 			over(func(t *testing.T, home *storytest.Home) {
 				planning(home, remote(t, "connector_kwargs: {tweaks: "+aliases(30)+"}")).Exits(2).Says("p.yaml", "values")
 				home.Run("mcp", "check", home.Write("checks.yaml", "- tool: t\n  arguments: "+aliases(30))).Exits(2).Says("checks.yaml", "alias")
-			})),
+			}).within(512)),
 		limitOf("`max_concurrency`, `max_iterations`, `max_retries`", "10,000, 100,000, 1,000",
 			under(func(t *testing.T, home *storytest.Home) {
 				planning(home, blocks(t, 1, ", max_concurrency: 10000, max_iterations: 100000")).Succeeds()
