@@ -59,9 +59,8 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 		return err
 	}
 	printer := a.console.Turn(console.TurnOptions{Hub: chat.Agent().Hub, HideAnswer: asJSON, HideReasoning: a.cfg.NoReasoning})
-	result, err := chat.Send(ctx, prompt, printer.Observe)
+	result, err := chat.Send(ctx, prompt, a.checkingRules(chat.Agent().Hub, printer.Observe))
 	printErr := printer.Err()
-	a.noteMisspeltTools(chat.Agent().Hub.Tools())
 	if asJSON {
 		output := askOutput{
 			Messages: result.Messages, Iterations: result.Iterations, MaxIterationsReached: result.MaxIterationsReached,

@@ -73,6 +73,7 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 	if err := a.refuseChatFlags(); err != nil {
 		return err
 	}
+	a.noteRulesInBatch()
 	connections, err := a.mcpOptions(mcpconn.Options{})
 	if err != nil {
 		return err

@@ -71,12 +71,14 @@ func (a *app) runScreen(ctx context.Context) error {
 		return err
 	}
 	screen.root = ui.New(options)
-	if screen.untrusted != nil {
-		s.Go(func(ctx context.Context) func() {
-			a.offerTrust(ctx, options.Turns.Agent.Hub, *screen.untrusted)
-			return nil
-		})
-	}
+	s.Go(func(ctx context.Context) func() {
+		hub := options.Turns.Agent.Hub
+		if screen.untrusted != nil {
+			a.offerTrust(ctx, hub, *screen.untrusted)
+		}
+		a.checkRulesOnceConnected(ctx, hub)
+		return nil
+	})
 	if typed := console.TypedAhead(); typed != "" {
 		screen.root.TypeFirst(typed)
 	}

@@ -10,9 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider/suggest"
-	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/config"
 )
 
@@ -139,27 +137,6 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 		}
 	}
 	return badUsagef("%w; see `%s --help`", err, cmd.CommandPath())
-}
-
-// noteMisspeltTools points out a name in a flag that matches no tool but is close to one.
-func (a *app) noteMisspeltTools(tools []mcpconn.Tool) {
-	var names []string
-	for _, tool := range tools {
-		names = append(names, tool.Name, tool.FullName())
-	}
-	for _, flag := range []struct {
-		name  string
-		globs []string
-	}{{"tools", a.cfg.ToolGlobs()}, {"allow", a.cfg.Allow[len(a.cfg.Saved.Allow):]}, {"deny", a.cfg.Deny[len(a.cfg.Saved.Deny):]}} {
-		for _, glob := range flag.globs {
-			if !a.cfg.FromFlag(flag.name) || slices.ContainsFunc(tools, session.Agent{Tools: []string{glob}}.Offers) {
-				continue
-			}
-			if hint := suggest.Hint(glob, names); hint != "" {
-				a.notify("--%s %s matched no tool%s", flag.name, glob, hint)
-			}
-		}
-	}
 }
 
 // otherProgramsFlags are habits that no likeness of spelling would lead to our flag.

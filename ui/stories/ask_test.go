@@ -135,16 +135,6 @@ func TestApprovalRules(t *testing.T) {
 	}
 }
 
-func TestAMistypedRuleGetsTheNearestTool(t *testing.T) {
-	t.Parallel()
-	model := providertest.New(t, providertest.Text("Hi."))
-	result := storytest.New(t).Run(askWith(model, "--mcp", mcptest.New(t).URL, "--deny", "dp_set,bash", "--allow", "echo", "hi")...).
-		Succeeds().Says(`--deny dp_set matched no tool; did you mean "dp-set"?`)
-	if n := strings.Count(result.Stderr, "matched no tool"); n != 1 {
-		t.Errorf("%d notices in %s", n, result.Stderr)
-	}
-}
-
 func TestAskAsksOnATerminal(t *testing.T) {
 	t.Parallel()
 	model := providertest.New(t, callOf("echo", `{"message":"x"}`), relayResult())
