@@ -96,3 +96,13 @@ func TestASlowStoreHoldsUpTheRequestButNotTheScreen(t *testing.T) {
 	}
 	screen.See("Saved at last.").Lacks("not being saved")
 }
+
+func TestThePreviewOfAChatDrawsItsMarkdown(t *testing.T) {
+	t.Parallel()
+	home, model := storytest.New(t), providertest.New(t, providertest.Text("## Cause\n\nThe **inlet** is `shut`.\n\n"+strings.Repeat("- é\n", 900)))
+	askStored(home, model, "why").Succeeds()
+	screen := home.Screen().See("Conversation").Say("/sessions").See("Cause", "The inlet is shut.").Lacks("**", "`")
+	if !screen.StyleOf("inlet").Bold {
+		t.Error("the emphasis is lost")
+	}
+}

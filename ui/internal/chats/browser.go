@@ -11,6 +11,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/keys"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/markdown"
 	"github.com/triptych/triptych/ui/internal/shell"
 )
 
@@ -29,12 +30,13 @@ type browser struct {
 	items    []dialog.Item
 	hits     map[string]store.Hit // by chat; with no query they have no excerpt
 	previews map[string]*preview
+	markdown *markdown.Renderer
 	// stopSearch ends the search under way, whose answer is no longer wanted.
 	stopSearch context.CancelFunc
 }
 
 func browse(s *shell.Shell, options Options, query string) {
-	b := &browser{Options: options, s: s, previews: map[string]*preview{}, stopSearch: func() {}}
+	b := &browser{Options: options, s: s, previews: map[string]*preview{}, markdown: markdown.NewRenderer(s.Look), stopSearch: func() {}}
 	b.picker = dialog.OpenPicker(s, dialog.PickerSpec{
 		Title: "Chats", Placeholder: "Search all that was said", Query: query, Empty: " ",
 		Search: b.search, Preview: b.preview, Highlight: b.fetchPreview,

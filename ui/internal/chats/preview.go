@@ -9,6 +9,7 @@ import (
 	"github.com/triptych/triptych/session/sqlitedb"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/markdown"
 )
 
 const (
@@ -26,6 +27,8 @@ type preview struct {
 type said struct {
 	kind session.Kind
 	text string
+	// reply is set for what the model wrote.
+	reply *markdown.Document
 }
 
 func (b *browser) fetchSelected() {
@@ -47,8 +50,12 @@ func (b *browser) fetchPreview(item dialog.Item) {
 			if entry.Tool != nil {
 				text = entry.Tool.Name + " " + entry.Tool.Arguments
 			}
-			if text = look.OneLine(text, previewBytes); text != "" {
-				p.said = append(p.said, said{entry.Kind, text})
+			one := said{kind: entry.Kind, text: look.OneLine(text, previewBytes)}
+			if entry.Kind == session.KindReply {
+				one.reply = markdown.Parse(markdown.Markdown, opening(text))
+			}
+			if one.text != "" {
+				p.said = append(p.said, one)
 			}
 		}
 		return func() {
@@ -58,6 +65,11 @@ func (b *browser) fetchPreview(item dialog.Item) {
 			}
 		}
 	})
+}
+
+// opening is more of a reply than its preview has room for.
+func opening(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), 4*previewBytes)], "")
 }
 
 // preview shows what the search found, if anything, and then as much of the chat's end as fits.
@@ -79,7 +91,7 @@ func (b *browser) preview(item dialog.Item, width, height int) []string {
 	}
 	var end []string
 	for _, said := range slices.Backward(p.said) {
-		block := said.draw(l, width)
+		block := said.draw(l, b.markdown, width)
 		if len(end) > 0 && len(lines)+len(block)+len(end) > height {
 			break
 		}
@@ -88,13 +100,19 @@ func (b *browser) preview(item dialog.Item, width, height int) []string {
 	return append(lines, end...)
 }
 
-func (s said) draw(l *look.Look, width int) []string {
+func (s said) draw(l *look.Look, renderer *markdown.Renderer, width int) []string {
 	var lines []string
 	switch s.kind {
 	case session.KindPrompt:
 		lines = append([]string{""}, look.Wrap(l.User.Paint("you ")+l.Bold.Paint(s.text), width)...)
 	case session.KindReply:
-		lines = look.Wrap(l.Text.Paint(s.text), width)
+		for i := 0; i < s.reply.Len() && len(lines) <= previewLines; i++ {
+			for _, row := range renderer.Rows(s.reply, i, width) {
+				if strings.TrimSpace(row.Text) != "" {
+					lines = append(lines, row.Text)
+				}
+			}
+		}
 	default:
 		lines = []string{l.Dim.Paint(l.Truncate(l.Glyph.Bullet+" "+s.text, width))}
 	}
