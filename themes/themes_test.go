@@ -120,7 +120,7 @@ func TestBuiltinThemesAreReadable(t *testing.T) {
 			least = 7
 		}
 		backgrounds := []Color{background}
-		if theme.Name == Neutral().Name { // No colour reaches 4.5 on both.
+		if theme.Name == Neutral().Name { // The most that a colour can have on both is 4.08.
 			backgrounds, least = append(backgrounds, color.White), 4
 		}
 		for role, c := range theme.roles() {
