@@ -30,6 +30,7 @@ const (
 	// These take away something that the user asked for or would miss, so each
 	// run finds them out, and says so, anew.
 	lessonNoImages      = "~no-images"
+	lessonBadImages     = "~bad-images=" // and the mark of each
 	lessonNoTools       = "~no-tools"
 	lessonNoReplay      = "~no-replay"
 	lessonNoTemperature = "~no-temperature"

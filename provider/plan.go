@@ -21,6 +21,7 @@ type plan struct {
 	// Set while the request is encoded.
 	ownNames   map[string]string // tools' names by the names that were sent
 	optional   []string          // fields that we added and can do without
+	sentImages []Image
 	sentEffort bool
 	sentEcho   bool
 	sentReplay bool

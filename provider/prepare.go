@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -14,9 +13,7 @@ import (
 )
 
 const (
-	maxNameLength    = 64
-	maxImage         = 20 << 20
-	maxMessagesImage = 5 << 20 / 4 * 3 // Anthropic's 5 MiB counts the base64 text
+	maxNameLength = 64
 
 	noText   = "(empty)"
 	noResult = `{"success":false,"error":"the call was interrupted"}`
@@ -167,36 +164,6 @@ func shortHash(text string, n int) string {
 		sum[i] = alphabet[int(sum[i])%len(alphabet)]
 	}
 	return string(sum[:n])
-}
-
-func hasImages(messages []Message) bool {
-	return slices.ContainsFunc(messages, func(m Message) bool { return len(m.Images) > 0 })
-}
-
-// prepareImages puts a description in place of each image that the model cannot take.
-func (p *plan) prepareImages(m Message) Message {
-	limit := maxImage
-	if p.api == APIMessages {
-		limit = maxMessagesImage
-	}
-	images := m.Images
-	m.Images = nil
-	for _, image := range images {
-		var why string
-		switch {
-		case p.lessons.has(lessonNoImages), m.Role != RoleUser && m.Role != RoleTool:
-			why = "you cannot see images"
-		case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIME), p.NoGIF && image.MIME == "image/gif":
-			why = "its format is not supported"
-		case len(image.Data) == 0 || len(image.Data) > limit:
-			why = "its size is not supported"
-		default:
-			m.Images = append(m.Images, image)
-			continue
-		}
-		m.Content = strings.TrimPrefix(m.Content+fmt.Sprintf("\n[%s, %d bytes, not shown: %s]", cmp.Or(image.MIME, "image"), len(image.Data), why), "\n")
-	}
-	return m
 }
 
 // finishBody adds the user's own fields, then the tools and the history. Those

@@ -2,15 +2,14 @@ package provider
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider/schema"
 )
 
-var outputLimit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`max_tokens: \d+ > (\d+)`) })
+var outputLimit = textfile.Pattern(`max_tokens: \d+ > (\d+)`)
 
 // learn returns the change that may cure a failure of the request that p has
 // encoded, and the words to tell the user; or nothing.
@@ -55,7 +54,9 @@ func (p *plan) otherAPI(e *Error, text string) API {
 // learnAbility handles what local servers refuse under any status.
 func (p *plan) learnAbility(e *Error, text string, req Request) (lesson, notice string) {
 	switch {
-	case hasImages(req.Messages) && !p.lessons.has(lessonNoImages) && containsAny(text, "image", " vision", "multimodal", "multi-modal", "content must be a string"):
+	case len(p.sentImages) > 0 && strings.Contains(text, "image") && blamesAnImage(text):
+		return p.barImages(text), "the endpoint refused an image, so the model gets a description of each that may be the cause (" + e.Message + ")"
+	case len(p.sentImages) > 0 && containsAny(text, "image", " vision", "multimodal", "multi-modal", "content must be a string"):
 		return lessonNoImages, p.model + " refused an image, so it gets a description of each (" + e.Message + ")"
 	case len(req.Tools) > 0 && containsAny(text, "does not support tools", "support tool use", "enable-auto-tool-choice", "requires --jinja"):
 		return lessonNoTools, p.model + " cannot call tools here, so none are offered (" + e.Message + ")"

@@ -1,0 +1,99 @@
+package provider
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
+)
+
+const (
+	maxImage         = 20 << 20
+	maxMessagesImage = 5 << 20 / 4 * 3 // Anthropic's 5 MiB counts the base64 text
+)
+
+func hasImages(messages []Message) bool {
+	return slices.ContainsFunc(messages, func(m Message) bool { return len(m.Images) > 0 })
+}
+
+// prepareImages puts a description in place of each image that the model cannot take.
+func (p *plan) prepareImages(m Message) Message {
+	limit := maxImage
+	if p.api == APIMessages {
+		limit = maxMessagesImage
+	}
+	images := m.Images
+	m.Images = nil
+	for _, image := range images {
+		var why string
+		switch {
+		case p.lessons.has(lessonNoImages), m.Role != RoleUser && m.Role != RoleTool:
+			why = "you cannot see images"
+		case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIME), p.NoGIF && image.MIME == "image/gif":
+			why = "its format is not supported"
+		case len(image.Data) == 0 || len(image.Data) > limit:
+			why = "its size is not supported"
+		case p.lessons.bars(image):
+			why = "the endpoint refused it"
+		default:
+			m.Images, p.sentImages = append(m.Images, image), append(p.sentImages, image)
+			continue
+		}
+		m.Content = strings.TrimPrefix(m.Content+fmt.Sprintf("\n[%s, %d bytes, not shown: %s]", cmp.Or(image.MIME, "image"), len(image.Data), why), "\n")
+	}
+	return m
+}
+
+// blamesAnImage reports whether a refusal that speaks of images is about the ones that were sent, not about the model.
+func blamesAnImage(text string) bool {
+	return containsAny(text, "pixels", "dimension", "exceed", "too large", "too small", "too many", "could not process",
+		"valid image", "unsupported image", "media type", "corrupt", "decode")
+}
+
+var pixelLimit = textfile.Pattern(`(\d+) pixels`)
+
+// barImages returns the lesson that leaves out the sent images with a side
+// above the limit that a refusal names, or else all that were sent.
+func (p *plan) barImages(text string) string {
+	blamed := p.sentImages
+	if match := pixelLimit().FindStringSubmatch(text); match != nil {
+		limit, _ := strconv.Atoi(match[1])
+		if over := slices.DeleteFunc(slices.Clone(blamed), func(image Image) bool { return image.fits(limit) }); len(over) > 0 {
+			blamed = over
+		}
+	}
+	lesson := lessonBadImages
+	for _, image := range blamed {
+		lesson += image.mark()
+	}
+	return lesson
+}
+
+func (l lessons) bars(image Image) bool {
+	return slices.ContainsFunc(l, func(lesson string) bool {
+		return strings.HasPrefix(lesson, lessonBadImages) && strings.Contains(lesson, image.mark())
+	})
+}
+
+func (i Image) mark() string { return fmt.Sprintf("[%d %x]", len(i.Data), crc32.ChecksumIEEE(i.Data)) }
+
+// fits reports whether the image is known to have no side longer than pixels.
+func (i Image) fits(pixels int) bool {
+	readHeader := png.DecodeConfig
+	switch i.MIME {
+	case "image/jpeg":
+		readHeader = jpeg.DecodeConfig
+	case "image/gif":
+		readHeader = gif.DecodeConfig
+	}
+	header, err := readHeader(bytes.NewReader(i.Data))
+	return err == nil && max(header.Width, header.Height) <= pixels
+}
