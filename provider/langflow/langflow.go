@@ -6,6 +6,7 @@
 package langflow
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,6 +22,9 @@ import (
 	"github.com/triptych/triptych/provider/redact"
 )
 
+// defaultIdle is long, since a flow sends nothing while a component works, and hanging up ends its run.
+const defaultIdle = 30 * time.Minute
+
 // Config says how to reach a flow.
 type Config struct {
 	URL    string // the flow's, as http://HOST/api/v1/run/FLOW
@@ -29,9 +33,10 @@ type Config struct {
 	// Params are further fields for the body of each run, such as "tweaks".
 	Params map[string]json.RawMessage
 
-	// These are as in [provider.Config], for [Client.Chat]. A run is sent again
-	// only if the server turned it away before it could start.
-	MaxRetries  int
+	// MaxRetries is as in [provider.Config], for [Client.Chat]. A run is sent
+	// again only if the server turned it away before it could start.
+	MaxRetries int
+	// IdleTimeout is how long a run of [Client.Chat] may stay silent; 0 means 30 minutes.
 	IdleTimeout time.Duration
 
 	HTTPClient *http.Client    // nil: one that follows no redirect to another origin
@@ -59,7 +64,8 @@ func New(config Config) (*Client, error) {
 	query := endpoint.URL.Query()
 	query.Del("stream")
 	endpoint.URL.RawQuery = query.Encode()
-	return &Client{endpoint: endpoint, chat: endpoint.ForChat(config.MaxRetries, config.IdleTimeout), params: config.Params}, nil
+	chat := endpoint.ForChat(config.MaxRetries, cmp.Or(config.IdleTimeout, defaultIdle))
+	return &Client{endpoint: endpoint, chat: chat, params: config.Params}, nil
 }
 
 // Name returns the flow's id or endpoint name.

@@ -44,7 +44,7 @@ type Config struct {
 	HTTPClient  *http.Client
 	Secrets     *redact.Secrets
 
-	// For a chat, as in [provider.Config].
+	// For a chat, as in [provider.Config], but an IdleTimeout of 0 is the framework's own default.
 	MaxRetries  int
 	IdleTimeout time.Duration
 }

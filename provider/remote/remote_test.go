@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -104,6 +105,29 @@ func TestOnlyARunThatWasTurnedAwayIsSentAgain(t *testing.T) {
 			}
 		}
 	})
+}
+
+type silence struct{}
+
+func (silence) RoundTrip(r *http.Request) (*http.Response, error) {
+	<-r.Context().Done()
+	return nil, r.Context().Err()
+}
+
+func TestAFlowMayBeSilentLongerThanAGraph(t *testing.T) {
+	for name, want := range map[string]time.Duration{"langflow": 30 * time.Minute, "langgraph": 5 * time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			framework, _ := remote.Find(name)
+			agent, err := framework.Connect(remote.Config{URL: "http://agent.invalid", HTTPClient: &http.Client{Transport: silence{}}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			start := time.Now()
+			if _, err := agent.Provider.Chat(t.Context(), hello, nil); !errors.Is(err, provider.ErrCut) || time.Since(start) != want {
+				t.Errorf("%s ended after %s with %v", name, time.Since(start), err)
+			}
+		})
+	}
 }
 
 func TestASilentRunIsStoppedAndNotRepeated(t *testing.T) {

@@ -24,9 +24,7 @@ func (a *app) localModel(name string, embeddings bool) (*local.Model, error) {
 		Model: textfile.ExpandHome(name), Embeddings: embeddings, Program: a.cfg.LlamaServer, Environ: a.childEnviron(),
 		Dir: a.modelsDir(), HubURL: a.cfg.Env.Get("HF_ENDPOINT"), HubToken: a.cfg.Env.Get("HF_TOKEN"),
 		Confirm: a.confirmDownload, Progress: a.localProgress(name), Secrets: a.secrets, MaxRetries: a.cfg.Retries(),
-	}
-	if a.cfg.IsSet("idle_timeout") { // the default is too short for a CPU
-		settings.IdleTimeout = a.cfg.ReplySilence()
+		IdleTimeout: a.cfg.ChosenSilence(),
 	}
 	if !embeddings {
 		settings.Window = a.cfg.ContextWindow

@@ -52,7 +52,7 @@ func (a *app) remoteAgent(name string) (provider.Provider, error) {
 		key = cfg.APIKey
 	}
 	agent, err := framework.Connect(remote.Config{
-		URL: address, APIKey: key, Model: name, Secrets: a.secrets, MaxRetries: cfg.Retries(), IdleTimeout: cfg.ReplySilence(),
+		URL: address, APIKey: key, Model: name, Secrets: a.secrets, MaxRetries: cfg.Retries(), IdleTimeout: cfg.ChosenSilence(),
 	})
 	if err != nil {
 		return nil, err

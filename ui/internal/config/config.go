@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -137,6 +138,14 @@ func (c *Config) misspeltProvider() string {
 		names = append(names, profile.Name)
 	}
 	return suggest.Hint(prefix, names)
+}
+
+// ChosenSilence is ReplySilence if the user set it, and else 0, for the models that need a longer default.
+func (c *Config) ChosenSilence() time.Duration {
+	if !c.IsSet("idle_timeout") {
+		return 0
+	}
+	return c.ReplySilence()
 }
 
 // FromFlag reports whether the setting with this config.toml key was given as a flag.
