@@ -99,8 +99,9 @@ func newConn(server Server, options Options, frames *frameLog, onChange func()) 
 	c := &Conn{
 		server: server, options: options, frames: frames, onChange: onChange,
 		wake: make(chan struct{}, 1), enabled: !server.Disabled, settled: server.Disabled, interrupt: func(error) {},
+		lasting: slices.Clip(server.Warnings),
 		status: Status{
-			Name: server.Name, State: StateConnecting, Transport: server.transport(),
+			Name: server.Name, State: StateConnecting, Transport: server.transport(), Warnings: slices.Clip(server.Warnings),
 			Endpoint: options.Secrets.String(server.Endpoint()), Builtin: server.Builtin, Location: server.Location,
 		},
 	}
@@ -125,7 +126,9 @@ func (c *Conn) watchSource() {
 	warn := func(err error) {
 		warning := "watching: " + err.Error()
 		c.note(warning)
-		c.update(func(s *Status) { c.lasting, s.Warnings = []string{warning}, append(slices.Clip(s.Warnings), warning) })
+		c.update(func(s *Status) {
+			c.lasting, s.Warnings = slices.Concat(c.server.Warnings, []string{warning}), append(slices.Clip(s.Warnings), warning)
+		})
 	}
 	watcher, err := watch.New(c.server.Watch)
 	if err != nil {

@@ -66,6 +66,8 @@ type Server struct {
 	Watch []string
 	// Problem, if set, is why the server cannot be started. It is listed as failed.
 	Problem error
+	// Warnings are doubts about these settings. They stay in [Status.Warnings].
+	Warnings []string
 
 	// Builtin marks a server of the program's own, whose tools keep their names in a clash.
 	Builtin bool

@@ -100,7 +100,7 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 		e.Command, e.Args, e.Type = "", nil, "http"
 	}
 	if hint := misspelt(v, "args", "env", "headers", "disabled", "includeTools", "excludeTools"); hint != "" {
-		r.fail(v, "the entry has a key that means nothing%s", hint)
+		e.Warnings = append(e.Warnings, e.Place+": a key is ignored"+hint)
 	}
 	for _, key := range []string{"autoApprove", "alwaysAllow", "trust"} {
 		if value := v.Get(key); value.Type == gjson.True || value.Get("#").Int() > 0 {
@@ -115,10 +115,10 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 }
 
 // misspelt points out a key that is one slip away from a wanted key that the
-// object lacks. Any other unknown key may be some client's own.
+// object lacks, unless it says nothing. It may still be some client's own, as "envs" is.
 func misspelt(object gjson.Result, wanted ...string) string {
-	for key := range object.ForEach {
-		if len(key.Str) > 32 {
+	for key, value := range object.ForEach {
+		if len(key.Str) > 32 || slices.Contains([]string{"{}", "[]", "false", "null"}, value.Raw) {
 			continue
 		}
 		for _, name := range wanted {

@@ -28,6 +28,8 @@ type Entry struct {
 	// Problem says why the entry is unusable, and Ignored what of it has no effect here.
 	Problem error    `json:"-"`
 	Ignored []string `json:"-"`
+	// Warnings name what looks like a mistake in an entry that can still be used.
+	Warnings []string `json:"-"`
 
 	Type         string                     `json:"type,omitempty"`
 	Command      string                     `json:"command,omitempty"`
@@ -111,7 +113,7 @@ func (e Entry) server(expand func(string) string) mcpconn.Server {
 		return values
 	}
 	s := mcpconn.Server{
-		Name: e.Name, Command: expand(e.Command), Env: table(e.Env), Dir: expand(e.Dir),
+		Name: e.Name, Warnings: e.Warnings, Command: expand(e.Command), Env: table(e.Env), Dir: expand(e.Dir),
 		URL: strings.TrimSpace(expand(e.URL)), Transport: mcpconn.Transport(e.Type), Headers: table(e.Headers), ExtraParams: e.ExtraParams,
 		OAuth: mcpconn.OAuth{
 			ClientID: expand(e.OAuth.ClientID), ClientSecret: expand(e.OAuth.ClientSecret),

@@ -14,7 +14,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 )
 
-var testVariables = Variables{Work: "/work", Lookup: func(name string) (string, bool) {
+var testVariables = Variables{Work: "/project", Lookup: func(name string) (string, bool) {
 	value, set := map[string]string{"KEY": "k1", "API_KEY": "k2", "EMPTY": "", "TRICKY": "${KEY}"}[name]
 	return value, set
 }}
@@ -52,7 +52,7 @@ var dialects = []struct {
 		[]string{"b npx -y,x,3 env=[Mixed_Case:pa$$word]", "a sh -c,echo $1 ${1} $KEY"}},
 	{"Claude Code", "/c/.claude.json",
 		`{"mcpServers": {"a": {"type": "http", "url": "${BASE:-https://h}/mcp", "headers": {"K": "Bearer ${KEY}", "T": "${TRICKY}${EMPTY}${NO:-${KEY}}"}, "timeout": 60000}},
-		  "projects": {"/else": {"mcpServers": {"c": {"command": "c"}}}, "/work": {"mcpServers": {"b": {"type": "sse", "url": "https://h"}}}}}`,
+		  "projects": {"/else": {"mcpServers": {"c": {"command": "c"}}}, "/project": {"mcpServers": {"b": {"type": "sse", "url": "https://h"}}}}}`,
 		[]string{"a https://h/mcp by=http headers=[K:Bearer k1 T:${KEY}k1] timeout=1m0s", "b https://h by=sse"}},
 	{"Cursor", "/p/.cursor/mcp.json",
 		`{"mcpServers": {"a": {"url": "https://h", "auth": {"CLIENT_ID": "id", "CLIENT_SECRET": "${env:KEY}", "scopes": ["r"]}}, "b": {"command": "npx -y 'a b'"}}}`,
@@ -104,7 +104,7 @@ enabled = false`,
 func TestEveryDialectReadsAndSurvivesAnImport(t *testing.T) {
 	for _, d := range dialects {
 		t.Run(d.client, func(t *testing.T) {
-			file, err := Parse(d.path, d.text, "/work")
+			file, err := Parse(d.path, d.text, "/project")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -113,7 +113,7 @@ func TestEveryDialectReadsAndSurvivesAnImport(t *testing.T) {
 			}
 			stored := Stored(filepath.Join(t.TempDir(), "mcp.json"))
 			for _, entry := range file.Entries {
-				if err := stored.Add(entry.Anchored("/work")); err != nil {
+				if err := stored.Add(entry.Anchored("/project")); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -144,7 +144,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		for _, data := range [][]byte{[]byte(text), little, big} {
 			path := filepath.Join(t.TempDir(), filepath.Base(d.path))
 			write(t, path, string(data))
-			if file, err := Read(path, "/work"); err != nil || len(file.Entries) != len(d.want) {
+			if file, err := Read(path, "/project"); err != nil || len(file.Entries) != len(d.want) {
 				t.Errorf("%s: %+v, %v", d.client, file, err)
 			}
 		}
@@ -181,7 +181,6 @@ func TestFaultsNameFileLineAndCause(t *testing.T) {
 		`"mcpServers": {}`:                                             "f:1:13: this is only a part of a list",
 		"```json\n{}\n```":                                             "f:1: a Markdown fence",
 		entry(`"comand": "x"`):                                         `did you mean "command" for "comand"?`,
-		entry(`"command": "x", "excludetools": ["a"]`):                 `p: f:3: the entry has a key that means nothing; did you mean "excludeTools"`,
 		entry(`"url": "localhost:1/mcp"`):                              `p: f:3: its "url" must start with http://`,
 		entry(`"url": "http://h", "headers": {"A": "s3cret\n"}`):       `p: f:3: the header "A" has a line break`,
 		entry(`"args": []`):                                            `p: f:3: the entry has no "command"`,
@@ -199,6 +198,24 @@ func TestFaultsNameFileLineAndCause(t *testing.T) {
 		}
 		if !strings.Contains(got, want) || strings.Contains(got, "s3cret") {
 			t.Errorf("%.100s\ngave %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestAnUnknownKeyNeverStopsAServer(t *testing.T) {
+	for member, want := range map[string]string{
+		`"excludetools": ["a"]`: `f:1: a key is ignored; did you mean "excludeTools" for "excludetools"?`,
+		`"envs": {"A": "b"}`:    `f:1: a key is ignored; did you mean "env" for "envs"?`,
+		`"envs": {}`:            "",
+		`"disable": false`:      "",
+		`"note": "n", "tags": ["t"], "icon": "i", "description": "d", "enabled": true`: "",
+	} {
+		file, err := Parse("f", `{"mcpServers": {"p": {"command": "x", `+member+`}}}`, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if server := file.Entries[0].Server(testVariables); server.Problem != nil || strings.Join(server.Warnings, "") != want {
+			t.Errorf("%s gave the problem %v and the warnings %q; want only %q", member, server.Problem, server.Warnings, want)
 		}
 	}
 }
@@ -274,7 +291,7 @@ func FuzzParse(f *testing.F) {
 		if strings.Contains(text, "ile") || strings.Contains(text, `\u`) {
 			t.Skip("it might name a file outside the test")
 		}
-		file, err := Parse("f", text, "/work")
+		file, err := Parse("f", text, "/project")
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "f:") && !strings.HasPrefix(err.Error(), "f ") {
 				t.Errorf("%v names no file", err)
@@ -285,7 +302,7 @@ func FuzzParse(f *testing.F) {
 			if s := entry.Server(testVariables); s.Name == "" || s.Problem == nil && s.Command+s.URL == "" {
 				t.Errorf("the hub would refuse %+v", s)
 			}
-			if _, err := json.Marshal(entry.Anchored("/work")); err != nil {
+			if _, err := json.Marshal(entry.Anchored("/project")); err != nil {
 				t.Error(err)
 			}
 		}

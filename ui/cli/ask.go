@@ -90,7 +90,16 @@ func (a *app) openPlainChat(ctx context.Context) (*session.Conversation, error) 
 		return nil, badUsagef("%w: pass --model (with --api-base for your own endpoint), set OPENAI_API_KEY, "+
 			"or run `triptych` to pick one", session.ErrNoModel)
 	}
-	hub, err := a.hub(ctx, a.terminalHooks(model))
+	servers, err := a.allServers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, server := range servers {
+		for _, warning := range server.Warnings {
+			a.notify("%s: %s", server.Name, warning)
+		}
+	}
+	hub, err := a.startServers(a.terminalHooks(model), servers)
 	if err != nil {
 		return nil, err
 	}

@@ -103,18 +103,15 @@ func (c *connected) ready() []mcpconn.Status {
 // reportServers tells of every server's faults, and returns errReported if one failed.
 func (a *app) reportServers(c *connected) (err error) {
 	for _, s := range c.statuses {
-		for _, note := range a.roster.Ignored(s.Name) {
-			if s.Err != nil {
-				a.notify("%s: %s", s.Name, note)
-			}
-		}
-		if s.Err != nil {
-			a.notify("%s: %v", s.Name, s.Err)
-			err = errReported
-			continue
-		}
 		for _, warning := range s.Warnings {
 			a.notify("%s: %s", s.Name, warning)
+		}
+		if s.Err != nil {
+			for _, note := range a.roster.Ignored(s.Name) {
+				a.notify("%s: %s", s.Name, note)
+			}
+			a.notify("%s: %v", s.Name, s.Err)
+			err = errReported
 		}
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/mcpconn/oauthtest"
+	"github.com/triptych/triptych/provider/providertest"
 	"github.com/triptych/triptych/ui/internal/storytest"
 )
 
@@ -69,6 +70,16 @@ func TestMCPCommandsUseAServerWithNoModel(t *testing.T) {
 	mcp("prompts").Succeeds().Prints("plant/greet", "name")
 	mcp("prompt", "greet", `{"name":"Ada"}`).Succeeds().PrintsExactly("Say hello to Ada.\n")
 	mcp("prompt", "greet").Exits(1).Says(`"name"`)
+}
+
+func TestASlipInAServerListIsAWarning(t *testing.T) {
+	t.Parallel()
+	home, model := storytest.New(t), providertest.New(t, providertest.Text("Done."))
+	list := home.Write("list.json", `{"mcpServers":{"s":`+stdioEntry(t, `,"excludetools":["echo"]`)+"}}")
+	const hint = `did you mean "excludeTools"`
+	home.Run("mcp", "tools", "--mcp-config", list).Succeeds().Prints("s/echo").Says("list.json:1", hint)
+	home.Run("mcp", "import", list, "--dry-run").Succeeds().Prints(hint)
+	home.Run(append(model.Flags(), "ask", "--mcp-config", list, "hi")...).Succeeds().Prints("Done.").Says(hint)
 }
 
 func TestMCPListingPrintsWhatItCan(t *testing.T) {

@@ -62,7 +62,7 @@ func Describe(e serverlist.Entry) []string {
 			detail("signing in with ", value)
 		}
 	}
-	for _, note := range e.Ignored {
+	for _, note := range slices.Concat(e.Warnings, e.Ignored) {
 		detail("note: ", note)
 	}
 	for i, line := range lines {
