@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -42,6 +45,42 @@ func ExampleLocal() {
 	// Output:
 	// ada true <nil>
 	// alan false <nil>
+}
+
+// Fill a knowledge base and a data set from files, and offer both as tools.
+func ExampleToolsets_AddDocuments() {
+	dir, _ := os.MkdirTemp("", "example")
+	defer os.RemoveAll(dir)
+	ctx := context.Background()
+	write := func(name, text string) string {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			log.Panic(err)
+		}
+		return path
+	}
+
+	toolsets := builtin.Local(filepath.Join(dir, "stores"), builtin.Options{})
+	defer toolsets.Close()
+	skipped, err := toolsets.AddDocuments(ctx, "manuals", write("pump.md", "Grease the pump monthly."), write("empty.md", ""))
+	fmt.Println(slices.Collect(maps.Values(skipped)), err)
+	fmt.Println(toolsets.AddTable(ctx, "flows", write("flows.csv", "pump,flow\nP1,40\nP2,1002\n")))
+
+	hub, err := mcpconn.OpenHub(ctx, mcpconn.Options{}, toolsets.Knowledge("manuals"), toolsets.Data("flows"))
+	if err != nil {
+		log.Panic(err)
+	}
+	defer hub.Close()
+	chat, _ := session.Agent{Hub: hub}.Open(session.ConversationOptions{})
+	found, err := chat.Call(ctx, "knowledge.search", []byte(`{"query":"grease"}`), nil)
+	fmt.Println(strings.Contains(found.Message.Content, "monthly"), err)
+	found, err = chat.Call(ctx, "data.query", []byte(`{"query":"SELECT sum(flow) FROM flows"}`), nil)
+	fmt.Println(strings.Contains(found.Message.Content, "1042"), err)
+	// Output:
+	// [it is empty] <nil>
+	// 2 <nil>
+	// true <nil>
+	// true <nil>
 }
 
 // Run the same toolsets on a backend.
