@@ -7,19 +7,19 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
 )
 
 // A repository is a Hugging Face name, and the quantisation asked for.
 type repository struct{ owner, name, quant string }
 
 var (
-	repositoryName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w.-]*)/(\w[\w.-]*)(?::([\w.-]+))?$`) })
-	shardName      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.*)-\d{5}-of-(\d{5})\.gguf$`) })
+	repositoryName = textfile.Pattern(`^(\w[\w.-]*)/(\w[\w.-]*)(?::([\w.-]+))?$`)
+	shardName      = textfile.Pattern(`^(.*)-\d{5}-of-(\d{5})\.gguf$`)
 )
 
 func parseRepository(text string) (repository, bool) {

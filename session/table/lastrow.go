@@ -15,15 +15,15 @@ const (
 
 // shapes is what the rows so far have looked like.
 type shapes struct {
-	any  shape
-	rows int
+	union shape
+	rows  int
 }
 
-func (s *shapes) add(row shape) { s.any, s.rows = s.any|row, s.rows+1 }
+func (s *shapes) add(row shape) { s.union, s.rows = s.union|row, s.rows+1 }
 
 // isOdd reports whether a row is cut or spaced as none before it. One row sets no pattern.
 func (s *shapes) isOdd(row shape) bool {
-	return s.rows > 1 && row&^s.any&(shapeShort|shapeLone|shapeProse) != 0
+	return s.rows > 1 && row&^s.union&(shapeShort|shapeLone|shapeProse) != 0
 }
 
 func (d *delimited) shapeOf(rec record) (s shape) {
@@ -51,7 +51,7 @@ func (d *delimited) shapeOf(rec record) (s shape) {
 // is dropped only if its first cell is unlike the others too.
 func (d *delimited) keepsOdd(rec record) bool {
 	row := d.shapeOf(rec)
-	unseen := row &^ d.seen.any
+	unseen := row &^ d.seen.union
 	caption := row&shapePhrase != 0 && unseen&(shapePhrase|shapeWord) != 0
 	switch {
 	case caption && (row&shapeLone != 0 || unseen&shapeProse != 0 && (row&shapeShort != 0 || isYear(rec.field(len(rec.fields)-1)))):

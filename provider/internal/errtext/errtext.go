@@ -3,17 +3,15 @@ package errtext
 
 import (
 	"html"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
 )
 
 // MaxRunes is how much of them is kept.
 const MaxRunes = 1000
 
-var markup = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)<(?:script|style)\b.*?(?:</(?:script|style)>|$)|<[^>]*>?`)
-})
+var markup = textfile.Pattern(`(?is)<(?:script|style)\b.*?(?:</(?:script|style)>|$)|<[^>]*>?`)
 
 // Summarise makes one short, printable line of text or of a proxy's HTML page.
 func Summarise(text string) string {

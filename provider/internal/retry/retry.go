@@ -5,10 +5,10 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/http"
-	"regexp"
 	"strconv"
-	"sync"
 	"time"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
 )
 
 const (
@@ -40,9 +40,7 @@ func number(text string, unit time.Duration) time.Duration {
 	return 0
 }
 
-var worded = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:retry|try again) (?:in|after) (?:((?:[\d.]+(?:ms|h|m|s))+)\b|([\d.]+) second)`)
-})
+var worded = textfile.Pattern(`(?i)(?:retry|try again) (?:in|after) (?:((?:[\d.]+(?:ms|h|m|s))+)\b|([\d.]+) second)`)
 
 // InWords returns the wait that an error's message asks for, or 0. Gemini sends
 // no header, and a failure in the middle of a stream can have none.

@@ -70,8 +70,6 @@ func (s *Screen) Answer(question, key string) *Screen {
 const (
 	leftButton = 0
 	leftDrag   = 32
-	wheelUp    = 64
-	wheelDown  = 65
 )
 
 // Click clicks a cell, counted from 0.
@@ -91,15 +89,6 @@ func (s *Screen) Drag(fromX, fromY, toX, toY int) *Screen {
 	s.t.Helper()
 	return s.Type(ansi.MouseSgr(leftButton, fromX, fromY, false) +
 		ansi.MouseSgr(leftDrag, toX, toY, false) + ansi.MouseSgr(leftButton, toX, toY, true))
-}
-
-// Wheel turns the wheel over a cell: down by notches, or up if they are negative.
-func (s *Screen) Wheel(x, y, notches int) *Screen {
-	s.t.Helper()
-	if notches < 0 {
-		return s.Type(strings.Repeat(ansi.MouseSgr(wheelUp, x, y, false), -notches))
-	}
-	return s.Type(strings.Repeat(ansi.MouseSgr(wheelDown, x, y, false), notches))
 }
 
 // Modifier bits in key sequences.

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/ledongthuc/pdf"
+
+	"github.com/triptych/triptych/mcpconn/textfile"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	maxOperandBytes = 4 << 20
 )
 
-var inlineImage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\bBI\s*/[^()]*?\sID\s.*?\sEI\s`) })
+var inlineImage = textfile.Pattern(`(?s)\bBI\s*/[^()]*?\sID\s.*?\sEI\s`)
 
 // interpret is pdf.Interpret, for a stream or an array of them, less what that
 // trips over: it reads an inline image's bytes as operators, joins the last word
