@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -23,13 +22,13 @@ func (c *Crash) Error() string { return "panic: " + c.Cause }
 // Run shows the screen until the user quits or ctx ends. It then calls stopWork,
 // which must end the shell's context, and waits for the turn to be saved.
 func (m *Model) Run(ctx context.Context, stopWork func(), options ...tea.ProgramOption) error {
-	guard := &guard{model: m}
+	tidier := footprint.NewTidier()
+	defer tidier.Stop()
+	guard := &guard{model: m, busy: tidier.Busy}
 	// The caller catches signals. At 120 frames a second a key waits half as long for its echo; unchanged frames cost nothing.
 	program := tea.NewProgram(guard, append(options, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(120))...)
 	guard.quit = program.Quit
 	m.s.SetSender(program.Send)
-	shrink := time.AfterFunc(footprint.StartUp, footprint.Shrink)
-	defer shrink.Stop()
 	_, err := program.Run()
 	stopWork()
 	m.runner.Wait()
@@ -49,6 +48,7 @@ type guard struct {
 	model tea.Model
 	crash *Crash
 	quit  func()
+	busy  func() // told of every message
 }
 
 func crashOf(cause any) *Crash { return &Crash{Cause: fmt.Sprint(cause), Stack: debug.Stack()} }
@@ -56,6 +56,7 @@ func crashOf(cause any) *Crash { return &Crash{Cause: fmt.Sprint(cause), Stack: 
 func (g *guard) Init() tea.Cmd { return guarded(g.model.Init()) }
 
 func (g *guard) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
+	g.busy()
 	if crash, ok := msg.(*Crash); ok && g.crash == nil {
 		g.crash = crash
 	}

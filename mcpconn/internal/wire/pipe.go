@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"sync"
 	"time"
@@ -24,14 +25,11 @@ func (l *Link) startPipe(next func() ([]byte, error), out io.WriteCloser) error 
 type inbox struct {
 	link *Link
 	next func() ([]byte, error)
-	held bytes.Buffer
+	held net.Buffers // not copied, since next is not called until they are read
 }
 
 func (in *inbox) Read(p []byte) (int, error) {
-	for in.held.Len() == 0 {
-		if in.held.Cap() > 1<<20 {
-			in.held = bytes.Buffer{}
-		}
+	for len(in.held) == 0 {
 		data, err := in.next()
 		if err != nil {
 			in.link.Fail(err)
@@ -39,12 +37,12 @@ func (in *inbox) Read(p []byte) (int, error) {
 		}
 		in.link.receive(data, in.hold)
 	}
-	return in.held.Read(p)
+	n, _ := in.held.Read(p) // its end is not the end of the source
+	return n, nil
 }
 
 func (in *inbox) hold(message []byte) {
-	in.held.Write(oneLine(message))
-	in.held.WriteByte('\n')
+	in.held = append(in.held, oneLine(message), []byte("\n"))
 }
 
 // oneLine joins the lines of valid JSON, where a break can only be white space.

@@ -95,15 +95,15 @@ func (c *child) wait(cmd *exec.Cmd) {
 func (c *child) readLine() ([]byte, error) {
 	line, err := c.lines.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
-		long := bytes.Clone(line)
-		for errors.Is(err, bufio.ErrBufferFull) {
-			if len(long) > MaxMessage {
+		var pieces [][]byte // one growing slice would allocate five times the line
+		for size := len(line); errors.Is(err, bufio.ErrBufferFull); size += len(line) {
+			if size > MaxMessage {
 				return nil, errTooLarge
 			}
+			pieces = append(pieces, bytes.Clone(line))
 			line, err = c.lines.ReadSlice('\n')
-			long = append(long, line...)
 		}
-		line = long
+		line = slices.Concat(append(pieces, line)...)
 	}
 	if len(line) > 0 {
 		return line, nil

@@ -196,7 +196,8 @@ func preview(text string) (start string, rest int) {
 
 // resultText is what a call returned. For one that got no answer, the foot has the reason.
 func resultText(e *session.Entry) string {
-	if e.Edited {
+	// A call by hand has its whole text in the message, and parsing a huge result would hold up a frame.
+	if e.Edited || e.Kind == session.KindManual && e.Status == session.StatusDone && e.Message.Content != "" {
 		return e.Message.Content
 	}
 	if result, err := mcpconn.ParseResult(e.Tool.Result); err == nil {

@@ -29,7 +29,7 @@ Swap:       0 kB
 }
 
 func TestTheProgramRunsOnAfterShrinking(t *testing.T) {
-	Shrink()
+	shrink()
 	program, _ := os.Executable()
 	if smaps, err := os.ReadFile("/proc/self/smaps"); err != nil || len(pristine(string(smaps), program)) == 0 {
 		t.Errorf("this kernel's list has no mapping of %s to shrink (%v)", program, err)
