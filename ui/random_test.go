@@ -55,7 +55,13 @@ func randomMessages(random *rand.Rand, r *rig, bound []string) []tea.Msg {
 	case 6:
 		at.Button = pick(random, []tea.MouseButton{tea.MouseWheelUp, tea.MouseWheelDown})
 		return []tea.Msg{tea.MouseWheelMsg(at), tea.MouseReleaseMsg(at)}
-	case 7, 8, 9:
+	case 7:
+		at.Y = pick(random, []int{at.Y, r.layout.Height - 1, r.drawn.dialog.Y + r.drawn.dialog.Height - 2}) // where hints are
+		return []tea.Msg{tea.MouseClickMsg(at), tea.MouseReleaseMsg(at)}
+	case 8:
+		to := tea.Mouse{X: random.IntN(r.layout.Width + 1), Y: random.IntN(r.layout.Height + 1), Button: tea.MouseLeft}
+		return []tea.Msg{tea.MouseClickMsg(at), tea.MouseMotionMsg(to), tea.MouseReleaseMsg(to)}
+	case 9, 10, 11:
 		return []tea.Msg{keyPress(pick(random, []string{"tab", "enter", "up", "down"}))}
 	}
 	return []tea.Msg{keyPress(pick(random, bound))}

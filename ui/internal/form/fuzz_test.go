@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/triptych/triptych/ui/internal/shell"
 	"github.com/triptych/triptych/ui/internal/shell/shelltest"
 )
 
@@ -76,7 +77,11 @@ func checkForm(t *testing.T, schema, value string, script []byte) {
 		}
 	}
 	for _, b := range script[:min(len(script), 40)] {
-		filled.Press(presses[int(b)%len(presses)])
+		if b >= 192 {
+			filled.form.Mouse(shell.Mouse{Kind: shell.Press, X: int(b%4) * 11, Y: int(b-192) / 4})
+		} else {
+			filled.Press(presses[int(b)%len(presses)])
+		}
 		filled.Text()
 	}
 	shelltest.Fits(t, filled.form)
