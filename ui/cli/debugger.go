@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"net/url"
 	"strings"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -25,13 +26,14 @@ func (a *app) traceOptions(hub *mcpconn.Hub) trace.Options {
 
 // keyVariableFor names the variable that holds the key for a model's URL. For an
 // endpoint whose key is in none, it is one that no other provider's key is in.
-func (a *app) keyVariableFor(url string) string {
-	for _, profile := range profiles.Known() {
-		if profile.BaseURL != "" && strings.HasPrefix(url, strings.TrimSuffix(profile.BaseURL, "/")+"/") && len(profile.KeyVars) > 0 {
+func (a *app) keyVariableFor(address string) string {
+	if parsed, err := url.Parse(address); err == nil {
+		// Any server may be on a local provider's port.
+		if profile, known := profiles.At(parsed); known && (!profile.Local || strings.HasPrefix(address, profile.BaseURL+"/")) {
 			return profile.KeyVars[0]
 		}
 	}
-	if base := a.cfg.Env.Get("OPENAI_BASE_URL"); base != "" && strings.HasPrefix(url, strings.TrimSuffix(base, "/")+"/") {
+	if base := a.cfg.Env.Get("OPENAI_BASE_URL"); base != "" && strings.HasPrefix(address, strings.TrimSuffix(base, "/")+"/") {
 		return "OPENAI_API_KEY"
 	}
 	return "API_KEY"
