@@ -47,7 +47,7 @@ func leading(name string) string {
 func qualifiedName(t *Tool) string { return leading(sanitize(t.Server) + "__" + sanitize(t.Name)) }
 
 func hashedName(t *Tool) string {
-	sum := sha256.Sum256([]byte(t.Server + "/" + t.Name))
+	sum := sha256.Sum256([]byte(t.FullName()))
 	server, name := leading(sanitize(t.Server)), sanitize(t.Name)
 	name = server[:min(len(server), 16)] + "__" + name
 	return name[:min(len(name), maxAlias-9)] + "_" + hex.EncodeToString(sum[:4])
@@ -102,9 +102,9 @@ func resolve(tools []Tool, name string) (Tool, error) {
 	readings := []func(*Tool) bool{
 		func(t *Tool) bool { return t.Alias == name },
 		func(t *Tool) bool { return t.Name == name },
-		func(t *Tool) bool { return t.Server+"/"+t.Name == name || qualifiedName(t) == name },
+		func(t *Tool) bool { return t.FullName() == name || qualifiedName(t) == name },
 		func(t *Tool) bool { return loose(t.Alias) == key || loose(t.Name) == key },
-		func(t *Tool) bool { return loose(t.Server+"/"+t.Name) == key || loose(qualifiedName(t)) == key },
+		func(t *Tool) bool { return loose(t.FullName()) == key || loose(qualifiedName(t)) == key },
 	}
 	for _, means := range readings {
 		var found Tool

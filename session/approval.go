@@ -68,12 +68,12 @@ func allowsTool(glob string, tool mcpconn.Tool) bool {
 
 func matchesTool(glob string, tool mcpconn.Tool) bool {
 	return matchGlob(glob, tool.Name) || matchGlob(glob, tool.Alias) ||
-		strings.Contains(glob, "/") && matchGlob(glob, tool.Server+"/"+tool.Name)
+		strings.Contains(glob, "/") && matchGlob(glob, tool.FullName())
 }
 
 // Offers reports whether [Agent.Tools] and [Agent.Hidden] let a model use the tool.
 func (a Agent) Offers(tool mcpconn.Tool) bool {
-	if len(a.Hidden) > 0 && slices.Contains(a.Hidden, tool.Server+"/"+tool.Name) {
+	if len(a.Hidden) > 0 && slices.Contains(a.Hidden, tool.FullName()) {
 		return false
 	}
 	return a.Tools == nil || slices.ContainsFunc(a.Tools, func(glob string) bool { return matchesTool(glob, tool) })

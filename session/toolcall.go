@@ -155,7 +155,7 @@ func (t *turn) resolveByHand(ctx context.Context, name string) (mcpconn.Tool, er
 		return tool, nil
 	}
 	for _, own := range []mcpconn.Tool{searchTool(nil), readTool()} {
-		if name == own.Name || name == own.Server+"/"+own.Name {
+		if name == own.Name || name == own.FullName() {
 			return own, nil
 		}
 	}

@@ -49,7 +49,7 @@ func (a *app) runMCPTools(ctx context.Context, asJSON, forModel bool) error {
 		} else if sound = append(sound, t); t.Alias != t.Name {
 			description = "(as " + t.Alias + ") " + description
 		}
-		definitions, rows = append(definitions, t.Raw), append(rows, []string{t.Server + "/" + t.Name, description})
+		definitions, rows = append(definitions, t.Raw), append(rows, []string{t.FullName(), description})
 	}
 	switch {
 	case forModel:

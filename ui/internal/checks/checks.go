@@ -75,7 +75,7 @@ func (c Check) resolve(hub *mcpconn.Hub, standIns []string) (mcpconn.Tool, error
 // exactly refuses a name that is only near enough for a model: a renamed tool breaks a server's clients.
 func exactly(hub *mcpconn.Hub, name string) (mcpconn.Tool, error) {
 	tool, err := hub.Resolve(name)
-	if err == nil && name != tool.Name && name != tool.Server+"/"+tool.Name {
+	if err == nil && name != tool.Name && name != tool.FullName() {
 		return mcpconn.Tool{}, fmt.Errorf("no tool is called %q; did you mean %q?", name, tool.Name)
 	}
 	return tool, err

@@ -114,7 +114,8 @@ func (c *Console) Rows(rows [][]string) error {
 // Printable spells out line breaks and control characters, behind which text could hide.
 func Printable(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strings.Trim(strconv.Quote(text), `"`)
+		quoted := strconv.Quote(text)
+		return quoted[1 : len(quoted)-1]
 	}
 	return text
 }

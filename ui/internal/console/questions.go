@@ -17,7 +17,7 @@ import (
 
 // Approve asks about a call, or refuses it if nobody is there.
 func (c *Console) Approve(ctx context.Context, call session.Approval) (_ session.Decision, always bool, _ error) {
-	name := call.Tool.Server + "/" + call.Tool.Name
+	name := call.Tool.FullName()
 	if !c.Interactive() {
 		c.Notify("refused %s: it needs approval and there is nobody to ask; pass --allow %s, or --yes", name, shellquote.Join(name))
 		return session.Decision{By: "nobody to ask", Reason: "this tool needs the user's approval, and there is nobody to ask"}, false, nil
