@@ -60,6 +60,21 @@ func TestTheLeastRecentlyUsedToolMakesRoom(t *testing.T) {
 	expect(t, "the tools", lastRequest(model).ToolNames(), []string{"report_1", "report_3", "tool_search"})
 }
 
+func TestAToolThatAPromptNamesIsOfferedIfItFits(t *testing.T) {
+	model := providertest.New(t)
+	huge := mcpconn.Func("please", strings.Repeat("Does it all. ", 400), func(context.Context, nothing) (string, error) { return "", nil })
+	agent := agentWith(t, model, append(reportTools(50), huge)...)
+	agent.ContextWindow = 2000
+	conv := open(t, agent)
+	send(t, conv, "please run `report_7`.")
+	expect(t, "the tools", lastRequest(model).ToolNames(), []string{"report_7", "tool_search"})
+	send(t, conv, "Again")
+	expect(t, "the tools in the next turn", lastRequest(model).ToolNames(), []string{"report_7", "tool_search"})
+	if notes := ofKind(conv, session.KindNote); len(notes) != 1 || !strings.Contains(notes[0].Message.Content, "The 51 tools don't all fit") {
+		t.Errorf("the notes are %+v", notes)
+	}
+}
+
 func TestMoreToolsThanAProviderTakes(t *testing.T) {
 	for count, want := range map[int]int{128: 128, 129: 1} {
 		model := providertest.New(t)

@@ -21,8 +21,9 @@ type Conversation struct {
 	overflowed map[string]int
 
 	// Only the turn that has claimed the conversation touches these.
-	late     []string // servers that a turn has already gone on without
-	lastSent sentBody
+	late        []string // servers that a turn has already gone on without
+	lastSent    sentBody
+	searchNoted bool // the user has been told of tool_search
 
 	// saving is held while the recorder works, and mu is not, so that reading never waits for a disk.
 	saving sync.Mutex

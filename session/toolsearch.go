@@ -17,6 +17,8 @@ import (
 const (
 	searchToolName = "tool_search"
 	searchMatches  = 5
+	// namingBytes of a prompt are read for the names of tools. The rest is likely pasted.
+	namingBytes = 1000
 	// usualMaxTools is OpenAI's limit, which gateways to it pass on.
 	usualMaxTools = 128
 )
@@ -35,7 +37,7 @@ func searchTool(available []mcpconn.Tool) mcpconn.Tool {
 }
 
 // fitTools returns all the tools if they fit a quarter of the window and the
-// provider's count. Else it returns tool_search and those used or found most
+// provider's count. Else it returns tool_search and those used, found or named most
 // recently, in the catalog's order so that the request changes no more than it must.
 func fitTools(available []mcpconn.Tool, path []Entry, limits provider.ModelInfo, needsReader bool) []mcpconn.Tool {
 	slots, tokens := cmp.Or(limits.MaxTools, usualMaxTools), cmp.Or(limits.Window/4, math.MaxInt)
@@ -64,7 +66,7 @@ func fitTools(available []mcpconn.Tool, path []Entry, limits provider.ModelInfo,
 	}
 	delete(byAlias, searchToolName)
 	chosen := map[string]bool{}
-	for _, alias := range byRecentUse(available, path) {
+	for _, alias := range byRecentUse(available, path, tokens) {
 		tool, known := byAlias[alias]
 		if !known || chosen[alias] || len(chosen) >= slots {
 			continue
@@ -77,16 +79,28 @@ func fitTools(available []mcpconn.Tool, path []Entry, limits provider.ModelInfo,
 	return append(slices.DeleteFunc(slices.Clone(available), func(tool mcpconn.Tool) bool { return !chosen[tool.Alias] }), own...)
 }
 
-// byRecentUse lists the aliases of the tools called or found, newest first, and then our built-in ones.
-func byRecentUse(available []mcpconn.Tool, path []Entry) (aliases []string) {
+// byRecentUse lists the aliases of the tools called, found or named in a prompt, newest first, and then our
+// built-in ones. A name may be a chance word, so it counts only for a tool of at most maxTokens.
+func byRecentUse(available []mcpconn.Tool, path []Entry, maxTokens int) (aliases []string) {
 	type identity struct{ server, name string }
 	aliasOf := make(map[identity]string, len(available))
-	for _, tool := range available {
+	named := make(map[string][]int, len(available))
+	for i, tool := range available {
 		aliasOf[identity{tool.Server, tool.Name}] = tool.Alias
+		named[tool.Name] = append(named[tool.Name], i)
 	}
 	for _, e := range slices.Backward(path) {
 		if e.Kind == KindResult {
 			aliases = append(append(aliases, e.Tool.Found...), aliasOf[identity{e.Tool.Server, e.Tool.Name}])
+		}
+		if text := e.Message.Content; e.Kind == KindPrompt {
+			for word := range strings.FieldsSeq(text[:min(len(text), namingBytes)]) {
+				for _, i := range named[strings.Trim(word, "\"'`().,:;!?")] {
+					if ToolTokens(available[i]) <= maxTokens {
+						aliases = append(aliases, available[i].Alias)
+					}
+				}
+			}
 		}
 	}
 	for _, tool := range available {
@@ -95,6 +109,16 @@ func byRecentUse(available []mcpconn.Tool, path []Entry) (aliases []string) {
 		}
 	}
 	return aliases
+}
+
+// noteToolSearch says, once, why the model may not use a tool that is switched on.
+func (t *turn) noteToolSearch(p plan) {
+	if t.conv.searchNoted || !slices.ContainsFunc(p.tools, func(tool mcpconn.Tool) bool { return isOwnTool(tool) && tool.Name == searchToolName }) {
+		return
+	}
+	t.conv.searchNoted = true
+	t.note(fmt.Sprintf("The %d tools don't all fit, so the model must find some with %s. "+
+		"If it does not, name the tool in your message, or offer fewer.", p.available, searchToolName))
 }
 
 func (t *turn) searchTools(trace *ToolCall) (*mcpconn.Result, error) {

@@ -91,6 +91,7 @@ func (t *turn) nextReply(ctx context.Context) (provider.Message, error) {
 			return provider.Message{}, err
 		}
 		t.offered = p.byAlias()
+		t.noteToolSearch(p)
 		t.emit(p.measured())
 		entry, err := t.callModel(ctx, Entry{Kind: KindReply}, p.request)
 		if err == nil {
