@@ -53,7 +53,7 @@ func (a *app) printListing(ctx context.Context, what string, asJSON bool, each f
 	if asJSON {
 		err = printJSON(a, definitions)
 	} else if err = a.console.Rows(rows); len(rows) == 0 {
-		a.notify("no server offers %s", what)
+		a.notify("no connected server offers %s", what)
 	}
 	return cmp.Or(err, a.reportServers(c), incomplete)
 }
@@ -152,5 +152,5 @@ func serverOfResource(servers []mcpconn.Status, target string) (server, uri stri
 			return "", "", fmt.Errorf("%s may each have it; name one, as in %s/%s", strings.Join(names, " and "), names[0], target)
 		}
 	}
-	return "", "", errors.New("no server offers resources, so none has " + target)
+	return "", "", errors.New("no connected server offers resources, so none has " + target)
 }

@@ -62,7 +62,11 @@ func logFrame(log io.Writer, f mcpconn.Frame) {
 	if f.Size > len(f.Data)+1024 {
 		text += fmt.Sprintf("… (%d bytes in all)", f.Size)
 	}
-	fmt.Fprintf(log, "[mcp] %s %s %s: %s\n", f.Time.Format("15:04:05.000"), f.Server, f.Kind, text)
+	what := f.Server + " " + string(f.Kind)
+	if way, ok := map[mcpconn.FrameKind]string{mcpconn.FrameSent: "sent to ", mcpconn.FrameReceived: "received from "}[f.Kind]; ok {
+		what = way + f.Server
+	}
+	fmt.Fprintf(log, "[mcp] %s %s: %s\n", f.Time.Format("15:04:05.000"), what, text)
 }
 
 // allServers gathers the servers of the command line, of the lists and of our own.

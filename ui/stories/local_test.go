@@ -53,6 +53,13 @@ func TestALocalModelIsDownloadedWithConsentAndStoppedOnASwitch(t *testing.T) {
 	awaitServerGone(t, home.Run("ask", "hi").Succeeds().Prints("runs GGUF-own").Stdout)
 }
 
+func TestALocalModelThatFailsIsNoLongerSaidToLoad(t *testing.T) {
+	t.Parallel()
+	home, _ := localHome(t)
+	home.Write("bad.gguf", "junk")
+	home.Screen().See("No model is set").Say("/model local/bad.gguf").See("Cannot use", "did not start").Lacks("Loading").Quit()
+}
+
 func TestAskDownloadsOnlyWithYes(t *testing.T) {
 	t.Parallel()
 	home, hub := localHome(t)

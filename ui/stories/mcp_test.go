@@ -172,7 +172,7 @@ func TestMCPLoginAndLogout(t *testing.T) {
 	}
 	signIn()
 	issuer.Expire("access-")
-	home.Run("mcp", "call", "echo", "--debug").Succeeds().Prints("ran echo").Says("tools/call").Omits("access-", "refresh-", "s3cret")
+	home.Run("mcp", "call", "echo", "--debug").Succeeds().Prints("ran echo").Says("tools/call", "sent to web: ", "received from web: ").Omits("access-", "refresh-", "s3cret")
 	home.Run("mcp", "call", "dp-set").Exits(1).Says("403", "write")
 	signIn()
 	home.Run("mcp", "call", "dp-set").Succeeds()
@@ -203,7 +203,8 @@ func TestMCPSignInOnTheScreenServesTheNextRun(t *testing.T) {
 	home, issuer := storytest.New(t), oauthtest.New(t, mcptest.New(t).URL, oauthtest.Options{})
 	home.Env["BROWSER"] = `sh -c 'echo "$0" >page.tmp && mv page.tmp page'`
 	screen := home.Screen("--mcp", "web="+issuer.URL+"/mcp")
-	screen.See("needs a sign-in").Press("shift+tab", "home", "L").See("Sign in to web", "o open").Press("o")
+	screen.See("needs a sign-in").Press("shift+tab", "home", "L").See("Sign in to web", "o open").Press("esc").See("Not signed in")
+	screen.Press("L").See("Sign in to web", "o open").Press("o")
 	storytest.Until(t, "a browser is opened", func() bool { return home.Exists("page") })
 	resp, err := http.Get(strings.TrimSpace(home.Read("page")))
 	if err != nil {

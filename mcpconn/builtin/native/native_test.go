@@ -80,6 +80,7 @@ func TestReadfile(t *testing.T) {
 	has(t, read(0, "sub/utf16.txt"), `"content":"hi"`)
 	has(t, read(0, "blob"), "failed: ", "binary")
 	has(t, read(0, "sub"), "failed: ", "folder", "utf16.txt")
+	has(t, call(t, Options{Dir: t.TempDir()}, "readfile", "filename", "."), "failed: ", "a folder, and empty")
 	has(t, read(0, "missing.txt"), "failed: cannot read missing.txt")
 	has(t, call(t, Options{Dir: dir}, "readfile", "path", "short.txt"), `failed: the argument "filename" is required`)
 }

@@ -145,6 +145,9 @@ func describeFolder(root *os.Root, relative string) error {
 	}
 	defer dir.Close()
 	names, _ := dir.Readdirnames(most) // Fewer names are no loss here.
+	if len(names) == 0 {
+		return errors.New("it is a folder, and empty")
+	}
 	slices.Sort(names)
 	return fmt.Errorf("it is a folder; name a file in it, such as: %s", strings.Join(names, ", "))
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/triptych/triptych/ui/internal/shell"
 )
 
-var errSignInDeclined = errors.New("the sign-in was declined")
+// ErrSignInDeclined is what Authorize returns when the user closes the dialog.
+var ErrSignInDeclined = errors.New("the sign-in was declined")
 
 // Elicit shows a server's form or link. Closing it cancels, which a server may tell from declining.
 func (a *Asker) Elicit(ctx context.Context, request mcpconn.Elicitation) (mcpconn.ElicitAnswer, error) {
@@ -95,7 +96,7 @@ func (a *Asker) Authorize(ctx context.Context, signIn mcpconn.Authorization) (re
 		return q.open(a.s)
 	})
 	if err == nil && redirect == "" {
-		err = errSignInDeclined
+		err = ErrSignInDeclined
 	}
 	return redirect, err
 }

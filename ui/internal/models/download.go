@@ -30,6 +30,9 @@ func (m *Screen) Progress(name string, p local.Progress) {
 		if m.loading != nil {
 			m.loading.Stop()
 			m.loading = nil
+			if p.Stage == local.Stopped {
+				m.s.Say(name + " did not start")
+			}
 		}
 		switch p.Stage {
 		case local.Loading:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/ui/internal/consent"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/keys"
 )
@@ -15,7 +16,9 @@ import (
 // work runs do in the background, then says done or why it failed.
 func (p *Pane) work(done string, do func(context.Context) error) {
 	p.s.Go(func(ctx context.Context) func() {
-		if err := do(ctx); err != nil {
+		if err := do(ctx); errors.Is(err, consent.ErrSignInDeclined) {
+			done = "Not signed in"
+		} else if err != nil {
 			return func() { p.s.Warn(err) }
 		}
 		return func() { p.s.Say(done) }

@@ -251,11 +251,7 @@ func modelDetail(r *row, room int) string {
 	case usage.Input == 0:
 		return look.OneLine(r.Error, previewBytes)
 	}
-	about := ""
-	if r.Model.Estimated {
-		about = "~"
-	}
-	detail := about + look.Count(usage.Input) + " in, " + about + look.Count(usage.Output) + " out"
+	detail := tokensText(usage.Input, r.Model.Estimated) + " in, " + tokensText(usage.Output, r.Model.Estimated) + " out"
 	for _, more := range []string{cachedText(usage.Cached), firstTokenText(r)} {
 		if more != "" && len(detail)+2+len(more) <= room {
 			detail += ", " + more

@@ -21,7 +21,7 @@ func (p *Pane) facts(r *row, now time.Time) []string {
 		facts = turnFacts(r.turn)
 	case isModel(r.Entry):
 		facts = slices.Concat(
-			[]string{errorText(r), firstTokenText(r)}, usageFacts(r.Model.Usage),
+			[]string{errorText(r), firstTokenText(r)}, usageFacts(r.Model.Usage, r.Model.Estimated),
 			[]string{speedText(r), finishText(r.Model.Finish), waitText(r, now), look.OneLine(r.Model.Name, previewBytes)},
 		)
 	default:
@@ -52,18 +52,25 @@ func turnFacts(t *turn) []string {
 	if t.failed > 0 {
 		facts = append(facts, fmt.Sprintf("%d failed", t.failed))
 	}
-	return append(facts, usageFacts(t.usage)...)
+	return append(facts, usageFacts(t.usage, t.estimated)...)
 }
 
-func usageFacts(usage provider.Usage) []string {
+func usageFacts(usage provider.Usage, estimated bool) []string {
 	if usage.Input == 0 && usage.Output == 0 {
 		return nil
 	}
-	facts := present(look.Count(usage.Input)+" in", cachedText(usage.Cached), look.Count(usage.Output)+" out")
+	facts := present(tokensText(usage.Input, estimated)+" in", cachedText(usage.Cached), tokensText(usage.Output, estimated)+" out")
 	if usage.Reasoning > 0 {
 		facts = append(facts, look.Count(usage.Reasoning)+" reasoning")
 	}
 	return facts
+}
+
+func tokensText(tokens int, estimated bool) string {
+	if estimated {
+		return "~" + look.Count(tokens)
+	}
+	return look.Count(tokens)
 }
 
 func cachedText(tokens int) string {

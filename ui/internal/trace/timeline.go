@@ -105,6 +105,7 @@ type turn struct {
 	running               *row          // the first that has not
 	models, calls, failed int
 	usage                 provider.Usage
+	estimated             bool // some of the usage is
 }
 
 func (t *turn) add(r *row) { t.rows, t.laidOut = append(t.rows, r), false }
@@ -120,7 +121,7 @@ func (t *turn) layOut() {
 	for _, r := range t.rows {
 		if isModel(r.Entry) {
 			t.models++
-			t.usage = t.usage.Add(r.Model.Usage)
+			t.usage, t.estimated = t.usage.Add(r.Model.Usage), t.estimated || r.Model.Estimated
 		} else if isCall(r.Entry) {
 			t.calls++
 		}
