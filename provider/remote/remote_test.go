@@ -123,7 +123,7 @@ func TestAFlowMayBeSilentLongerThanAGraph(t *testing.T) {
 				t.Fatal(err)
 			}
 			start := time.Now()
-			if _, err := agent.Provider.Chat(t.Context(), hello, nil); !errors.Is(err, provider.ErrCut) || time.Since(start) != want {
+			if _, err := agent.Chat(t.Context(), hello, nil); !errors.Is(err, provider.ErrCut) || time.Since(start) != want {
 				t.Errorf("%s ended after %s with %v", name, time.Since(start), err)
 			}
 		})
