@@ -182,6 +182,12 @@ func TestAFailedServerSaysWhy(t *testing.T) {
 	shelltest.Fits(t, b.Top())
 }
 
+func TestATracebackKeepsItsIndentation(t *testing.T) {
+	failure := errors.New("exited 1: NameError\n  Traceback:\n    File \"s.py\"\n      oops()\n  NameError")
+	newBench(t, Options{}, mcpconn.Server{Name: "py", Command: "python3", Problem: failure}).
+		See("    Traceback:", "      File \"s.py\"", "        oops()").Lacks("      NameError")
+}
+
 func TestDetailsShowStderrAsItComes(t *testing.T) {
 	b := newBench(t, Options{}, mcptest.Stdio(t))
 	b.Press("i").See("mcptest 1.0", "stdio").Press("tab").See("nothing to stderr")

@@ -93,8 +93,10 @@ func (p *Pane) listServer(s *server, openAtFirst bool) {
 	}
 	note := func(kind rowKind, texts ...string) {
 		for _, text := range texts[max(len(texts)-maxNoteRows, 0):] {
+			// A traceback is read by its indentation. The error has indented each line by two.
+			indent := strings.Repeat(" ", max(len(text)-len(strings.TrimLeft(text, " "))-2, 0))
 			if text = look.OneLine(text, maxDetailBytes); text != "" {
-				p.rows = append(p.rows, row{kind: kind, server: s, text: text})
+				p.rows = append(p.rows, row{kind: kind, server: s, text: indent + text})
 			}
 		}
 	}
