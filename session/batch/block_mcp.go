@@ -45,7 +45,7 @@ func readMCPAgentBlock(s *section, b *block, opts Options) {
 	template := session.Agent{
 		SystemPrompt:  s.text("system_prompt"),
 		MaxIterations: s.integer("max_iterations", defaultIterations, 1, maxIterations),
-		Rules:         session.Rules{AllowAll: true},
+		Rules:         session.Rules{AllowAll: true, Deny: opts.Deny},
 		Secrets:       opts.Secrets,
 	}
 	b.width = s.integer("max_concurrency", defaultConcurrency, 1, maxConcurrency)

@@ -45,6 +45,9 @@ type Options struct {
 	// MCP holds the time limit and HTTP client for MCP servers.
 	MCP mcpconn.Options
 
+	// Deny lists the tools that no block may call, as in [session.Rules]. A block's server is named "mcp".
+	Deny []string
+
 	// OpenModel, if set, is called in place of [provider.New] for each block's
 	// model. The Provider in its argument is what stands before the first slash of
 	// the model's name, and may be one of your own. It returns nil if it has no such provider.

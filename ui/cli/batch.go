@@ -55,7 +55,7 @@ func batchCommands(a *app) []*cobra.Command {
 	tableFlags(cmd, &layout)
 	_ = cmd.MarkFlagRequired("input") // fails only for a flag that doesn't exist
 	cmd.MarkFlagsMutuallyExclusive("update", "restart")
-	return []*cobra.Command{showFlags(cmd, "timeout", "mcp-ca-bundle", "mcp-insecure")}
+	return []*cobra.Command{showFlags(cmd, "deny", "timeout", "mcp-ca-bundle", "mcp-insecure")}
 }
 
 // tableFlags adds the flags that settle what a CSV file leaves ambiguous.
@@ -84,7 +84,7 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 		return agreed, err
 	}
 	pipeline, err := batch.Load(path, batch.Options{
-		LookupEnv: a.cfg.Env.Lookup, Log: meter.Log, Secrets: a.secrets, MCP: connections, OpenModel: a.batchModel,
+		LookupEnv: a.cfg.Env.Lookup, Log: meter.Log, Secrets: a.secrets, MCP: connections, Deny: a.cfg.Deny, OpenModel: a.batchModel,
 	})
 	if err != nil {
 		return badUsage(a.hintAtTrust(err))
@@ -137,7 +137,7 @@ func (a *app) batchModel(wanted provider.Config) (model provider.Provider, err e
 func (a *app) refuseChatFlags() error {
 	for _, key := range []string{
 		"model", "model_provider", "api_base", "api_key", "system_prompt", "max_iterations", "temperature", "max_tokens",
-		"param", "reasoning_effort", "mcp", "mcp_url", "mcp_config", "tools", "deny",
+		"param", "reasoning_effort", "mcp", "mcp_url", "mcp_config", "tools",
 	} {
 		if a.cfg.FromFlag(key) {
 			return badUsagef("%s has no effect on batch: a pipeline's blocks name their own models, servers and limits", a.cfg.Source(key))

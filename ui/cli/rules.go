@@ -92,12 +92,16 @@ func (a *app) checkRulesOnceConnected(ctx context.Context, hub *mcpconn.Hub) {
 
 // noteRulesInBatch keeps anyone from relying on a rule that a pipeline does not heed.
 func (a *app) noteRulesInBatch() {
-	for _, key := range []string{"deny", "tools"} {
-		if a.cfg.IsSet(key) {
-			a.notify("%s has no effect on batch: a block may call every tool of its server", a.cfg.Source(key))
-		}
+	const runsAll = "a block may call every tool of its server that is not denied"
+	if a.cfg.IsSet("tools") {
+		a.notify("%s has no effect on batch: %s", a.cfg.Source("tools"), runsAll)
 	}
 	if a.cfg.FromFlag("allow") {
-		a.notify("--allow has no effect on batch: a block may call every tool of its server")
+		a.notify("--allow has no effect on batch: %s", runsAll)
+	}
+	for _, rule := range a.cfg.Deny {
+		if server, tool, named := strings.Cut(rule, "/"); named && server != "*" && server != "mcp" {
+			a.notify("%s %s has no effect on batch, where every server is named mcp; %s would", a.cfg.Source("deny"), rule, tool)
+		}
 	}
 }

@@ -39,10 +39,14 @@ func TestTheScreenNotesAnIdleRuleBeforeAnyPrompt(t *testing.T) {
 		See(`--deny dp_set matches no tool; did you mean "dp-set"?`, "--tools zzzzzzz matches no tool").Quit()
 }
 
-func TestBatchSaysThatItHeedsNoRule(t *testing.T) {
+func TestBatchHeedsDenyAndSaysWhichRulesItCannot(t *testing.T) {
 	t.Parallel()
-	home := batchHome(t, providertest.New(t), 1)
+	home := batchHome(t, providertest.New(t, callOf("dp-set", `{"point":"P2.VALVE","value":1}`), relayResult()), 1)
 	home.Run(batchArgs("--dry-run")...).Succeeds().Omits("no effect")
-	home.Configure(`deny = ["dp-set"]`)
-	home.Run(batchArgs("--dry-run", "--allow", "echo")...).Succeeds().Says("config.toml:2: deny has no effect on batch", "--allow has no effect")
+	home.Configure(`deny = ["dp-*", "github/delete*"]`)
+	home.Run(batchArgs("--allow", "echo")...).Succeeds().
+		Says("config.toml:2: deny github/delete* has no effect on batch", "--allow has no effect").Omits("dp-* has no effect")
+	if rows := home.Read("out.jsonl"); !strings.Contains(rows, "rules forbid this tool") || strings.Contains(rows, "ran dp-set") {
+		t.Errorf("the denied tool was not refused: %s", rows)
+	}
 }
