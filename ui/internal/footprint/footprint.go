@@ -14,7 +14,7 @@ import (
 
 const (
 	startUp = ballast.Held + 200*time.Millisecond
-	quiet   = 2 * time.Second
+	quiet   = time.Second
 	// worthReturning is far more than ordinary turns leave, so that they cost no extra collection.
 	worthReturning = 48 << 20
 )
