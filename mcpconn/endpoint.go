@@ -15,7 +15,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/userpath"
 )
 
 // ParseEndpoint reads "[NAME=]ENDPOINT". The endpoint is a URL, else a file that
@@ -69,7 +69,7 @@ func checkURL(text string) error {
 
 func parseCommand(text string) (command string, args []string, err error) {
 	words := []string{text}
-	if !isFile(textfile.ExpandHome(text)) {
+	if !isFile(userpath.ExpandHome(text)) {
 		if runtime.GOOS == "windows" {
 			text = strings.ReplaceAll(text, `\`, `\\`) // there it parts paths and escapes nothing
 		}
@@ -81,7 +81,7 @@ func parseCommand(text string) (command string, args []string, err error) {
 		return "", nil, errors.New("the endpoint is empty: give a URL, a script or a command line")
 	}
 	for i, word := range words {
-		words[i] = textfile.ExpandHome(word)
+		words[i] = userpath.ExpandHome(word)
 	}
 	if !isFile(words[0]) {
 		host, _, _ := strings.Cut(text, "/")

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // Hub holds any number of servers and gives their tools one set of names. It is

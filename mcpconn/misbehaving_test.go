@@ -18,7 +18,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/mcptest"
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 )
 
 func writeFile(t testing.TB, path, content string) string {

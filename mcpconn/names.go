@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // maxAlias is the longest tool name that every provider takes.

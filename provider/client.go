@@ -10,10 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
+	"github.com/triptych/triptych/provider/base/sse"
 	"github.com/triptych/triptych/provider/internal/retry"
 	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/provider/sse"
 )
 
 // A Client is a [Provider] and a [Describer] for one model at one endpoint. It

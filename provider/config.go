@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/provider/suggest"
 )
 
 // An API is a wire format.

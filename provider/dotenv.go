@@ -6,7 +6,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/dotenv"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 const maxDotEnv = 1 << 20
@@ -19,7 +20,7 @@ func DotEnv(path string) (func(string) string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	values, err := textfile.ParseEnv(path, text)
+	values, err := dotenv.Parse(path, text)
 	if err != nil {
 		return nil, err
 	}

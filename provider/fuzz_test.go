@@ -7,8 +7,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/triptych/triptych/provider/base/sse"
 	"github.com/triptych/triptych/provider/internal/errtext"
-	"github.com/triptych/triptych/provider/sse"
 )
 
 var formats = [...]API{APIChat, APIResponses, APIMessages}

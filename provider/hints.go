@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/internal/retry"
 )
 

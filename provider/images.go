@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
 const (
@@ -58,7 +58,7 @@ func blamesAnImage(text string) bool {
 		"valid image", "unsupported image", "media type", "corrupt", "decode")
 }
 
-var pixelLimit = textfile.Pattern(`(\d+) pixels`)
+var pixelLimit = lazyregexp.New(`(\d+) pixels`)
 
 // barImages returns the lesson that leaves out the sent images with a side
 // above the limit that a refusal names, or else all that were sent.

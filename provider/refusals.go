@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/provider/schema"
 )
 
-var outputLimit = textfile.Pattern(`max_tokens: \d+ > (\d+)`)
+var outputLimit = lazyregexp.New(`max_tokens: \d+ > (\d+)`)
 
 // learn returns the change that may cure a failure of the request that p has
 // encoded, and the words to tell the user; or nothing.

@@ -13,8 +13,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/provider/base/syntaxerr"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 const (
@@ -93,7 +94,7 @@ func readSettings(data []byte) ([]setting, error) {
 		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = bad.Position()
 		}
-		line, cause := textfile.TOMLFault(string(data), line, err)
+		line, cause := syntaxerr.TOML(string(data), line, err)
 		return nil, fmt.Errorf(`%d: %s (a line looks like accent = "#7aa2f7")`, line, cause)
 	}
 	var (

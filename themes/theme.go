@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // A Theme gives each role on the screen a colour.

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
+	"github.com/triptych/triptych/provider/base/userpath"
 )
 
 // Found is a file in which another client keeps its servers.
@@ -63,12 +64,12 @@ func (e Entry) Anchored(work string) Entry {
 			text = strings.ReplaceAll(text, "${workspaceFolder}", literal(workspace))
 		}
 		return fileVariable().ReplaceAllStringFunc(text, func(word string) string {
-			return "${file:" + textfile.Within(x.folder, word[len("${file:"):])
+			return "${file:" + userpath.Within(x.folder, word[len("${file:"):])
 		})
 	})
 	e.Command, e.Args, e.Env, e.Dir, e.URL, e.Headers = s.Command, s.Args, s.Env, s.Dir, s.URL, s.Headers
 	if e.EnvFile = strings.ReplaceAll(e.EnvFile, "${workspaceFolder}", workspace); e.EnvFile != "" && e.EnvFile[0] != '$' {
-		e.EnvFile = textfile.Within(workspace, e.EnvFile)
+		e.EnvFile = userpath.Within(workspace, e.EnvFile)
 	}
 	isLocal := func(word string) bool {
 		_, err := os.Stat(filepath.Join(workspace, word))
@@ -77,11 +78,11 @@ func (e Entry) Anchored(work string) Entry {
 	switch {
 	case e.Command == "" || strings.HasPrefix(e.Dir, "$"):
 	case e.Dir != "":
-		e.Dir = textfile.Within(workspace, e.Dir)
+		e.Dir = userpath.Within(workspace, e.Dir)
 	case isLocal(e.Command) || slices.ContainsFunc(e.Args, isLocal):
 		e.Dir = literal(workspace)
 	}
 	return e
 }
 
-var fileVariable = textfile.Pattern(`\$\{file:[^}]+`)
+var fileVariable = lazyregexp.New(`\$\{file:[^}]+`)

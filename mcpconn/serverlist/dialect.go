@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // dialect is a family of files, as far as they differ in more than their keys.
@@ -249,11 +249,11 @@ func (r *reader) table(object gjson.Result, keys ...string) (table map[string]st
 }
 
 var (
-	opencodeVariable = textfile.Pattern(`\$?\{((?:env|file):[^}]+)\}`)
-	bareVariable     = textfile.Pattern(`\$[A-Za-z_]\w*`)
-	wholeVariable    = textfile.Pattern(`^(\w+ )?\$([A-Z][A-Z0-9_]+)$`)
-	shellCommand     = textfile.Pattern(`\$\(.*\)`)
-	input            = textfile.Pattern(`\$\{input:[^}:]+\}`)
+	opencodeVariable = lazyregexp.New(`\$?\{((?:env|file):[^}]+)\}`)
+	bareVariable     = lazyregexp.New(`\$[A-Za-z_]\w*`)
+	wholeVariable    = lazyregexp.New(`^(\w+ )?\$([A-Z][A-Z0-9_]+)$`)
+	shellCommand     = lazyregexp.New(`\$\(.*\)`)
+	input            = lazyregexp.New(`\$\{input:[^}:]+\}`)
 )
 
 // respell writes the dialect's variables as ${…}. A setting is the value of a

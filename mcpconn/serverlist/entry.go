@@ -16,7 +16,10 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/dotenv"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
+	"github.com/triptych/triptych/provider/base/textfile"
+	"github.com/triptych/triptych/provider/base/userpath"
 )
 
 const maxValueBytes = 1 << 20
@@ -73,13 +76,13 @@ func (e Entry) unexpanded() mcpconn.Server { return e.server(func(text string) s
 func (e Entry) Server(variables Variables) mcpconn.Server {
 	x := expander{Variables: variables, folder: e.folder()}
 	s := e.server(x.expand)
-	if s.Dir = textfile.ExpandHome(s.Dir); s.Dir == "" && isEditorFolder(x.folder) {
+	if s.Dir = userpath.ExpandHome(s.Dir); s.Dir == "" && isEditorFolder(x.folder) {
 		s.Dir = x.workspace()
 	}
 	if e.EnvFile != "" {
 		s.Env = x.withEnvFile(x.expand(e.EnvFile), s.Env)
 	}
-	s.Command = textfile.ExpandHome(s.Command)
+	s.Command = userpath.ExpandHome(s.Command)
 	// Several clients hand "command" to a shell, so people put arguments in it.
 	if _, err := os.Stat(s.Command); err != nil && len(s.Args) == 0 && strings.Contains(s.Command, " ") && !strings.Contains(s.Command, `\`) {
 		if words, err := shellquote.Split(s.Command); err == nil && len(words) > 0 {
@@ -154,8 +157,8 @@ func (x *expander) fail(format string, args ...any) {
 }
 
 var (
-	variable     = textfile.Pattern(`\$\$\{|\$\{(?:[^{}]|\$\{[^{}]*\})*\}`)
-	variableName = textfile.Pattern(`^[A-Za-z_]\w*$`)
+	variable     = lazyregexp.New(`\$\$\{|\$\{(?:[^{}]|\$\{[^{}]*\})*\}`)
+	variableName = lazyregexp.New(`^[A-Za-z_]\w*$`)
 )
 
 func (x *expander) expand(text string) string {
@@ -187,7 +190,7 @@ func (x *expander) value(name string) (string, error) {
 	case "env":
 		name = cmp.Or(rest, name)
 	case "file":
-		text, err := textfile.Read(textfile.Within(x.folder, rest), maxValueBytes)
+		text, err := textfile.Read(userpath.Within(x.folder, rest), maxValueBytes)
 		return strings.TrimSpace(text), err
 	case "input":
 		name = strings.ToUpper(strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(rest))
@@ -227,12 +230,12 @@ func (x *expander) workspace() string {
 
 // withEnvFile lays env over the variables in a file.
 func (x *expander) withEnvFile(path string, env map[string]string) map[string]string {
-	text, err := textfile.Read(textfile.Within(x.workspace(), path), maxValueBytes)
+	text, err := textfile.Read(userpath.Within(x.workspace(), path), maxValueBytes)
 	if err != nil {
 		x.fail("envFile: %v", err)
 		return env
 	}
-	values, err := textfile.ParseEnv(path, text)
+	values, err := dotenv.Parse(path, text)
 	if err != nil {
 		x.fail("envFile: %v", err)
 		return env

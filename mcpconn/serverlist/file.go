@@ -15,7 +15,8 @@ import (
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/syntaxerr"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 const (
@@ -51,7 +52,7 @@ func Parse(path, text, work string) (*File, error) {
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
 		return nil, fmt.Errorf("%s has more than the limit of %d objects and arrays", path, maxBrackets)
 	}
-	if line, cause := textfile.WrongSave(strings.ReplaceAll(text, "\r", "")); cause != "" { // to JSON a CR is a space
+	if line, cause := syntaxerr.BadEncoding(strings.ReplaceAll(text, "\r", "")); cause != "" { // to JSON a CR is a space
 		return nil, fmt.Errorf("%s:%d: %s", path, line, cause)
 	}
 	s := source{path: path, text: text}
@@ -111,7 +112,7 @@ func (s source) syntaxError(err error) error {
 	} else if strings.Contains(cause, "':' after top-level value") {
 		cause = "this is only a part of a list; put { before it and } after it"
 	}
-	return fmt.Errorf("%s:%d:%d: %s", s.path, line, column, cmp.Or(textfile.PastedOn(s.text, line), cause))
+	return fmt.Errorf("%s:%d:%d: %s", s.path, line, column, cmp.Or(syntaxerr.PastedOn(s.text, line), cause))
 }
 
 func (s source) parseJSON(work string) (*File, error) {
@@ -192,7 +193,7 @@ func (s source) parseTOML(string) (*File, error) {
 		if failure, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = failure.Position()
 		}
-		line, cause := textfile.TOMLFault(s.text, line, err)
+		line, cause := syntaxerr.TOML(s.text, line, err)
 		return nil, fmt.Errorf("%s:%d: %s", s.path, line, cause)
 	}
 	if document.Servers == nil {

@@ -11,7 +11,8 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/privatefile"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 // Stored is the path of the user's own list. A change keeps the rest of the
@@ -108,7 +109,7 @@ func (path Stored) missing(name string) error {
 }
 
 func (path Stored) edit(change func(list *hujson.Object) error) error {
-	return textfile.WithLock(string(path), func() error {
+	return privatefile.WithLock(string(path), func() error {
 		text, err := textfile.Read(string(path), maxFileBytes)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -139,7 +140,7 @@ func (path Stored) edit(change func(list *hujson.Object) error) error {
 		if _, err := Parse(string(path), changed, ""); err != nil {
 			return err
 		}
-		return textfile.WritePrivate(string(path), []byte(changed))
+		return privatefile.Write(string(path), []byte(changed))
 	})
 }
 

@@ -15,10 +15,10 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/sse"
 	"github.com/triptych/triptych/provider/internal/flowreply"
 	"github.com/triptych/triptych/provider/internal/hosted"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
-	"github.com/triptych/triptych/provider/sse"
 )
 
 // Chat streams the flow's answer to the last user's message, in the session

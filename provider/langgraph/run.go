@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/sse"
 	"github.com/triptych/triptych/provider/internal/hosted"
-	"github.com/triptych/triptych/provider/sse"
 )
 
 // run follows the events of one run. A message can come as tokens, whole from

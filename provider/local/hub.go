@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/internal/errtext"
 )
 

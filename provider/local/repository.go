@@ -11,15 +11,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
 // A repository is a Hugging Face name, and the quantisation asked for.
 type repository struct{ owner, name, quant string }
 
 var (
-	repositoryName = textfile.Pattern(`^(\w[\w.-]*)/(\w[\w.-]*)(?::([\w.-]+))?$`)
-	shardName      = textfile.Pattern(`^(.*)-\d{5}-of-(\d{5})\.gguf$`)
+	repositoryName = lazyregexp.New(`^(\w[\w.-]*)/(\w[\w.-]*)(?::([\w.-]+))?$`)
+	shardName      = lazyregexp.New(`^(.*)-\d{5}-of-(\d{5})\.gguf$`)
 )
 
 func parseRepository(text string) (repository, bool) {

@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/proc"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/proc"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/schema"
 )
 

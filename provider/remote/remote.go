@@ -15,8 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/provider/suggest"
 )
 
 // A Framework is a kind of server that hosts agents.

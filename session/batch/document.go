@@ -10,9 +10,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/provider/base/syntaxerr"
 	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/provider/suggest"
 )
 
 const (
@@ -59,7 +59,7 @@ func (d *document) decode(text string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			line, cause := textfile.YAMLFault(text, err)
+			line, cause := syntaxerr.YAML(text, err)
 			return nil, &ConfigError{File: d.file, Line: line, Err: errors.New(cause)}
 		case isNull(next.Content[0]):
 		case root.Kind != 0:

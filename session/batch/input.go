@@ -10,9 +10,9 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/triptych/triptych/provider/base/table"
 	"github.com/triptych/triptych/session/batch/internal/journal"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
-	"github.com/triptych/triptych/session/table"
 )
 
 // maxBadRows is how many unreadable rows are named.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/profiles"
-	"github.com/triptych/triptych/provider/suggest"
 )
 
 // newModel reads a model's name as LiteLLM does: what is before the first slash

@@ -21,10 +21,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/provider/base/textfile"
 	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
 )
 

@@ -5,8 +5,8 @@ import (
 	"database/sql"
 	"strings"
 
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/session/sqlitedb"
 )
 
 const (

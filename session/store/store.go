@@ -22,8 +22,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/session/sqlitedb"
 )
 
 var (

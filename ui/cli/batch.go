@@ -9,9 +9,9 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/table"
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/session/batch"
-	"github.com/triptych/triptych/session/table"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/models/catalog"
 	"github.com/triptych/triptych/ui/internal/progress"

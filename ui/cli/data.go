@@ -10,7 +10,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/data"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
-	"github.com/triptych/triptych/session/table"
+	"github.com/triptych/triptych/provider/base/table"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/progress"
 )

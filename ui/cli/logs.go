@@ -8,7 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/privatefile"
 	"github.com/triptych/triptych/ui/internal/config"
 	"github.com/triptych/triptych/ui/internal/console"
 )
@@ -58,7 +58,7 @@ func (a *app) crashReport(cause string, stack []byte) error {
 	report := a.secrets.String(fmt.Sprintf("triptych %s\npanic: %s\n\n%s", version(), cause, stack))
 	dirs, err := config.FindDirs()
 	path := logPath(dirs, "crash")
-	if err != nil || textfile.WritePrivate(path, []byte(report)) != nil {
+	if err != nil || privatefile.Write(path, []byte(report)) != nil {
 		return fmt.Errorf("stopped by a bug of ours:\n%s", report)
 	}
 	return fmt.Errorf("stopped by a bug of ours: %s\nThe report is in %s\nA saved chat is kept, and --continue reopens it", cause, path)

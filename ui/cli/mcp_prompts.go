@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 func mcpPromptsCommand(a *app) *cobra.Command {

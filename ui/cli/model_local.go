@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/provider/local"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/models/catalog"
@@ -21,7 +21,7 @@ type localHooks struct {
 // localModel is a model in a llama-server of our own, which starts when it is first needed.
 func (a *app) localModel(name string, embeddings bool) (*local.Model, error) {
 	settings := local.Config{
-		Model: textfile.ExpandHome(name), Embeddings: embeddings, Program: a.cfg.LlamaServer, Environ: a.childEnviron(),
+		Model: userpath.ExpandHome(name), Embeddings: embeddings, Program: a.cfg.LlamaServer, Environ: a.childEnviron(),
 		Dir: a.modelsDir(), HubURL: a.cfg.Env.Get("HF_ENDPOINT"), HubToken: a.cfg.Env.Get("HF_TOKEN"),
 		Confirm: a.confirmDownload, Progress: a.localProgress(name), Secrets: a.secrets, MaxRetries: a.cfg.Retries(),
 		IdleTimeout: a.cfg.ChosenSilence(),

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/session"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/serverlist"
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/ui/internal/roster"
 	"github.com/triptych/triptych/ui/internal/sampling"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/textfile"
 	"github.com/triptych/triptych/session/batch/rowtrace"
 	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/chats"

@@ -15,7 +15,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/ui/internal/api"
 )
 

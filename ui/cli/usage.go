@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/ui/internal/config"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 )
 
 // Prefix starts the path of every route but /mcp and /health.

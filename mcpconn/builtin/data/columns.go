@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/session/table"
+	"github.com/triptych/triptych/provider/base/table"
 )
 
 // A target is a column of a file, and the set's column that takes it.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
-	"github.com/triptych/triptych/session/table"
+	"github.com/triptych/triptych/provider/base/table"
 )
 
 // QueryTool is the tool whose description [Describe] writes.

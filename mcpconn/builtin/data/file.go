@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/triptych/triptych/session/table"
+	"github.com/triptych/triptych/provider/base/table"
 )
 
 // OpenFile prepares the table at path for an import. Close it afterwards.

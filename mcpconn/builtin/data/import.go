@@ -11,8 +11,8 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
-	"github.com/triptych/triptych/session/sqlitedb"
-	"github.com/triptych/triptych/session/table"
+	"github.com/triptych/triptych/provider/base/sqlitedb"
+	"github.com/triptych/triptych/provider/base/table"
 )
 
 // Import implements [Service].

@@ -16,7 +16,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
-	"github.com/triptych/triptych/session/table"
+	"github.com/triptych/triptych/provider/base/table"
 )
 
 const (

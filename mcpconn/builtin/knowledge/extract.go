@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/pdftext"
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 const maxPDFBytes = 64 << 20

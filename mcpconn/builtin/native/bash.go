@@ -12,7 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
-	"github.com/triptych/triptych/mcpconn/proc"
+	"github.com/triptych/triptych/provider/base/proc"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
-	"github.com/triptych/triptych/session/sqlitedb"
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/triptych/triptych/session/sqlitedb"
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
 
 // copyOf copies a folder of testdata. Each holds what fill stores, embedded, as

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 )
 
 // visitLimit is how long the user has to sign in.

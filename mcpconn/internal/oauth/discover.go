@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 )
 
 // ErrNotOffered is matched by the error for a server that describes no sign-in.

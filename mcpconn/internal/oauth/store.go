@@ -11,7 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/privatefile"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 const (
@@ -43,7 +44,7 @@ func (s store) locked(work func() error) error {
 	if s.dir == "" {
 		return work()
 	}
-	return textfile.WithLock(s.path(""), work)
+	return privatefile.WithLock(s.path(""), work)
 }
 
 // find returns the server's grant, or nil and what was wrong with the files.
@@ -123,5 +124,5 @@ func (s store) put(issuer string, g *grant) error {
 	if err != nil {
 		return err
 	}
-	return textfile.WritePrivate(s.path(issuer), append(data, '\n'))
+	return privatefile.Write(s.path(issuer), append(data, '\n'))
 }

@@ -10,8 +10,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/triptych/triptych/provider/httpclient"
-	"github.com/triptych/triptych/provider/sse"
+	"github.com/triptych/triptych/provider/base/httpclient"
+	"github.com/triptych/triptych/provider/base/sse"
 )
 
 // eventBody is an event stream whose messages have passed the tap before the

@@ -18,7 +18,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/triptych/triptych/provider/sse"
+	"github.com/triptych/triptych/provider/base/sse"
 )
 
 // MaxMessage is the size limit of one message from a server.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/proc"
+	"github.com/triptych/triptych/provider/base/proc"
 )
 
 const (

@@ -5,13 +5,13 @@ import (
 	"html"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
 // MaxRunes is how much of them is kept.
 const MaxRunes = 1000
 
-var markup = textfile.Pattern(`(?is)<(?:script|style)\b.*?(?:</(?:script|style)>|$)|<[^>]*>?`)
+var markup = lazyregexp.New(`(?is)<(?:script|style)\b.*?(?:</(?:script|style)>|$)|<[^>]*>?`)
 
 // Summarise makes one short, printable line of text or of a proxy's HTML page.
 func Summarise(text string) string {

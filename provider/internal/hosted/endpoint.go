@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
+	"github.com/triptych/triptych/provider/base/sse"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 	"github.com/triptych/triptych/provider/internal/retry"
 	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/provider/sse"
 )
 
 const (

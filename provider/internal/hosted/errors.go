@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/internal/errtext"
 	"github.com/triptych/triptych/provider/internal/retry"
 )

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
 const (
@@ -40,7 +40,7 @@ func number(text string, unit time.Duration) time.Duration {
 	return 0
 }
 
-var worded = textfile.Pattern(`(?i)(?:retry|try again) (?:in|after) (?:((?:[\d.]+(?:ms|h|m|s))+)\b|([\d.]+) second)`)
+var worded = lazyregexp.New(`(?i)(?:retry|try again) (?:in|after) (?:((?:[\d.]+(?:ms|h|m|s))+)\b|([\d.]+) second)`)
 
 // InWords returns the wait that an error's message asks for, or 0. Gemini sends
 // no header, and a failure in the middle of a stream can have none.

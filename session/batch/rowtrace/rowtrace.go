@@ -9,11 +9,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/provider/base/table"
 	"github.com/triptych/triptych/provider/remote"
-	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
-	"github.com/triptych/triptych/session/table"
 )
 
 // Read returns the conversation in one row of a pipeline's output, counted

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 // DefaultAddress is where a server listens unless it is told another.

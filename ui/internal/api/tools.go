@@ -16,7 +16,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // A reach is what the tools of one request work on.

@@ -11,7 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/privatefile"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/look"
@@ -116,12 +117,12 @@ func writeFile(path string, data []byte, replace bool) error {
 	if path == "" {
 		return errors.New("no file is named")
 	}
-	path = textfile.ExpandHome(path)
+	path = userpath.ExpandHome(path)
 	switch info, err := os.Stat(path); {
 	case err == nil && !info.Mode().IsRegular():
 		return fmt.Errorf("%s is a folder or a device", path)
 	case err == nil && !replace:
 		return fs.ErrExist
 	}
-	return textfile.WritePrivate(path, data)
+	return privatefile.Write(path, data)
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/session/sqlitedb"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/markdown"

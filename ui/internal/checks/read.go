@@ -11,8 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/provider/base/syntaxerr"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 const maxFileBytes = 16 << 20
@@ -95,7 +96,7 @@ func at(node *yaml.Node, format string, args ...any) error {
 }
 
 func syntaxFault(text string, err error) error {
-	line, cause := textfile.YAMLFault(text, err)
+	line, cause := syntaxerr.YAML(text, err)
 	return &fault{max(line, 1), cause}
 }
 

@@ -14,7 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/privatefile"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 // Append adds a check to a file, keeping its comments. A new file starts with a
@@ -34,7 +35,7 @@ func Append(path string, check Check, command string) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	if err := textfile.WritePrivate(path, []byte(text)); err != nil {
+	if err := privatefile.Write(path, []byte(text)); err != nil {
 		return err
 	}
 	return os.Chmod(path, mode)

@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
 	"github.com/triptych/triptych/ui/internal/dialog"

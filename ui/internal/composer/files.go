@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/ui/internal/look"
 )
 
@@ -30,7 +30,7 @@ func (x *fileIndex) match(ctx context.Context, prefix string) []string {
 	prefix = filepath.ToSlash(strings.TrimPrefix(prefix, `"`))
 	folder, start := path.Split(prefix)
 	found := slices.DeleteFunc(list(folder, strings.HasPrefix(start, ".")), func(entry string) bool { return !hasPrefixFold(entry, prefix) })
-	if start != "" && !filepath.IsAbs(textfile.ExpandHome(prefix)) {
+	if start != "" && !filepath.IsAbs(userpath.ExpandHome(prefix)) {
 		x.once.Do(func() { x.paths = walk(ctx) })
 		for _, i := range rank(prefix, x.paths) {
 			if len(found) >= maxFileChoices {
@@ -46,7 +46,7 @@ func (x *fileIndex) match(ctx context.Context, prefix string) []string {
 
 // list returns the paths in folder, which is "" or ends in a slash.
 func list(folder string, hidden bool) (paths []string) {
-	dir, err := os.Open(textfile.ExpandHome(folder + "."))
+	dir, err := os.Open(userpath.ExpandHome(folder + "."))
 	if err != nil {
 		return nil // what cannot be read has no completions
 	}

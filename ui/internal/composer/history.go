@@ -15,7 +15,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/privatefile"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/shell"
@@ -150,7 +150,7 @@ func (h *history) load() ([]string, error) {
 	}
 	prompts = prompts[max(len(prompts)-maxPrompts, 0):]
 	if size > 2*maxHistoryBytes && len(prompts) > 0 {
-		err = textfile.WritePrivate(h.path, append(versionLine(), encode(prompts)...))
+		err = privatefile.Write(h.path, append(versionLine(), encode(prompts)...))
 	}
 	return prompts, err
 }

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/textfile"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/shell"
 )
@@ -79,7 +80,7 @@ func mentions(text string) (words []string) {
 // existing returns the file that word names, with or without the punctuation of a sentence after it.
 func existing(word string) (path string, found bool) {
 	for _, path := range []string{word, strings.TrimRight(word, ".,;:!?)'\"")} {
-		if info, err := os.Stat(textfile.ExpandHome(path)); err == nil && !info.IsDir() {
+		if info, err := os.Stat(userpath.ExpandHome(path)); err == nil && !info.IsDir() {
 			return path, true
 		}
 	}
@@ -88,7 +89,7 @@ func existing(word string) (path string, found bool) {
 
 func readAttachment(path string) (shell.Attachment, error) {
 	attachment := shell.Attachment{Label: path}
-	data, err := readRegular(textfile.ExpandHome(path))
+	data, err := readRegular(userpath.ExpandHome(path))
 	if err != nil {
 		return attachment, err
 	}

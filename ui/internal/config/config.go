@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/profiles"
-	"github.com/triptych/triptych/provider/suggest"
 )
 
 // Config is the settings in force, and where they came from.

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/dotenv"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
+	"github.com/triptych/triptych/provider/base/syntaxerr"
 )
 
 // endpointVariables are those by which a .env could redirect a key or start a program.
@@ -30,7 +32,7 @@ func LoadEnv(dirs Dirs) (*Env, error) {
 	if err != nil || file == nil {
 		return &Env{}, err
 	}
-	values, err := textfile.ParseEnv(file.Path, file.Text)
+	values, err := dotenv.Parse(file.Path, file.Text)
 	if err != nil {
 		return nil, err
 	}
@@ -38,8 +40,8 @@ func LoadEnv(dirs Dirs) (*Env, error) {
 }
 
 var (
-	envLine      = textfile.Pattern(`^\s*(?:export\s+)?(\w+)\s*=\s*([^'\s].*)`)
-	envReference = textfile.Pattern(`(?:^|[^\\])\$\{?([A-Z0-9_]+)(:-)?`)
+	envLine      = lazyregexp.New(`^\s*(?:export\s+)?(\w+)\s*=\s*([^'\s].*)`)
+	envReference = lazyregexp.New(`(?:^|[^\\])\$\{?([A-Z0-9_]+)(:-)?`)
 )
 
 // Doubts names the lines of .env that give a key or an endpoint another value than their writer meant.
@@ -54,7 +56,7 @@ func (e *Env) Doubts(keyVariables []string) (doubts []string) {
 		}
 		place := fmt.Sprintf("%s:%d: %s", e.File.Path, i+1, match[1])
 		written, _, _ := strings.Cut(match[2], " #")
-		if textfile.LooksPasted(e.values[match[1]]) {
+		if syntaxerr.LooksPasted(e.values[match[1]]) {
 			doubts = append(doubts, place+" has a curly quote or an invisible space, as copied from a web page; type it again")
 		} else if used := envReference().FindStringSubmatch(written); used != nil && (e.values[used[1]] == "" || used[2] != "") {
 			doubts = append(doubts, place+" has a $, which takes only a variable from an earlier line; single quotes keep it as text")

@@ -12,7 +12,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/syntaxerr"
+	"github.com/triptych/triptych/provider/base/textfile"
+	"github.com/triptych/triptych/provider/base/userpath"
 )
 
 const maxFileBytes = 1 << 20
@@ -44,7 +46,7 @@ func parseFile(path, text string) (*file, error) {
 		return f, nil
 	}
 	if err := toml.Unmarshal([]byte(text), &f.tree); err != nil {
-		line, cause := textfile.TOMLFault(text, lineOf(err), err)
+		line, cause := syntaxerr.TOML(text, lineOf(err), err)
 		return nil, fmt.Errorf("%s:%d: %s", path, line, cause)
 	}
 	// The decoder would take a name in any case, and its errors name Go's types.
@@ -75,13 +77,13 @@ func (f *file) normalize() {
 		profile.normalize(folder)
 		f.Profiles[name] = profile
 	}
-	f.Serve.TLSCert, f.Serve.TLSKey = textfile.Within(folder, f.Serve.TLSCert), textfile.Within(folder, f.Serve.TLSKey)
+	f.Serve.TLSCert, f.Serve.TLSKey = userpath.Within(folder, f.Serve.TLSCert), userpath.Within(folder, f.Serve.TLSKey)
 }
 
 func (s *Settings) normalize(folder string) {
-	s.MCPConfig, s.MCPCABundle = textfile.Within(folder, s.MCPConfig), textfile.Within(folder, s.MCPCABundle)
+	s.MCPConfig, s.MCPCABundle = userpath.Within(folder, s.MCPConfig), userpath.Within(folder, s.MCPCABundle)
 	if s.LlamaServer != filepath.Base(s.LlamaServer) { // a bare name is looked for in PATH
-		s.LlamaServer = textfile.Within(folder, s.LlamaServer)
+		s.LlamaServer = userpath.Within(folder, s.LlamaServer)
 	}
 	for _, f := range fields() {
 		if list, ok := f.in(s).Addr().Interface().(*[]string); ok && *list != nil && !f.whole {

@@ -8,14 +8,14 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/privatefile"
 )
 
 // Save sets top-level text settings in config.toml, and removes those given as
 // "". It keeps the rest of the file, comments included, and refuses to touch
 // one that doesn't parse.
 func (d Dirs) Save(values map[string]string) error {
-	return textfile.WithLock(d.SettingsFile(), func() error {
+	return privatefile.WithLock(d.SettingsFile(), func() error {
 		f, err := readFile(d.SettingsFile())
 		if err != nil {
 			return err
@@ -29,7 +29,7 @@ func (d Dirs) Save(values map[string]string) error {
 				return fmt.Errorf("cannot save %s: %w", key, err)
 			}
 		}
-		return textfile.WritePrivate(f.path, []byte(f.text))
+		return privatefile.Write(f.path, []byte(f.text))
 	})
 }
 

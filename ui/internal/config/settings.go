@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // The groups into which help sorts the flags.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // checkTable holds a table of config.toml against the type that it decodes

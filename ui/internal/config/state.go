@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/privatefile"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 const (
@@ -52,7 +53,7 @@ func (s State[T]) Read() (T, error) {
 
 // Update reads the file, changes the value and writes it back, under a lock.
 func (s State[T]) Update(change func(*T)) error {
-	return textfile.WithLock(s.Path, func() error {
+	return privatefile.WithLock(s.Path, func() error {
 		data, err := s.Read()
 		if err != nil {
 			return err
@@ -62,6 +63,6 @@ func (s State[T]) Update(change func(*T)) error {
 		if err != nil {
 			return err
 		}
-		return textfile.WritePrivate(s.Path, append(encoded, '\n'))
+		return privatefile.Write(s.Path, append(encoded, '\n'))
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 // Interactive reports whether there is somebody to ask on the plain terminal.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/shell"
 )
@@ -57,7 +57,7 @@ func writeFile(path string, data []byte, flag int) error {
 	if path = strings.TrimSpace(path); path == "" {
 		return errors.New("type a file name")
 	}
-	path = textfile.ExpandHome(path)
+	path = userpath.ExpandHome(path)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, 0o600)
 	if err != nil {
 		return fmt.Errorf("%w; try another name or folder", err)

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/local"
-	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/ui/internal/look"
 	"github.com/triptych/triptych/ui/internal/models/traffic"
 )

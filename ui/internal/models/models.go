@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/models/catalog"
 	"github.com/triptych/triptych/ui/internal/shell"

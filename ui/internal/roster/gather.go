@@ -7,8 +7,8 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/serverlist"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/provider/suggest"
 )
 
 // Lists are the servers that come from elsewhere than the flags.

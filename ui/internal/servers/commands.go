@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/provider/suggest"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/dialog"
 	"github.com/triptych/triptych/ui/internal/keys"

@@ -14,7 +14,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/kballard/go-shellquote"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/textfile"
 	"github.com/triptych/triptych/ui/internal/look"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ledongthuc/pdf"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	maxOperandBytes = 4 << 20
 )
 
-var inlineImage = textfile.Pattern(`(?s)\bBI\s*/[^()]*?\sID\s.*?\sEI\s`)
+var inlineImage = lazyregexp.New(`(?s)\bBI\s*/[^()]*?\sID\s.*?\sEI\s`)
 
 // interpret is pdf.Interpret, for a stream or an array of them, less what that
 // trips over: it reads an inline image's bytes as operators, joins the last word

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/session/sqlitedb"
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
 
 // A DB is an open database. Call Release when done with it, never Close.

@@ -17,8 +17,8 @@ import (
 	"unicode"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/provider/suggest"
-	"github.com/triptych/triptych/session/sqlitedb"
+	"github.com/triptych/triptych/provider/base/sqlitedb"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 const (

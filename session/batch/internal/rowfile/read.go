@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/triptych/triptych/session/table"
+	"github.com/triptych/triptych/provider/base/table"
 )
 
 // A Reader reads one file's rows, any number of times.

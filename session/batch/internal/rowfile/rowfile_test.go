@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/triptych/triptych/session/table"
+	"github.com/triptych/triptych/provider/base/table"
 )
 
 // rewrite returns a file's rows in another format.

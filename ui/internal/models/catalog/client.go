@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/provider/httpclient"
+	"github.com/triptych/triptych/provider/base/httpclient"
+	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/remote"
-	"github.com/triptych/triptych/provider/suggest"
 	"github.com/triptych/triptych/ui/internal/config"
 )
 
@@ -168,7 +168,7 @@ func (c *Catalog) expand(text string) (string, error) {
 
 // path resolves a path in config.toml, which must not depend on the working folder.
 func (c *Catalog) path(path string) string {
-	if path = textfile.ExpandHome(path); filepath.IsAbs(path) {
+	if path = userpath.ExpandHome(path); filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(c.cfg.Dirs.Config, path)

@@ -1,25 +1,28 @@
-package textfile
+// Package dotenv reads .env files as people write them. It is no API.
+package dotenv
 
 import (
 	"fmt"
 	"strings"
 
 	"github.com/joho/godotenv"
+
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
 var (
 	// godotenv takes the comment in "NAME= # optional" for the value, and of two comments cuts only the last.
-	trailingComment = Pattern(`(?m)^([ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=[^"'\n]*?)[ \t]+#.*$`)
+	trailingComment = lazyregexp.New(`(?m)^([ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=[^"'\n]*?)[ \t]+#.*$`)
 	// Other readers of .env allow a hyphen in a name, and one that we refused would stop every run in that folder.
-	hyphenatedName = Pattern(`(?m)^[ \t]*(?:export[ \t]+)?[\w.]+-[\w.-]*[ \t]*=`)
-	windowsSet     = Pattern(`(?m)^[ \t]*(?i:set[ \t]+|\$env:)(\w+[ \t]*=)`)
+	hyphenatedName = lazyregexp.New(`(?m)^[ \t]*(?:export[ \t]+)?[\w.]+-[\w.-]*[ \t]*=`)
+	windowsSet     = lazyregexp.New(`(?m)^[ \t]*(?i:set[ \t]+|\$env:)(\w+[ \t]*=)`)
 )
 
 const hyphenStandIn = ".hyphen."
 
-// ParseEnv reads the variables of a .env file. Its error names the file and the
+// Parse reads the variables of a .env file. Its error names the file and the
 // line, and never quotes them.
-func ParseEnv(path, text string) (map[string]string, error) {
+func Parse(path, text string) (map[string]string, error) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n"
 	text = windowsSet().ReplaceAllString(text, "$1")
 	text = hyphenatedName().ReplaceAllStringFunc(text, func(name string) string { return strings.ReplaceAll(name, "-", hyphenStandIn) })

@@ -1,4 +1,5 @@
-package textfile
+// Package userpath resolves paths as people type them. It is no API.
+package userpath
 
 import (
 	"os"

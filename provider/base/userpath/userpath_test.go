@@ -1,9 +1,9 @@
-package textfile_test
+package userpath_test
 
 import (
 	"testing"
 
-	"github.com/triptych/triptych/mcpconn/textfile"
+	"github.com/triptych/triptych/provider/base/userpath"
 )
 
 func TestOnlyALeadingTildeIsTheHome(t *testing.T) {
@@ -11,7 +11,7 @@ func TestOnlyALeadingTildeIsTheHome(t *testing.T) {
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
 	for path, want := range map[string]string{"~": home, "~/a/": home + "/a/", "~ada/a": "~ada/a", "a/~/b": "a/~/b", "": ""} {
-		if got := textfile.ExpandHome(path); got != want {
+		if got := userpath.ExpandHome(path); got != want {
 			t.Errorf("%q gives %q, want %q", path, got, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package textfile
+package dotenv
 
 import (
 	"fmt"
@@ -17,19 +17,19 @@ func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
 		"set KEY=sk-1\nSET URL=",
 		"$env:KEY=\"sk-1\"\n$Env:URL = ''",
 	} {
-		if got, err := ParseEnv(".env", text); !maps.Equal(got, want) {
+		if got, err := Parse(".env", text); !maps.Equal(got, want) {
 			t.Errorf("%q: got %q, %v", text, got, err)
 		}
 	}
 	want = map[string]string{"my-app": "a-b", "COLOR": "#fff", "TEXT": "a # b", "PEM": "x\nline-two=\ny"}
-	if got, err := ParseEnv(".env", "my-app=a-b\nCOLOR=#fff\nTEXT='a # b'\nPEM=\"x\nline-two=\ny\""); !maps.Equal(got, want) {
+	if got, err := Parse(".env", "my-app=a-b\nCOLOR=#fff\nTEXT='a # b'\nPEM=\"x\nline-two=\ny\""); !maps.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
 
 func TestABrokenEnvFileNamesItsLineAndNoKey(t *testing.T) {
 	for _, text := range []string{"A=\"two\nlines\"\nwhat is this?\nKEY=sk-secret\n", "A=1\n\nsecret", "A=1\nB=2\nKEY=\"secret\n"} {
-		if _, err := ParseEnv(".env", text); err == nil || !strings.HasPrefix(err.Error(), ".env:3:") || strings.Contains(err.Error(), "secret") {
+		if _, err := Parse(".env", text); err == nil || !strings.HasPrefix(err.Error(), ".env:3:") || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
@@ -39,7 +39,7 @@ func FuzzTypedFiles(f *testing.F) {
 	f.Add("set A=1 # a\nb-c='x'\r$env:D=\"${A}\"", 1)
 	f.Add("```\n- a:\u00a0“b”\xe9", 2)
 	f.Fuzz(func(t *testing.T, text string, line int) {
-		if _, err := ParseEnv(".env", text); err != nil && !strings.HasPrefix(err.Error(), ".env:") {
+		if _, err := Parse(".env", text); err != nil && !strings.HasPrefix(err.Error(), ".env:") {
 			t.Errorf("the error names no file: %v", err)
 		}
 		parser := fmt.Errorf("line %d: a fault", line)

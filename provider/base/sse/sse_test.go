@@ -9,7 +9,7 @@ import (
 	"testing/iotest"
 	"time"
 
-	"github.com/triptych/triptych/provider/sse"
+	"github.com/triptych/triptych/provider/base/sse"
 )
 
 // readAll returns each event as "name|id|data".

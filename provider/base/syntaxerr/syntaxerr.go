@@ -1,12 +1,13 @@
-package textfile
+// Package syntaxerr explains a parser's error to the person who typed the file. It is no API.
+package syntaxerr
 
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
 const (
@@ -15,22 +16,17 @@ const (
 	pasted      = "a no-break space or a curly quote, as copied from a web page; type a plain one"
 )
 
-// Pattern compiles a regular expression at its first use, and so not at the program's start.
-func Pattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	quoted        = Pattern(`"(\\.|[^"\\])*"|'[^']*'`)
-	yamlStructure = Pattern(`^[ -]*([\w"]+:)?[ ]*[` + invisible + `]`)
+	quoted        = lazyregexp.New(`"(\\.|[^"\\])*"|'[^']*'`)
+	yamlStructure = lazyregexp.New(`^[ -]*([\w"]+:)?[ ]*[` + invisible + `]`)
 )
 
 // LooksPasted reports whether text has a curly quote or a space that is none.
 func LooksPasted(text string) bool { return strings.ContainsAny(text, invisible+curlyQuotes) }
 
-// WrongSave finds what is wrong with the way that a file was saved, whatever
+// BadEncoding finds what is wrong with the way that a file was saved, whatever
 // its syntax. The cause is "" if nothing is.
-func WrongSave(text string) (line int, cause string) {
+func BadEncoding(text string) (line int, cause string) {
 	if inner := strings.TrimSpace(text); strings.Contains(inner, "\r") && !strings.Contains(inner, "\n") {
 		return 1, "its lines end in a bare CR; save it with LF or CRLF"
 	}
@@ -66,10 +62,10 @@ func PastedOn(text string, number int) string {
 	return ""
 }
 
-// TOMLFault words a TOML parser's error for the person who typed the file. It
+// TOML words a TOML parser's error for the person who typed the file. It
 // never quotes the file, which may hold a key.
-func TOMLFault(text string, line int, err error) (int, string) {
-	if line, cause := WrongSave(text); cause != "" {
+func TOML(text string, line int, err error) (int, string) {
+	if line, cause := BadEncoding(text); cause != "" {
 		return line, cause
 	}
 	cause, typed := strings.TrimPrefix(err.Error(), "toml: "), lineOf(text, line)
@@ -92,9 +88,9 @@ func TOMLFault(text string, line int, err error) (int, string) {
 	return line, cmp.Or(PastedOn(text, line), cause)
 }
 
-// YAMLFault words a YAML parser's error for the person who typed the file. The line is 0 if it is not known.
-func YAMLFault(text string, err error) (line int, cause string) {
-	if line, cause = WrongSave(text); cause != "" {
+// YAML words a YAML parser's error for the person who typed the file. The line is 0 if it is not known.
+func YAML(text string, err error) (line int, cause string) {
+	if line, cause = BadEncoding(text); cause != "" {
 		return line, cause
 	}
 	cause = strings.TrimPrefix(err.Error(), "yaml: ")

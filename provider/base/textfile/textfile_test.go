@@ -1,8 +1,6 @@
 package textfile
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -21,22 +19,5 @@ func TestReadRefusesPastTheLimit(t *testing.T) {
 	_, err := ReadFrom(strings.NewReader("12345"), "notes.txt", 4)
 	if err == nil || !strings.Contains(err.Error(), "notes.txt is larger than the limit of 4 B") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestWritePrivateWritesThroughALink(t *testing.T) {
-	target, link := filepath.Join(t.TempDir(), "sub", "real"), filepath.Join(t.TempDir(), "link")
-	if err := WritePrivate(target, []byte("old")); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.Symlink(target, link); err != nil {
-		t.Fatal(err)
-	}
-	if err := WritePrivate(link, []byte("new")); err != nil {
-		t.Fatal(err)
-	}
-	info, _ := os.Stat(target)
-	if got, _ := Read(target, 10); got != "new" || info.Mode().Perm() != 0o600 {
-		t.Errorf("got %q with mode %v", got, info.Mode())
 	}
 }
