@@ -28,8 +28,7 @@ linters:
       # Errors are shown to users, so some start with a name or are whole sentences.
       checks: [all, -ST1005]
     depguard:
-      # Imports run one way: ui → session → provider, mcpconn. A leaf imports
-      # nothing of ours, and any layer may import it.
+      # Imports run down the list in docs/code.md, and never up.
       rules:
         below-the-screen:
           files: ["**/session/**", "**/provider/**", "**/mcpconn/**"]
@@ -40,39 +39,39 @@ linters:
             - { pkg: github.com/charmbracelet, desc: only ui and themes import the Charm libraries }
         provider:
           files: ["**/provider/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/triptych/triptych/mcpconn/proc
-            - github.com/triptych/triptych/mcpconn/textfile
           deny:
             - { pkg: github.com/triptych/triptych/session, desc: provider knows nothing above it }
-            - { pkg: github.com/triptych/triptych/mcpconn, desc: provider and mcpconn do not know each other }
+            - { pkg: github.com/triptych/triptych/mcpconn, desc: provider knows no server }
         mcpconn:
           files: ["**/mcpconn/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/triptych/triptych/provider/httpclient
+            - github.com/triptych/triptych/provider/base
             - github.com/triptych/triptych/provider/redact
-            - github.com/triptych/triptych/provider/sse
-            - github.com/triptych/triptych/provider/suggest
-            - github.com/triptych/triptych/session/sqlitedb
-            - github.com/triptych/triptych/session/table
           deny:
             - { pkg: github.com/triptych/triptych/session, desc: mcpconn knows nothing above it }
-            - { pkg: github.com/triptych/triptych/provider, desc: provider and mcpconn do not know each other }
-        leaves:
-          files:
-            - "**/provider/httpclient/*.go"
-            - "**/provider/redact/*.go"
-            - "**/provider/sse/*.go"
-            - "**/provider/suggest/*.go"
-            - "**/mcpconn/proc/*.go"
-            - "**/mcpconn/textfile/*.go"
-            - "**/session/sqlitedb/*.go"
-            - "**/session/table/*.go"
-            - "!$test"
+            - { pkg: github.com/triptych/triptych/provider, desc: mcpconn knows no model }
+        base:
+          files: ["**/provider/base/**", "**/provider/redact/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/triptych/triptych/provider/base]
           deny:
-            - { pkg: github.com/triptych/triptych, desc: a leaf imports nothing of ours }
+            - { pkg: github.com/triptych/triptych, desc: plumbing knows nothing of chats }
+        policy:
+          files: ["**/ui/internal/app/**", "**/ui/internal/serve/**"]
+          list-mode: lax
+          allow:
+            - github.com/triptych/triptych/ui/internal/app
+            - github.com/triptych/triptych/ui/internal/serve
+          deny:
+            - { pkg: github.com/triptych/triptych/ui, desc: app and serve draw nothing }
+            - { pkg: github.com/triptych/triptych/themes, desc: app and serve draw nothing }
+            - { pkg: charm.land, desc: app and serve draw nothing }
+            - { pkg: github.com/charmbracelet, desc: app and serve draw nothing }
+        no-screen:
+          files: ["**/ui/internal/widget/**", "**/ui/internal/plain/**"]
+          deny:
+            - { pkg: github.com/triptych/triptych/ui/internal/screen, desc: only the root and other views import a view }
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -3,7 +3,7 @@ package ui
 import (
 	"fmt"
 
-	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
 )
 
 const greeting = "**Type a message and press %s.**\n\n" +

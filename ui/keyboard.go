@@ -6,9 +6,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/triptych/triptych/ui/internal/frame"
-	"github.com/triptych/triptych/ui/internal/keys"
-	"github.com/triptych/triptych/ui/internal/shell"
+	"github.com/triptych/triptych/ui/internal/screen/frame"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 const (

@@ -10,15 +10,15 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/triptych/triptych/themes"
-	"github.com/triptych/triptych/ui/internal/chat"
-	"github.com/triptych/triptych/ui/internal/commands"
-	"github.com/triptych/triptych/ui/internal/composer"
-	"github.com/triptych/triptych/ui/internal/frame"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/servers"
-	"github.com/triptych/triptych/ui/internal/shell"
-	"github.com/triptych/triptych/ui/internal/trace"
-	"github.com/triptych/triptych/ui/internal/turns"
+	"github.com/triptych/triptych/ui/internal/screen/commands"
+	"github.com/triptych/triptych/ui/internal/screen/composer"
+	"github.com/triptych/triptych/ui/internal/screen/conversation"
+	"github.com/triptych/triptych/ui/internal/screen/frame"
+	"github.com/triptych/triptych/ui/internal/screen/servers"
+	"github.com/triptych/triptych/ui/internal/screen/trace"
+	"github.com/triptych/triptych/ui/internal/screen/turns"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 // Options are all that the screen is given; it builds nothing from settings itself.
@@ -29,7 +29,7 @@ type Options struct {
 	// Welcome is the first run: with no model set, it fills the empty conversation.
 	Welcome func(show func(markdown string))
 
-	Chat    chat.Options
+	Chat    conversation.Options
 	Trace   trace.Options
 	Servers servers.Options
 	// HistoryFile keeps earlier prompts; "" keeps them in memory.
@@ -53,7 +53,7 @@ type Model struct {
 	options Options
 
 	input    *composer.Composer
-	chat     *chat.Pane
+	chat     *conversation.Pane
 	trace    *trace.Pane
 	servers  *servers.Pane
 	views    [frame.Parts]shell.View
@@ -79,7 +79,7 @@ func New(options Options) *Model {
 	s := options.Shell
 	m := &Model{s: s, options: options, layout: frame.NewLayout(), runner: turns.New(s, options.Turns)}
 	s.Chat = m.runner
-	m.chat = chat.New(s, options.Chat)
+	m.chat = conversation.New(s, options.Chat)
 	m.trace = trace.New(s, options.Trace)
 	m.servers = servers.New(s, options.Turns.Agent.Hub, options.Servers)
 	m.commands = &commands.Set{

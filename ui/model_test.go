@@ -9,7 +9,7 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 func TestACallMadeWhileTheChatLoadsEndsUpInThatChat(t *testing.T) {

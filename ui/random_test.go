@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 var awkwardTexts = []string{

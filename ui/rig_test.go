@@ -15,11 +15,11 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
-	"github.com/triptych/triptych/ui/internal/consent"
-	"github.com/triptych/triptych/ui/internal/keys"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/shell"
-	"github.com/triptych/triptych/ui/internal/turns"
+	"github.com/triptych/triptych/ui/internal/screen/approvals"
+	"github.com/triptych/triptych/ui/internal/screen/turns"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 var seeds = flag.Int("seeds", 6, "how many seeds the random test tries")
@@ -34,7 +34,7 @@ type rig struct {
 func newRig(tb testing.TB, model provider.Provider, appearance look.Options) *rig {
 	ctx, stop := context.WithCancel(context.Background())
 	s := shell.New(ctx, look.New(themes.Default(true), appearance), keys.Default())
-	asker := consent.New(s, func(string) {})
+	asker := approvals.New(s, func(string) {})
 	open := func(_ context.Context, agent session.Agent, _ func([]session.Entry)) (*session.Conversation, error) {
 		return agent.Open(session.ConversationOptions{})
 	}

@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/triptych/triptych/ui/internal/footprint"
+	"github.com/triptych/triptych/ui/internal/app/footprint"
 )
 
 // A Crash is a panic on the screen, which ended it with the terminal restored.

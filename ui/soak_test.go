@@ -12,7 +12,7 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 // callThenAnswer is a model that, unlike providertest's, keeps no requests.

@@ -5,12 +5,13 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/triptych/triptych/ui/internal/dialog"
-	"github.com/triptych/triptych/ui/internal/frame"
-	"github.com/triptych/triptych/ui/internal/keys"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/shell"
-	"github.com/triptych/triptych/ui/internal/status"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/screen/frame"
+	"github.com/triptych/triptych/ui/internal/screen/status"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 // drawn is where the last frame put things, for the mouse.
@@ -157,7 +158,7 @@ func (m *Model) inputNotes() (notes []string) {
 	l := m.s.Look
 	if queued := m.runner.Queued(); len(queued) > 0 {
 		const shown = 60 // bytes
-		notes = append(notes, l.Warning.Paint(look.Plural(len(queued), "message")+" queued: ")+l.Dim.Paint(look.OneLine(queued[0].Text, shown)))
+		notes = append(notes, l.Warning.Paint(look.Plural(len(queued), "message")+" queued: ")+l.Dim.Paint(termtext.OneLine(queued[0].Text, shown)))
 	}
 	if m.runner.NextTools != nil {
 		notes = append(notes, l.Warning.Paint("tools chosen for this message"))
@@ -170,7 +171,7 @@ func (m *Model) facts() []string {
 	facts := []string{l.Warning.Paint("no model")}
 	if model := m.runner.Agent().Model; model != nil {
 		const longestName = 60
-		facts[0] = l.Accent.Paint(look.OneLine(model.Name(), longestName))
+		facts[0] = l.Accent.Paint(termtext.OneLine(model.Name(), longestName))
 	}
 	if m.runner.Stepping() {
 		facts = append(facts, l.Warning.Paint("step mode"))

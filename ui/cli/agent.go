@@ -7,7 +7,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/ui/internal/grants"
+	"github.com/triptych/triptych/ui/internal/app/grants"
 )
 
 // approver decides one chat's calls: by an earlier "always", else by asking.

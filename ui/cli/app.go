@@ -11,9 +11,9 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
-	"github.com/triptych/triptych/ui/internal/config"
-	"github.com/triptych/triptych/ui/internal/console"
-	"github.com/triptych/triptych/ui/internal/roster"
+	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/app/roster"
+	"github.com/triptych/triptych/ui/internal/plain/console"
 )
 
 // app is what every command shares: the settings, the streams and what must be closed.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/ui/internal/composer"
-	"github.com/triptych/triptych/ui/internal/config"
-	"github.com/triptych/triptych/ui/internal/console"
+	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/plain/console"
+	"github.com/triptych/triptych/ui/internal/screen/composer"
 )
 
 const maxPipedBytes = 16 << 20

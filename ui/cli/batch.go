@@ -12,9 +12,9 @@ import (
 	"github.com/triptych/triptych/provider/base/table"
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/session/batch"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/models/catalog"
-	"github.com/triptych/triptych/ui/internal/progress"
+	"github.com/triptych/triptych/ui/internal/app/catalog"
+	"github.com/triptych/triptych/ui/internal/plain/progress"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 func batchCommands(a *app) []*cobra.Command {

@@ -13,19 +13,20 @@ import (
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
 	"github.com/triptych/triptych/ui"
-	"github.com/triptych/triptych/ui/internal/chat"
-	"github.com/triptych/triptych/ui/internal/consent"
-	"github.com/triptych/triptych/ui/internal/console"
-	"github.com/triptych/triptych/ui/internal/keys"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/shell"
-	"github.com/triptych/triptych/ui/internal/turns"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/plain/console"
+	"github.com/triptych/triptych/ui/internal/screen/approvals"
+	"github.com/triptych/triptych/ui/internal/screen/conversation"
+	"github.com/triptych/triptych/ui/internal/screen/turns"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 // screenState is what the rest of the wiring may use of the screen.
 type screenState struct {
 	shell *shell.Shell
-	asker *consent.Asker
+	asker *approvals.Asker
 	// root is set before the shell runs anything that was posted to it.
 	root *ui.Model
 	// untrusted is a server list in the working folder, to ask about once the screen is up.
@@ -62,7 +63,7 @@ func (a *app) runScreen(ctx context.Context) error {
 		return badUsage(err)
 	}
 	screen := &screenState{shell: s}
-	screen.asker = consent.New(s, func(text string) { screen.root.Alert(text) })
+	screen.asker = approvals.New(s, func(text string) { screen.root.Alert(text) })
 	a.screen, a.console.Screen = screen, screen.note
 	defer screen.close()
 
@@ -132,7 +133,7 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 			},
 		},
 		FirstChat: a.firstChat, Welcome: models.welcome,
-		Chat:  chat.Options{HideReasoning: a.cfg.NoReasoning},
+		Chat:  conversation.Options{HideReasoning: a.cfg.NoReasoning},
 		Trace: a.traceOptions(hub), Servers: a.serversOptions(hub),
 		Commands:    append(models.commands, a.chatCommands(s, func(title string) { screen.root.SetChatTitle(title) })...),
 		LoadThemes:  func() ([]themes.Theme, error) { return themes.Load(a.cfg.Dirs.ThemesDir()) },
@@ -151,7 +152,7 @@ func (a *app) alertSequence(text string) string {
 		return "\a"
 	case "desktop":
 		const longest = 200
-		sequence := ansi.Notify("triptych: " + look.OneLine(text, longest))
+		sequence := ansi.Notify("triptych: " + termtext.OneLine(text, longest))
 		if os.Getenv("TMUX") != "" { // It passes a notification on only if told to, but always a bell.
 			sequence = ansi.TmuxPassthrough(sequence) + "\a"
 		}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/triptych/triptych/ui/internal/checks"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/roster"
+	"github.com/triptych/triptych/ui/internal/app/checks"
+	"github.com/triptych/triptych/ui/internal/app/roster"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 func checkCommand(a *app) *cobra.Command {

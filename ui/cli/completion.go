@@ -10,7 +10,7 @@ import (
 
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/themes"
-	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/app/config"
 )
 
 // addCompletion adds the command that prints the shells' scripts, and tells them what to offer.

@@ -11,8 +11,8 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/data"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
 	"github.com/triptych/triptych/provider/base/table"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/progress"
+	"github.com/triptych/triptych/ui/internal/plain/progress"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 func dataCommand(a *app) *cobra.Command {

@@ -6,14 +6,14 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider/profiles"
-	"github.com/triptych/triptych/ui/internal/chats"
-	"github.com/triptych/triptych/ui/internal/shell"
-	"github.com/triptych/triptych/ui/internal/trace"
+	"github.com/triptych/triptych/ui/internal/screen/sessions"
+	"github.com/triptych/triptych/ui/internal/screen/trace"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 // chatCommands returns /sessions and /export. Renamed is told the open chat's new title.
 func (a *app) chatCommands(s *shell.Shell, renamed func(title string)) []shell.Command {
-	return chats.Commands(s, chats.Options{Store: a.store(), User: a.cfg.User, Secrets: a.secrets, Renamed: renamed})
+	return sessions.Commands(s, sessions.Options{Store: a.store(), User: a.cfg.User, Secrets: a.secrets, Renamed: renamed})
 }
 
 func (a *app) traceOptions(hub *mcpconn.Hub) trace.Options {

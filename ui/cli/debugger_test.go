@@ -3,7 +3,7 @@ package cli
 import (
 	"testing"
 
-	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/app/config"
 )
 
 func TestACopiedRequestNamesItsProvidersKey(t *testing.T) {

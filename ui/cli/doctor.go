@@ -7,8 +7,8 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/ui/internal/config"
-	"github.com/triptych/triptych/ui/internal/doctor"
+	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/plain/doctor"
 )
 
 func doctorCommands(a *app) []*cobra.Command {

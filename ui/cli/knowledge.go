@@ -11,8 +11,8 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
 	"github.com/triptych/triptych/provider/base/suggest"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/progress"
+	"github.com/triptych/triptych/ui/internal/plain/progress"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 func knowledgeCommand(a *app) *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider/base/privatefile"
-	"github.com/triptych/triptych/ui/internal/config"
-	"github.com/triptych/triptych/ui/internal/console"
+	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/plain/console"
 )
 
 // debugLog is where the --debug flags write: stderr, or a file while the screen is up.

@@ -16,9 +16,9 @@ import (
 	"github.com/triptych/triptych/mcpconn/serverlist"
 	"github.com/triptych/triptych/session/batch"
 	"github.com/triptych/triptych/themes"
-	"github.com/triptych/triptych/ui/internal/checks"
-	"github.com/triptych/triptych/ui/internal/config"
-	"github.com/triptych/triptych/ui/internal/keys"
+	"github.com/triptych/triptych/ui/internal/app/checks"
+	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
 )
 
 // manual returns the text of the README and of each page, by path.

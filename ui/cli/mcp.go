@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/ui/internal/config"
-	"github.com/triptych/triptych/ui/internal/console"
+	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/plain/console"
 )
 
 // shortestStart is the time that a server has to start in, however short the time limit of a call.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/provider/base/suggest"
-	"github.com/triptych/triptych/ui/internal/roster"
+	"github.com/triptych/triptych/ui/internal/app/roster"
 )
 
 func mcpAddCommand(a *app) *cobra.Command {

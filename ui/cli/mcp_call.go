@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/app/config"
 )
 
 func mcpCallCommand(a *app) *cobra.Command {

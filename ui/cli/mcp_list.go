@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/ui/internal/roster"
+	"github.com/triptych/triptych/ui/internal/app/roster"
 )
 
 // listedStatus is what `mcp list --json` prints for a server.

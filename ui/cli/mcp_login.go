@@ -10,7 +10,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider/base/suggest"
-	"github.com/triptych/triptych/ui/internal/roster"
+	"github.com/triptych/triptych/ui/internal/app/roster"
 )
 
 func mcpLoginCommand(a *app) *cobra.Command {

@@ -15,7 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/ui/internal/console"
+	"github.com/triptych/triptych/ui/internal/plain/console"
 )
 
 func mcpResourcesCommand(a *app) *cobra.Command {

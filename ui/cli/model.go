@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/ui/internal/models/catalog"
-	"github.com/triptych/triptych/ui/internal/models/traffic"
+	"github.com/triptych/triptych/ui/internal/app/catalog"
+	"github.com/triptych/triptych/ui/internal/app/traffic"
 )
 
 // modelState is the app's share of the models.

@@ -7,9 +7,9 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/provider/local"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/models/catalog"
-	"github.com/triptych/triptych/ui/internal/progress"
+	"github.com/triptych/triptych/ui/internal/app/catalog"
+	"github.com/triptych/triptych/ui/internal/plain/progress"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 // localHooks let a front end take part in a local model's start. Where they are nil, the plain terminal does.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/local"
-	"github.com/triptych/triptych/ui/internal/models"
-	"github.com/triptych/triptych/ui/internal/models/traffic"
-	"github.com/triptych/triptych/ui/internal/shell"
+	"github.com/triptych/triptych/ui/internal/app/traffic"
+	"github.com/triptych/triptych/ui/internal/screen/models"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 // modelScreen is what the screen needs for choosing models.

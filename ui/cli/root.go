@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/app/config"
 )
 
 // releaseVersion is set by the linker in release archives.

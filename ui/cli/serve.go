@@ -12,8 +12,8 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/ui/internal/api"
-	"github.com/triptych/triptych/ui/internal/config"
+	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/serve"
 )
 
 func serveCommand(a *app) *cobra.Command {
@@ -24,23 +24,23 @@ func serveCommand(a *app) *cobra.Command {
 		Long: "Serves memory, knowledge and data, and the model if one is set, under /api/v1 and as an\n" +
 			"MCP server at /mcp. The key is TRIPTYCH_API_KEY, or one of [[serve.keys]] in config.toml.",
 		Example: "  export TRIPTYCH_API_KEY=$(openssl rand -hex 24)\n  triptych serve --model ollama/qwen3\n" +
-			"  triptych --backend http://" + api.DefaultAddress + " --memory",
+			"  triptych --backend http://" + serve.DefaultAddress + " --memory",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			saved := a.cfg.Serve
 			return a.serve(cmd.Context(), config.Serve{
-				Listen: cmp.Or(given.Listen, saved.Listen, api.DefaultAddress), RateLimit: cmp.Or(given.RateLimit, saved.RateLimit),
+				Listen: cmp.Or(given.Listen, saved.Listen, serve.DefaultAddress), RateLimit: cmp.Or(given.RateLimit, saved.RateLimit),
 				TLSCert: cmp.Or(given.TLSCert, saved.TLSCert), TLSKey: cmp.Or(given.TLSKey, saved.TLSKey),
 				Quota: cmp.Or(given.Quota, saved.Quota), Keys: saved.Keys,
 			})
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&given.Listen, "listen", "", "the `HOST:PORT` to listen on; "+api.DefaultAddress+" by default")
+	flags.StringVar(&given.Listen, "listen", "", "the `HOST:PORT` to listen on; "+serve.DefaultAddress+" by default")
 	flags.StringVar(&given.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this `FILE`")
 	flags.StringVar(&given.TLSKey, "tls-key", "", "the `FILE` with the certificate's private key")
-	flags.IntVar(&given.RateLimit, "rate-limit", 0, fmt.Sprintf("allow each key `N` requests a minute; %d by default", api.DefaultRateLimit))
-	flags.StringVar(&given.Quota, "quota", "", "let each key store `SIZE`, such as 500MB, or none for no limit; "+api.DefaultQuota+" by default")
+	flags.IntVar(&given.RateLimit, "rate-limit", 0, fmt.Sprintf("allow each key `N` requests a minute; %d by default", serve.DefaultRateLimit))
+	flags.StringVar(&given.Quota, "quota", "", "let each key store `SIZE`, such as 500MB, or none for no limit; "+serve.DefaultQuota+" by default")
 	return showFlags(cmd, config.GroupModel, "embedding-model")
 }
 
@@ -50,15 +50,15 @@ func (a *app) serve(ctx context.Context, settings config.Serve) error {
 	if err != nil {
 		return err
 	}
-	log, flush := api.Unblocked(func(line string) { fmt.Fprintln(a.stderr, line) })
+	log, flush := serve.Unblocked(func(line string) { fmt.Fprintln(a.stderr, line) })
 	defer flush()
 	options.Log = log
-	handler, err := api.New(options)
+	handler, err := serve.New(options)
 	if err != nil {
 		return badUsage(err)
 	}
 	defer handler.Close()
-	certificates, err := api.LoadCertificates(settings.TLSCert, settings.TLSKey)
+	certificates, err := serve.LoadCertificates(settings.TLSCert, settings.TLSKey)
 	if err != nil {
 		return badUsage(err)
 	}
@@ -71,7 +71,7 @@ func (a *app) serve(ctx context.Context, settings config.Serve) error {
 	scheme, model := "http", "no model"
 	if certificates != nil {
 		scheme = "https"
-	} else if !api.IsLoopback(listener) {
+	} else if !serve.IsLoopback(listener) {
 		a.notify("keys and data will cross the network unencrypted; use --tls-cert and --tls-key, or a proxy that adds TLS")
 	}
 	if options.Model != nil {
@@ -81,17 +81,17 @@ func (a *app) serve(ctx context.Context, settings config.Serve) error {
 	return handler.Serve(ctx, listener, certificates)
 }
 
-func (a *app) serveOptions(ctx context.Context, settings config.Serve) (options api.Options, err error) {
-	options = api.Options{Dir: a.cfg.Dirs.DataFile("serve"), Defaults: a.requestDefaults(), Window: a.cfg.ContextWindow}
+func (a *app) serveOptions(ctx context.Context, settings config.Serve) (options serve.Options, err error) {
+	options = serve.Options{Dir: a.cfg.Dirs.DataFile("serve"), Defaults: a.requestDefaults(), Window: a.cfg.ContextWindow}
 	for _, key := range settings.Keys {
 		secret := strings.TrimSpace(cmp.Or(key.Key, a.cfg.Env.Get(key.KeyEnv)))
-		options.Keys = append(options.Keys, api.Key{
+		options.Keys = append(options.Keys, serve.Key{
 			Name: key.Name, Secret: secret, RateLimit: cmp.Or(key.RateLimit, settings.RateLimit), Quota: cmp.Or(key.Quota, settings.Quota),
 		})
 	}
 	own := strings.TrimSpace(a.cfg.Env.Get(backendKeyVariable))
-	if own != "" && !slices.ContainsFunc(options.Keys, func(key api.Key) bool { return key.Secret == own }) {
-		options.Keys = append(options.Keys, api.Key{Secret: own, RateLimit: settings.RateLimit, Quota: settings.Quota})
+	if own != "" && !slices.ContainsFunc(options.Keys, func(key serve.Key) bool { return key.Secret == own }) {
+		options.Keys = append(options.Keys, serve.Key{Secret: own, RateLimit: settings.RateLimit, Quota: settings.Quota})
 	}
 	if options.Engine, err = a.searchEngine(ctx); err != nil {
 		return options, err

@@ -12,8 +12,8 @@ import (
 	"github.com/triptych/triptych/mcpconn/serverlist"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/httpclient"
-	"github.com/triptych/triptych/ui/internal/roster"
-	"github.com/triptych/triptych/ui/internal/sampling"
+	"github.com/triptych/triptych/ui/internal/app/roster"
+	"github.com/triptych/triptych/ui/internal/app/sampling"
 )
 
 // hub starts connecting every server that the settings name, and closes them on

@@ -11,8 +11,9 @@ import (
 
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/store"
-	"github.com/triptych/triptych/ui/internal/chats"
-	"github.com/triptych/triptych/ui/internal/look"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/screen/sessions"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 func sessionCommands(a *app) []*cobra.Command {
@@ -57,7 +58,7 @@ func sessionsListCommand(a *app) *cobra.Command {
 		}
 		rows, now := make([][]string, len(list)), time.Now()
 		for i, chat := range list {
-			rows[i] = []string{chat.ID, chats.Age(chat.Updated, now), look.Plural(chat.Turns, "turn"), chats.Title(chat)}
+			rows[i] = []string{chat.ID, sessions.Age(chat.Updated, now), look.Plural(chat.Turns, "turn"), sessions.Title(chat)}
 		}
 		return a.console.Rows(rows)
 	}
@@ -127,7 +128,7 @@ func (a *app) printHits(hits []store.Hit) error {
 	}
 	now := time.Now()
 	for _, chat := range order {
-		if _, err := fmt.Fprintf(a.stdout, "%s  %s  %s\n%s", chat.ID, chats.Age(chat.Updated, now), chats.Title(chat), strings.Join(excerpts[chat.ID], "")); err != nil {
+		if _, err := fmt.Fprintf(a.stdout, "%s  %s  %s\n%s", chat.ID, sessions.Age(chat.Updated, now), sessions.Title(chat), strings.Join(excerpts[chat.ID], "")); err != nil {
 			return err
 		}
 	}
@@ -166,7 +167,7 @@ func (a *app) removeChats(ctx context.Context, ids []string) error {
 		if slices.Contains(doomed, chat.ID) {
 			continue
 		}
-		yes, err := a.confirm(ctx, fmt.Sprintf("Delete %q (%s) for good?", chats.Title(chat), look.Plural(chat.Turns, "turn")))
+		yes, err := a.confirm(ctx, fmt.Sprintf("Delete %q (%s) for good?", sessions.Title(chat), look.Plural(chat.Turns, "turn")))
 		if err != nil {
 			return err
 		}
@@ -192,7 +193,7 @@ func (a *app) completeChat(cmd *cobra.Command, args []string, _ string) (ids []c
 	}
 	list, _ := a.store().List(cmd.Context(), a.cfg.User, offered) // a shell has no place for an error
 	for _, chat := range list {
-		ids = append(ids, cobra.CompletionWithDesc(chat.ID, look.OneLine(chat.Title, 200)))
+		ids = append(ids, cobra.CompletionWithDesc(chat.ID, termtext.OneLine(chat.Title, 200)))
 	}
 	return ids, directive
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/triptych/triptych/provider/base/textfile"
 	"github.com/triptych/triptych/session/batch/rowtrace"
 	"github.com/triptych/triptych/session/store"
-	"github.com/triptych/triptych/ui/internal/chats"
-	"github.com/triptych/triptych/ui/internal/console"
+	"github.com/triptych/triptych/ui/internal/plain/console"
+	"github.com/triptych/triptych/ui/internal/screen/sessions"
 )
 
 const maxImportBytes = 512 << 20
@@ -71,7 +71,7 @@ func sessionsImportCommand(a *app) *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("nothing was imported: %w", err)
 		}
-		a.notify("imported %q; `triptych --session %s` opens it", chats.Title(info), info.ID)
+		a.notify("imported %q; `triptych --session %s` opens it", sessions.Title(info), info.ID)
 		_, err = fmt.Fprintln(a.stdout, info.ID)
 		return err
 	}

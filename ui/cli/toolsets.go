@@ -16,7 +16,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/httpclient"
-	"github.com/triptych/triptych/ui/internal/api"
+	"github.com/triptych/triptych/ui/internal/serve"
 )
 
 const backendKeyVariable = "TRIPTYCH_API_KEY"
@@ -155,7 +155,7 @@ func (a *app) backendModel() (provider.Provider, error) {
 	}
 	baseURL, client := remote.ModelEndpoint()
 	model, err := provider.New(provider.Config{
-		Model: api.ModelName, BaseURL: baseURL, API: provider.APIChat, APIKey: a.cfg.Env.Get(backendKeyVariable),
+		Model: serve.ModelName, BaseURL: baseURL, API: provider.APIChat, APIKey: a.cfg.Env.Get(backendKeyVariable),
 		HTTPClient: client, Secrets: a.secrets, IdleTimeout: a.cfg.ReplySilence(),
 		MaxRetries: 1, // The backend has made its own tries.
 	})

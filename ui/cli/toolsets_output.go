@@ -12,8 +12,8 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
-	"github.com/triptych/triptych/ui/internal/look"
-	"github.com/triptych/triptych/ui/internal/progress"
+	"github.com/triptych/triptych/ui/internal/plain/progress"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 // withToolsets makes a command's RunE of a function that needs the toolsets.

@@ -11,13 +11,13 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/ui/internal/consent"
-	"github.com/triptych/triptych/ui/internal/sampling"
-	"github.com/triptych/triptych/ui/internal/servers"
+	"github.com/triptych/triptych/ui/internal/app/sampling"
+	"github.com/triptych/triptych/ui/internal/screen/approvals"
+	"github.com/triptych/triptych/ui/internal/screen/servers"
 )
 
 // screenHooks are the ways for a server to ask the user on the screen. Model may return nil.
-func (a *app) screenHooks(asker *consent.Asker, model func() provider.Provider) mcpconn.Options {
+func (a *app) screenHooks(asker *approvals.Asker, model func() provider.Provider) mcpconn.Options {
 	return mcpconn.Options{
 		Elicit: asker.Elicit, Authorize: asker.Authorize,
 		Sample: func(ctx context.Context, request mcpconn.Sampling) (mcpconn.SampleAnswer, error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // askWith is the command line of one turn against model.

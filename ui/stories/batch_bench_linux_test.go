@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // BenchmarkBatchThroughput compares a whole run, start-up and output included,

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/triptych/triptych/mcpconn/mcptest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 func TestCheckPrintsDiffsAndFails(t *testing.T) {

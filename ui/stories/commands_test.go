@@ -24,7 +24,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/mcpconn/oauthtest"
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // A trait is something that a command does, and so a guarantee that it must be seen to keep.

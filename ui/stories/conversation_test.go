@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 const richAnswer = "## Findings\n\n- one **bold** point\n\n> quoted\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```go\nfunc main() {\n\trun()\n}\n```\n\nThe end."

@@ -14,7 +14,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // A gaugeChat is a stored turn in which the model read a gauge and repeated what it gave.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // An oldHome has the small files of a released format in its data folder, from testdata.

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // Each test here holds one guarantee against every command of world.commands.

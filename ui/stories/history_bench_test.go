@@ -12,7 +12,7 @@ import (
 	"github.com/triptych/triptych/provider/providertest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/store"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // A launch is one way to start the screen, and the text that ends its wait.

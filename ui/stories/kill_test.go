@@ -18,7 +18,7 @@ import (
 	"github.com/triptych/triptych/provider/providertest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/store"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 func TestAnOutsideModuleRunsAnAgent(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // answers checks the backend's answer to a request, and that it goes on serving.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // fileLimit tries a file that a command reads whole: at the limit, a byte over, vast and endless.

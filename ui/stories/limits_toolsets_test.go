@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // pdfOf makes a PDF whose pages all have the same packed content, and pads it with that many bytes.

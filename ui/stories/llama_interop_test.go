@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 const llamaQuestion = "What is the flow of point P2.FLOW?"

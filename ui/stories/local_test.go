@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/triptych/triptych/provider/local/localtest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // localHome has a stand-in for llama-server, and for Hugging Face with one model.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 func TestMain(m *testing.M) { os.Exit(storytest.Main(m)) }

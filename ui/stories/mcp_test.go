@@ -13,7 +13,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/mcpconn/oauthtest"
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // stdioEntry is a list's entry for the test server, with more members.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // hostile would retitle the window, write the clipboard and ask for a report, if it reached a terminal.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // These run against the servers that .ci/interop.d starts, whose model is

@@ -8,7 +8,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // plantScreen starts the chat with model and a server named plant, and waits until that is connected.

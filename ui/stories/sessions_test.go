@@ -15,7 +15,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/provider/providertest"
 	"github.com/triptych/triptych/session/store"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 func listChats(home *storytest.Home, flags ...string) (chats []store.Info) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/mcpconn/builtin/suite"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // A prose makes words whose frequencies fall off as a language's do.

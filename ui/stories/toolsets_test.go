@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/ui/internal/storytest"
+	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
 // hereAndOnABackend runs a story with the toolsets on this machine, and again with them on a server.

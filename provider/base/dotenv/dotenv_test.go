@@ -1,7 +1,6 @@
 package dotenv
 
 import (
-	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -35,17 +34,11 @@ func TestABrokenEnvFileNamesItsLineAndNoKey(t *testing.T) {
 	}
 }
 
-func FuzzTypedFiles(f *testing.F) {
-	f.Add("set A=1 # a\nb-c='x'\r$env:D=\"${A}\"", 1)
-	f.Add("```\n- a:\u00a0“b”\xe9", 2)
-	f.Fuzz(func(t *testing.T, text string, line int) {
+func FuzzParse(f *testing.F) {
+	f.Add("set A=1 # a\nb-c='x'\r$env:D=\"${A}\"")
+	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := Parse(".env", text); err != nil && !strings.HasPrefix(err.Error(), ".env:") {
 			t.Errorf("the error names no file: %v", err)
-		}
-		parser := fmt.Errorf("line %d: a fault", line)
-		_, toml := TOMLFault(text, line, parser)
-		if _, yaml := YAMLFault(text, parser); toml == "" || yaml == "" {
-			t.Errorf("no cause: %q, %q", toml, yaml)
 		}
 	})
 }

@@ -1,0 +1,185 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/provider/local"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/app/traffic"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+)
+
+const (
+	patience    = 15 * time.Second
+	smallWindow = 8192
+)
+
+func (d *doctor) checkModel(ctx context.Context) {
+	model, err := d.Model()
+	if err == nil && model == nil {
+		err = errors.New("no model is set; run `triptych` to pick one, or give --model PROVIDER/NAME")
+	}
+	if err != nil {
+		d.fail("%v", err)
+		return
+	}
+	inner := traffic.Unwrap(model)
+	switch inner := inner.(type) {
+	case *provider.Client:
+		if !d.checkEndpoint(ctx, inner) {
+			return
+		}
+	case *local.Model:
+		d.ok("%s", model.Name())
+	default:
+		d.checkAgent(ctx, model)
+		return
+	}
+	if describer, ok := inner.(provider.Describer); ok {
+		info, _ := describer.Describe(ctx) // checkEndpoint has told why little may be known
+		d.checkAbilities(info)
+	}
+	if d.Call {
+		d.checkCall(ctx, model)
+	}
+	if _, err := os.Stat(d.Catalog.LessonsFile()); err == nil {
+		d.note("what endpoints have refused is remembered in %s; remove it to try those things again", d.Catalog.LessonsFile())
+	}
+}
+
+// checkAgent tries a hosted agent, which has no list of models and takes no tools of ours.
+func (d *doctor) checkAgent(ctx context.Context, agent provider.Provider) {
+	if !d.Call {
+		d.note("%s was not contacted; --call sends it one message", agent.Name())
+		return
+	}
+	began := time.Now()
+	hello := provider.Request{Messages: []provider.Message{{Role: provider.RoleUser, Content: "Hello"}}, Params: d.Agent.Params}
+	if _, err := agent.Chat(ctx, hello, nil); err != nil {
+		d.fail("the call failed: %v", err)
+		return
+	}
+	d.ok("%s answered, in %s", agent.Name(), look.Duration(time.Since(began)))
+}
+
+// checkEndpoint reports whether a call has a chance.
+func (d *doctor) checkEndpoint(ctx context.Context, client *provider.Client) bool {
+	at, key := client.Endpoint(), "no key"
+	if at.KeyVar != "" {
+		key = "the key in " + at.KeyVar
+	} else if at.HasKey {
+		key = "a key"
+	}
+	d.ok("%s at %s, in the %s format, with %s", client.Name(), at.URL, at.API, key)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	models, err := client.Models(ctx)
+	names := modelNames(models)
+	switch {
+	case errors.Is(err, provider.ErrNotFound): // some gateways serve chats and no list
+		d.note("the endpoint lists no models: %v\n--call tells whether it answers all the same.", err)
+	case err != nil:
+		d.fail("%v", err)
+		return false
+	case slices.Contains(names, client.Name()), slices.Contains(names, client.Name()+":latest"):
+		d.ok("the endpoint answers, and lists the model")
+	case at.Provider == "azure": // it lists models, and we name a deployment
+		d.ok("the endpoint answers")
+	case at.Provider == "ollama":
+		d.fail("Ollama does not have %s; fetch it with `ollama pull %[1]s`, or use %s", client.Name(), someOf(names))
+		return false
+	default: // an alias, or a server that answers to any name
+		d.note("the endpoint answers, but lists only %s%s\n--call tells whether it takes this name.", someOf(names), suggest.Hint(client.Name(), names))
+	}
+	return true
+}
+
+func modelNames(models []provider.ModelInfo) (names []string) {
+	for _, model := range models {
+		names = append(names, model.ID)
+	}
+	return names
+}
+
+func someOf(names []string) string {
+	const shown = 8
+	if len(names) > shown {
+		return strings.Join(names[:shown], ", ") + " and " + look.Plural(len(names)-shown, "other")
+	}
+	return cmp.Or(strings.Join(names, ", "), "no models")
+}
+
+func (d *doctor) checkAbilities(info provider.ModelInfo) {
+	switch window := cmp.Or(d.Settings.ContextWindow, info.Window); {
+	case window == 0:
+		d.note("the endpoint does not tell the window; give --context-window, or nothing is compacted until it overflows")
+	case info.Window > 0 && window > info.Window:
+		d.note("%s is %d, but the endpoint's window is %d tokens; lower it", d.Settings.Source("context_window"), window, info.Window)
+	case window < smallWindow:
+		d.note("the window is only %d tokens, which tools fill quickly; raise it at the server (llama-server -c, OLLAMA_CONTEXT_LENGTH)", window)
+	default:
+		d.ok("the window is %d tokens", window)
+	}
+	switch {
+	case info.Tools == provider.Supported:
+		d.ok("the model takes tools")
+	case info.Tools == provider.Unsupported:
+		d.fail("the model cannot call tools here; pick another, or start its server with a chat template that has tools")
+	case !d.Call:
+		d.note("the endpoint does not tell whether the model takes tools; --call finds out")
+	}
+	if info.Vision == provider.Supported {
+		d.ok("the model sees images")
+	}
+}
+
+func (d *doctor) checkCall(ctx context.Context, model provider.Provider) {
+	agent := d.Agent
+	began := time.Now()
+	reply, err := model.Chat(ctx, provider.Request{
+		Messages: []provider.Message{{Role: provider.RoleUser, Content: "What time is it in Oslo? Use the tool."}},
+		Tools: []provider.Tool{{
+			Name: "get_time", Description: "Tell the time in a city",
+			Parameters: json.RawMessage(`{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`),
+		}},
+		Effort: agent.Effort, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
+	}, func(event provider.Event) {
+		if notice, ok := event.(provider.Notice); ok {
+			d.note("%s", notice.Text)
+		}
+	})
+	switch {
+	case err != nil:
+		d.fail("the call failed: %v", err)
+	case len(reply.Message.ToolCalls) == 0:
+		d.fail("the model answered %q instead of calling the tool; try a larger model, or switch on its server's tool parser", termtext.OneLine(reply.Message.Content, 120))
+	default:
+		d.ok("the model called a tool, in %s", look.Duration(time.Since(began)))
+	}
+}
+
+func (d *doctor) checkEmbedder(ctx context.Context) {
+	model, err := d.Embedder()
+	switch {
+	case err != nil:
+		d.fail("%v", err)
+	case model == nil:
+	case !d.Call:
+		d.note("the embedding model is %s; --call tries it", model.Name())
+	default:
+		if vectors, err := model.Embed(ctx, []string{"hello"}); err != nil {
+			d.fail("the embedding model %s: %v", model.Name(), err)
+		} else {
+			d.ok("the embedding model %s gives vectors of %d", model.Name(), len(vectors[0]))
+		}
+	}
+}

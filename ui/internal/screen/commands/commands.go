@@ -1,0 +1,127 @@
+// Package commands holds the slash commands that belong to no pane, the palette
+// and the help page. It is no API.
+package commands
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/screen/turns"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
+)
+
+// A Set is every slash command.
+type Set struct {
+	Shell  *shell.Shell
+	Runner *turns.Runner
+	// Others returns the commands of the panes and of ui/cli, which may change.
+	Others func() []shell.Command
+	// OpenTool opens a tool's form.
+	OpenTool func(mcpconn.Tool)
+	// Do runs a key's action, focusing the pane that it belongs to.
+	Do func(keys.Binding)
+	// Refill puts text in the input.
+	Refill func(text string)
+	Quit   func()
+
+	// LoadThemes and SaveTheme block.
+	LoadThemes func() ([]themes.Theme, error)
+	SaveTheme  func(name string) error
+	// ThemeChosen says that the theme no longer follows the terminal's background.
+	ThemeChosen bool
+
+	help *dialog.Viewer
+}
+
+// mostUsed fill the first page of completions, the last of them on top.
+var mostUsed = []string{"help", "context", "add", "sessions", "new", "tools", "model", "call"}
+
+// All lists the commands, the most used first.
+func (c *Set) All() []shell.Command {
+	r := c.Runner
+	all := slices.Concat([]shell.Command{
+		{Name: "call", Usage: "TOOL [JSON]", Help: "Call a tool by hand", Run: c.call, Complete: c.completeTool},
+		{Name: "tools", Usage: "[next] [LIST|none|all]", Help: "Choose the tools for this chat or the next message", Run: c.tools, Complete: c.completeTools},
+		{Name: "new", Help: "Start a new chat", Run: func(string) { r.OpenChat("") }},
+		{Name: "context", Help: "Show what fills the model's window", Run: c.context},
+		{Name: "compact", Help: "Summarise the chat so far, to make room", Run: func(string) { r.Compact() }},
+		{Name: "retry", Help: "Ask for the last answer again, on a new branch", Run: c.retry},
+		{Name: "edit", Help: "Edit the last prompt, on a new branch", Run: func(string) { r.Edit(r.Last(session.KindPrompt)) }},
+		{Name: "step", Help: "Turn step mode on or off", Run: func(string) { r.ToggleStepping() }},
+		{Name: "theme", Usage: "[NAME]", Help: "Choose the colours", Run: c.theme, Complete: completeTheme},
+		{Name: "help", Help: "Show the keys and commands", Run: func(string) { c.Help("") }},
+		{Name: "exit", Help: "Quit", Run: func(string) { c.Quit() }},
+	}, c.Others())
+	slices.SortStableFunc(all, func(a, b shell.Command) int { return slices.Index(mostUsed, b.Name) - slices.Index(mostUsed, a.Name) })
+	return all
+}
+
+// Run runs line if it is a command, and reports whether it was. A line that
+// starts with a path, such as "/etc/hosts is odd", is a prompt.
+func (c *Set) Run(line string) bool {
+	line = strings.TrimSpace(line)
+	if line == "exit" || line == "/quit" {
+		line = "/exit"
+	}
+	rest, slashed := strings.CutPrefix(line, "/")
+	if !slashed {
+		return false
+	}
+	name, args := firstWord(rest)
+	var names []string
+	for _, command := range c.All() {
+		if strings.EqualFold(command.Name, name) {
+			command.Run(args)
+			return true
+		}
+		names = append(names, "/"+command.Name)
+	}
+	if strings.ContainsAny(name, "/.*") {
+		return false
+	}
+	hint := suggest.Hint("/"+name, names)
+	if hint == "" {
+		hint = "; /help lists them"
+	}
+	c.refuse(line, fmt.Errorf("unknown command /%s%s", name, hint))
+	return true
+}
+
+// refuse says why a line can't be run, and gives it back to be mended.
+func (c *Set) refuse(line string, err error) {
+	c.Runner.Note(err.Error())
+	c.Refill(line)
+}
+
+func firstWord(text string) (word, rest string) {
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		return text[:end], strings.TrimSpace(text[end:])
+	}
+	return text, ""
+}
+
+func (c *Set) retry(string) {
+	id := c.Runner.Last(session.KindReply)
+	if prompt := c.Runner.Last(session.KindPrompt); id == "" {
+		id = prompt
+	}
+	if id == "" {
+		c.Shell.Say("There is no answer to retry yet")
+		return
+	}
+	c.Runner.Retry(id)
+}
+
+func withPrefix(prefix string, candidates []string) []string {
+	return slices.DeleteFunc(candidates, func(candidate string) bool {
+		return !strings.HasPrefix(strings.ToLower(candidate), strings.ToLower(prefix))
+	})
+}

@@ -1,0 +1,81 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+)
+
+func (c *Set) context(string) {
+	conv := c.Runner.Conversation()
+	c.Shell.Go(func(ctx context.Context) func() {
+		budget := conv.Budget(ctx)
+		return func() {
+			draw := func(width int) []string { return drawBudget(c.Shell.Look, budget, width) }
+			dialog.OpenViewer(c.Shell, dialog.ViewerSpec{
+				Title: "Context",
+				Tabs:  []dialog.Tab{{Draw: draw, Text: look.Strip(strings.Join(draw(80), "\n")), File: "context.txt"}},
+			})
+		}
+	})
+}
+
+func drawBudget(l *look.Look, b session.Budget, width int) []string {
+	const gaugeCells, figureCells = 10, 8
+	width = min(width, 80)
+	whole := max(b.System+b.History+b.Summary+toolTokens(b.Tools), 1)
+	row := func(style look.Style, label string, tokens int) string {
+		figure := fmt.Sprintf("%*s ", figureCells, "~"+look.Count(tokens))
+		return l.Spread(style.Paint(label), figure+l.Accent.Paint(l.Gauge(float64(tokens)/float64(whole), gaugeCells)), width)
+	}
+	headline := fmt.Sprintf("The next request holds about %s tokens. The window is unknown; --context-window sets it.", look.Count(b.Total))
+	if b.Window > 0 {
+		headline = fmt.Sprintf("The next request holds about %s of %s tokens (%d%%).", look.Count(b.Total), look.Window(b.Window), b.Total*100/b.Window)
+	}
+	lines := append(look.Wrap(headline, width), "", row(l.Bold, "System prompt", b.System), row(l.Bold, "History", b.History))
+	if b.Summary > 0 {
+		lines = append(lines, row(l.Bold, "Summary of older turns", b.Summary))
+	}
+	lines = append(lines, row(l.Bold, "Tools", toolTokens(b.Tools)))
+	for _, tools := range byServer(b.Tools) {
+		lines = append(lines, row(l.Text, "  "+termtext.OneLine(tools[0].Server, maxDetailBytes)+", "+look.Plural(len(tools), "tool"), toolTokens(tools)))
+		for _, tool := range tools {
+			lines = append(lines, row(l.Dim, "    "+termtext.OneLine(tool.Name, maxDetailBytes), session.ToolTokens(tool)))
+		}
+	}
+	footnote := "Bars are shares of the request. ~ marks an estimate; the total is corrected by the usage that the endpoint last reported. " +
+		"/tools switches tools off, and /compact summarises the history."
+	if b.Searchable > 0 {
+		footnote = look.Plural(b.Searchable, "more tool") + " don't fit; the model finds them with tool_search. " + footnote
+	}
+	return append(append(lines, ""), dialog.Paragraph(l.Dim, footnote, width)...)
+}
+
+func toolTokens(tools []mcpconn.Tool) (tokens int) {
+	for _, tool := range tools {
+		tokens += session.ToolTokens(tool)
+	}
+	return tokens
+}
+
+// byServer groups tools, with the costliest server and tool first.
+func byServer(tools []mcpconn.Tool) (groups [][]mcpconn.Tool) {
+	index := map[string]int{}
+	for _, tool := range slices.SortedStableFunc(slices.Values(tools), func(a, b mcpconn.Tool) int { return session.ToolTokens(b) - session.ToolTokens(a) }) {
+		at, known := index[tool.Server]
+		if !known {
+			at, groups = len(groups), append(groups, nil)
+			index[tool.Server] = at
+		}
+		groups[at] = append(groups[at], tool)
+	}
+	slices.SortStableFunc(groups, func(a, b []mcpconn.Tool) int { return toolTokens(b) - toolTokens(a) })
+	return groups
+}

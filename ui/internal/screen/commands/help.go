@@ -1,0 +1,105 @@
+package commands
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+)
+
+type helpSection struct {
+	title string
+	rows  [][2]string
+}
+
+// Help opens the keys and commands, starting with the keys that work in a scope,
+// or for "" with the commands. Asked for again, it closes.
+func (c *Set) Help(focused keys.Scope) {
+	if c.help != nil && c.Shell.IsOpen(c.help) {
+		c.Shell.Close(c.help)
+		return
+	}
+	live := c.Shell.Keys.Bindings(focused)
+	var first, global, rest []helpSection
+	for _, section := range c.Shell.Keys.Sections() {
+		help := helpSection{title: section.Title}
+		for _, binding := range section.Bindings {
+			if len(binding.Keys) > 0 {
+				help.rows = append(help.rows, [2]string{strings.Join(binding.Keys, ", "), binding.Help})
+			}
+		}
+		switch {
+		case section.Scope == focused:
+			first = slices.Insert(first, 0, help)
+		case slices.ContainsFunc(live, func(b keys.Binding) bool { return b.Scope == section.Scope }):
+			first = append(first, help)
+		case section.Scope == keys.Global:
+			global = append(global, help)
+		default:
+			rest = append(rest, help)
+		}
+	}
+	commands := helpSection{title: "Commands"}
+	for _, command := range c.All() {
+		commands.rows = append(commands.rows, [2]string{termtext.OneLine("/"+command.Name+" "+command.Usage, maxDetailBytes), termtext.OneLine(command.Help, maxDetailBytes)})
+	}
+	sections := slices.Concat(first, global, []helpSection{commands}, rest)
+	if focused == "" {
+		sections = slices.Concat([]helpSection{commands}, global, rest)
+	}
+	draw := func(width int) []string { return drawHelp(c.Shell.Look, sections, width) }
+	c.help = dialog.OpenViewer(c.Shell, dialog.ViewerSpec{
+		Title: "Help",
+		Tabs:  []dialog.Tab{{Draw: draw, Text: look.Strip(strings.Join(draw(100), "\n")), File: "help.txt"}},
+	})
+}
+
+func drawHelp(l *look.Look, sections []helpSection, width int) (lines []string) {
+	for _, section := range sections {
+		column := min(18, width/3)
+		for _, row := range section.rows {
+			column = max(column, min(look.Width(row[0])+4, width/3+2))
+		}
+		lines = append(lines, l.Title.Paint(section.title))
+		for _, row := range section.rows {
+			labels, texts := look.Wrap(row[0], max(column-3, 1)), look.Wrap(row[1], max(width-column, 1))
+			height := max(len(labels), len(texts))
+			labels, texts = append(labels, make([]string, height)...), append(texts, make([]string, height)...)
+			for i := range height {
+				lines = append(lines, look.Fit("  "+l.Key.Paint(labels[i]), column)+texts[i])
+			}
+		}
+		lines = append(lines, "")
+	}
+	return lines
+}
+
+// Palette lists every command, and the action of every key outside a dialog.
+func (c *Set) Palette() {
+	var items []dialog.Item
+	runs := map[string]func(){}
+	for _, command := range c.All() {
+		name := "/" + command.Name
+		items = append(items, dialog.Item{ID: name, Label: name, Detail: command.Help})
+		runs[name] = func() { command.Run("") }
+	}
+	for _, section := range c.Shell.Keys.Sections() {
+		if !slices.Contains([]keys.Scope{keys.Global, keys.Input, keys.Conversation, keys.Trace, keys.Servers}, section.Scope) {
+			continue
+		}
+		for _, binding := range section.Bindings {
+			if binding.Action != keys.Palette {
+				id := string(binding.Action)
+				items = append(items, dialog.Item{ID: id, Label: section.Title, Detail: binding.Help, Right: c.Shell.Keys.Label(binding.Action)})
+				runs[id] = func() { c.Do(binding) }
+			}
+		}
+	}
+	dialog.OpenPicker(c.Shell, dialog.PickerSpec{
+		Title: "Commands", Items: items,
+		Choose: func(item dialog.Item) { runs[item.ID]() },
+	})
+}

@@ -1,0 +1,208 @@
+// Package conversation is the Conversation pane. It is no API.
+//
+// The pane scrolls by a [place] within an entry and never counts the rows of
+// the whole, so only what is on screen is parsed or drawn.
+package conversation
+
+import (
+	"slices"
+
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/screen/composer"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/markdown"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
+)
+
+const maxTitleBytes = 200
+
+// Options are the user's settings for the pane.
+type Options struct{ HideReasoning bool }
+
+// A Pane shows the open branch of a chat. It is a [shell.View].
+type Pane struct {
+	s        *shell.Shell
+	options  Options
+	renderer *markdown.Renderer
+
+	items   []item
+	index   map[string]int // by entry ID
+	active  map[int]bool   // the items whose work has yet to end
+	spoken  bool           // some item is no note
+	waiting []string       // the servers that the turn waits for
+	empty   *markdown.Document
+
+	title, firstPrompt string
+	openReasoning      bool
+
+	width, height int
+	top           place // of the first row, unless following
+	following     bool
+	follower      follower
+	shown         []row // the last frame's
+	lines         []string
+	drawnFor      int // the look's version; 0 once anything has changed
+
+	selected int // -1 for none
+	focused  bool
+	marked   bool // the selection shows
+	sweep    sweep
+	finder   finder
+}
+
+// New returns an empty pane.
+func New(s *shell.Shell, options Options) *Pane {
+	p := &Pane{s: s, options: options, renderer: markdown.NewRenderer(s.Look), empty: markdown.New(markdown.Markdown)}
+	p.SetPath(nil)
+	return p
+}
+
+// Title implements shell.View.
+func (p *Pane) Title() string {
+	if p.title != "" {
+		return p.title
+	}
+	return p.firstPrompt
+}
+
+// SetTitle names the chat. With "" the first prompt does.
+func (p *Pane) SetTitle(title string) { p.title = termtext.OneLine(title, maxTitleBytes) }
+
+// Scope implements shell.View.
+func (p *Pane) Scope() keys.Scope { return keys.Conversation }
+
+// Animating implements shell.Animated. A call that waits for the user does not move.
+func (p *Pane) Animating() bool {
+	for i := range p.active {
+		if p.items[i].entry.Status == session.StatusRunning {
+			return true
+		}
+	}
+	return len(p.waiting) > 0
+}
+
+// SetEmpty sets what is shown while the chat holds nothing but notes.
+func (p *Pane) SetEmpty(text string) {
+	p.empty = markdown.Parse(markdown.Markdown, text)
+	p.changed()
+}
+
+// SetFocus tells the pane whether keys come to it.
+func (p *Pane) SetFocus(focused bool) {
+	if focused == p.focused {
+		return
+	}
+	p.focused, p.marked = focused, focused
+	if focused {
+		p.keepSelectionInView()
+	} else {
+		p.finder.close()
+		p.sweep = sweep{}
+	}
+	p.changed()
+}
+
+func (p *Pane) changed() { p.drawnFor = 0 }
+
+// SetPath shows a branch from its end. The pane keeps path, and never changes it.
+func (p *Pane) SetPath(path []session.Entry) {
+	p.items, p.index, p.active = make([]item, 0, len(path)), make(map[string]int, len(path)), map[int]bool{}
+	p.spoken, p.firstPrompt, p.waiting, p.shown = false, "", nil, nil
+	p.sweep = sweep{}
+	p.finder.close()
+	for i := range path {
+		p.add(&path[i])
+	}
+	p.followEnd()
+	p.changed()
+}
+
+func (p *Pane) followEnd() { p.following, p.selected, p.marked = true, -1, p.focused }
+
+func (p *Pane) add(e *session.Entry) {
+	p.items = append(p.items, item{entry: e})
+	last := len(p.items) - 1
+	// A remote agent's calls follow its reply in the history, but ran before the answer came.
+	if e.Kind == session.KindRemote && last > 0 && p.items[last-1].entry.Kind == session.KindReply {
+		p.items[last-1], p.items[last] = p.items[last], p.items[last-1]
+		p.register(last - 1)
+	}
+	p.register(last)
+	p.spoken = p.spoken || e.Kind != session.KindNote
+	if e.Kind == session.KindPrompt && p.firstPrompt == "" {
+		typed, _ := composer.SplitPrompt(e.Message.Content)
+		p.firstPrompt = termtext.OneLine(typed, maxTitleBytes)
+	}
+}
+
+// Apply takes in an event of the open chat.
+func (p *Pane) Apply(event session.Event) {
+	switch event := event.(type) {
+	case session.Added:
+		if _, known := p.index[event.Entry.ID]; known {
+			p.update(&event.Entry)
+			break
+		}
+		p.add(&event.Entry)
+		switch kind := event.Entry.Kind; {
+		case kind == session.KindPrompt, kind == session.KindManual: // the user has just asked for it
+			p.followEnd()
+		case kind == session.KindNote && !p.following: // it lands out of sight
+			p.s.Say(event.Entry.Message.Content)
+		}
+	case session.Updated:
+		p.update(&event.Entry)
+	case session.Branched:
+		p.SetPath(slices.Clone(event.Path))
+	case session.TextDelta:
+		p.with(event.EntryID, func(it *item) { it.stream(body, event.Text) })
+	case session.ReasoningDelta:
+		p.with(event.EntryID, func(it *item) { it.stream(thinking, event.Text) })
+	case session.Retrying:
+		p.with(event.EntryID, func(it *item) { it.view = &view{retry: &event} })
+	case session.Progress:
+		p.with(event.EntryID, func(it *item) { it.open().progress = &event })
+	case session.Waiting:
+		p.waiting = event.Servers
+	default:
+		return
+	}
+	p.changed()
+}
+
+func (p *Pane) with(entryID string, do func(*item)) {
+	if i, found := p.index[entryID]; found {
+		do(&p.items[i])
+	}
+}
+
+func (p *Pane) update(e *session.Entry) {
+	if i, found := p.index[e.ID]; found {
+		p.items[i].replace(e)
+		p.register(i)
+	}
+}
+
+func (p *Pane) register(index int) {
+	e := p.items[index].entry
+	p.index[e.ID] = index
+	if delete(p.active, index); e.Status.Active() {
+		p.active[index] = true
+	}
+}
+
+// Reveal selects an entry and scrolls to it.
+func (p *Pane) Reveal(entryID string) {
+	i, found := p.index[entryID]
+	if !found {
+		return
+	}
+	// A reply that only called tools has no rows of its own.
+	if next := p.nearest(i, 1); next >= 0 {
+		i = next
+	}
+	p.selected, p.marked = i, true
+	p.scrollToItem(i)
+	p.changed()
+}

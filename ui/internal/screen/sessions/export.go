@@ -1,0 +1,128 @@
+package sessions
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/triptych/triptych/provider/base/privatefile"
+	"github.com/triptych/triptych/provider/base/userpath"
+	"github.com/triptych/triptych/session/store"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
+)
+
+// clipboard is the target that needs no disk.
+const clipboard = "clipboard"
+
+// An exporter writes the chat as it is in memory, so it works when saving does not.
+type exporter struct {
+	s    *shell.Shell
+	chat store.Chat
+}
+
+func export(s *shell.Shell, options Options, target string) {
+	conversation := s.Chat.Conversation()
+	if conversation == nil {
+		s.Warn(errors.New("the chat is still loading; try again in a moment"))
+		return
+	}
+	s.Go(func(ctx context.Context) func() {
+		chat := store.Snapshot(conversation)
+		if len(chat.Entries) == 0 {
+			return func() { s.Say("There is nothing to export yet.") }
+		}
+		if stored, err := options.Store.Tail(ctx, options.User, chat.ID, 0); err == nil {
+			chat.Title = stored.Title
+		}
+		e := exporter{s, chat.Redacted(options.Secrets)}
+		return func() { e.start(unquoted(target)) }
+	})
+}
+
+func unquoted(name string) string { return strings.Trim(strings.TrimSpace(name), `"'`) }
+
+func exportTargets(s *shell.Shell, typed string) []string {
+	name := "chat"
+	if conversation := s.Chat.Conversation(); conversation != nil {
+		name += "-" + conversation.ID()
+	}
+	return slices.DeleteFunc([]string{name + ".md", name + ".json", clipboard}, func(target string) bool {
+		return !strings.HasPrefix(target, typed)
+	})
+}
+
+func (e exporter) start(target string) {
+	name := dialog.FileName(Title(e.chat.Info))
+	switch strings.TrimLeft(strings.ToLower(target), "-.") {
+	case "", "md", "markdown":
+		e.ask(name+".md", nil)
+	case "json":
+		e.ask(name+".json", nil)
+	default:
+		e.write(target, false)
+	}
+}
+
+func (e exporter) ask(target string, problem error) {
+	note := `A name that ends in .json keeps branches and trace, and imports again. Any other gives Markdown, and "clipboard" copies that.`
+	if problem != nil {
+		note = fmt.Sprintf(`Not exported: %v. Try another folder or disk, or "clipboard".`, problem)
+	}
+	dialog.OpenInput(e.s, dialog.InputSpec{
+		Title: "Export the chat", Note: note, Text: target,
+		Submit: func(target string) { e.write(unquoted(target), false) },
+	})
+}
+
+func (e exporter) write(target string, replace bool) {
+	e.s.Go(func(context.Context) func() {
+		var data bytes.Buffer
+		write := e.chat.WriteMarkdown
+		if strings.EqualFold(filepath.Ext(target), ".json") {
+			write = e.chat.WriteJSON
+		}
+		err := write(&data)
+		if err == nil && target == clipboard {
+			return func() { e.s.Copy(data.String()) }
+		}
+		if err == nil {
+			err = writeFile(target, data.Bytes(), replace)
+		}
+		return func() {
+			switch {
+			case err == nil:
+				e.s.Say(fmt.Sprintf("Exported %s to %s", look.Bytes(data.Len()), target))
+			case errors.Is(err, fs.ErrExist) && !replace:
+				dialog.OpenConfirm(e.s, dialog.ConfirmSpec{
+					Title: "Replace the file?", Text: target + " exists already.",
+					Yes: func() { e.write(target, true) }, No: func() { e.ask(target, nil) },
+				})
+			default:
+				e.ask(target, err)
+			}
+		}
+	})
+}
+
+// writeFile leaves no half-written file behind on a full disk.
+func writeFile(path string, data []byte, replace bool) error {
+	if path == "" {
+		return errors.New("no file is named")
+	}
+	path = userpath.ExpandHome(path)
+	switch info, err := os.Stat(path); {
+	case err == nil && !info.Mode().IsRegular():
+		return fmt.Errorf("%s is a folder or a device", path)
+	case err == nil && !replace:
+		return fs.ErrExist
+	}
+	return privatefile.Write(path, data)
+}

@@ -1,0 +1,52 @@
+package status
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
+)
+
+func TestAMeterTellsSizeAndSpeed(t *testing.T) {
+	l, start := look.New(themes.Default(true), look.Options{}), time.Unix(0, 0)
+	facts := func(m *Meter) string { return look.Strip(strings.Join(m.Facts(l), " | ")) }
+	meter := &Meter{Context: session.Measured{Window: 32768}}
+	meter.Reset([]session.Entry{{
+		Kind: session.KindReply, Status: session.StatusDone, Started: start, Ended: start.Add(3 * time.Second),
+		Model: &session.ModelCall{FirstToken: start.Add(time.Second), Usage: provider.Usage{Input: 5932, Output: 168}},
+	}})
+	if got := facts(meter); !strings.HasPrefix(got, "context 6.1k/32k ") || !strings.HasSuffix(got, "| 84 tok/s") {
+		t.Errorf("facts = %q", got)
+	}
+	meter.Apply(session.Measured{Tokens: 700, Estimated: true})
+	if got := facts(meter); !strings.HasPrefix(got, "context ~700/32k ") {
+		t.Errorf("an estimate shows as %q", got)
+	}
+}
+
+func TestHintsGiveWayFromTheMiddle(t *testing.T) {
+	s := shell.New(t.Context(), look.New(themes.Default(true), look.Options{}), keys.Default())
+	hints := []shell.Hint{{Key: "esc", Text: "stop"}, {Key: "tab", Text: "pane"}, {Key: "ctrl+p", Text: "commands"}, {Key: "f1", Text: "help"}}
+	for width := range 90 {
+		if line := Line(s, []string{"a-model"}, hints, width); look.Width(line) != width {
+			t.Fatalf("at %d cells the line is %q", width, line)
+		}
+	}
+	if line := look.Strip(Line(s, []string{"a-model"}, hints, 30)); !strings.HasSuffix(line, "esc stop · f1 help ") {
+		t.Errorf("line = %q", line)
+	}
+}
+
+func TestFactsGiveWayWhole(t *testing.T) {
+	s := shell.New(t.Context(), look.New(themes.Default(true), look.Options{}), keys.Default())
+	line := look.Strip(Line(s, []string{"model", "context 1k", "84 tok/s"}, []shell.Hint{{Key: "f1", Text: "help"}}, 36))
+	if got := strings.Join(strings.Fields(line), " "); got != "model · context 1k f1 help" {
+		t.Errorf("line = %q", line)
+	}
+}

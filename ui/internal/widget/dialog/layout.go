@@ -1,0 +1,98 @@
+// Package dialog has the general dialogs (Picker, Viewer, Confirm, Input,
+// Editor) and the parts that they are made of, for other views to place
+// (Field, Area, Pager, Cursor). It is no API.
+//
+// Each Open function puts its dialog on the shell's stack. A dialog closes
+// itself before it calls back, and calls Cancel if it is closed in any other
+// way. Callbacks that are not needed may be nil. All text is cleaned here.
+package dialog
+
+import (
+	"strings"
+
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
+)
+
+// Shorten cuts plain text to width cells, ending in an ellipsis if anything is lost.
+func Shorten(l *look.Look, plain string, width int) string {
+	if offsetAt(plain, width) == len(plain) {
+		return plain
+	}
+	room := width - look.Width(l.Glyph.Ellipsis)
+	if room < 1 {
+		return plain[:offsetAt(plain, width)]
+	}
+	return plain[:offsetAt(plain, room)] + l.Glyph.Ellipsis
+}
+
+// Paragraph cleans, wraps and paints text, which should be short. For "" it returns no lines.
+func Paragraph(style look.Style, text string, width int) []string {
+	if text == "" || width <= 0 {
+		return nil
+	}
+	lines := look.Wrap(strings.TrimRight(termtext.Clean(text), "\n"), width)
+	for i, line := range lines {
+		lines[i] = style.Paint(line)
+	}
+	return lines
+}
+
+// Rule returns a horizontal line.
+func Rule(l *look.Look, width int) string {
+	return l.Border.Paint(strings.Repeat(l.Glyph.H, max(width, 0)))
+}
+
+// HintLine returns as many of hints as fit in width cells.
+func HintLine(l *look.Look, hints []shell.Hint, width int) string {
+	line := ""
+	for _, hint := range hints {
+		if hint.Key == "" {
+			continue
+		}
+		longer := l.Key.Paint(hint.Key) + " " + l.Dim.Paint(hint.Text)
+		if line != "" {
+			longer = line + "  " + longer
+		}
+		if look.Width(longer) > width {
+			break
+		}
+		line = longer
+	}
+	return line
+}
+
+// Pointer returns the two cells that start a list's row, so that the selection shows without colour.
+func Pointer(l *look.Look, selected bool) string {
+	if selected {
+		return look.Fit(l.Glyph.Pointer, 2)
+	}
+	return "  "
+}
+
+// outcome sees to it that a dialog ends in one callback.
+type outcome struct {
+	cancel   func()
+	answered bool
+}
+
+// Closed implements shell.Closer.
+func (o *outcome) Closed() {
+	if !o.answered && o.cancel != nil {
+		o.cancel()
+	}
+}
+
+func (o *outcome) answer(s *shell.Shell, d shell.Dialog) {
+	o.answered = true
+	s.Close(d)
+}
+
+// Answers returns the line of hints at the foot of a dialog, or what it waits for while it is deaf.
+func Answers(s *shell.Shell, d shell.Deafened, hints []shell.Hint, width int) string {
+	if d.Deaf() {
+		return s.Look.Dim.Paint("Waiting for the keyboard to rest" + s.Look.Glyph.Ellipsis)
+	}
+	return HintLine(s.Look, hints, width)
+}

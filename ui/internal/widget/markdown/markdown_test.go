@@ -1,0 +1,178 @@
+package markdown
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/chroma/v2/lexers"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+)
+
+var darkLook = look.New(themes.Default(true), look.Options{})
+
+func draw(r *Renderer, d *Document, width int) (lines []string) {
+	for i := range d.Len() {
+		for _, row := range r.Rows(d, i, width) {
+			lines = append(lines, row.Text)
+		}
+	}
+	return lines
+}
+
+func plain(source string, width int) string {
+	lines := draw(NewRenderer(darkLook), Parse(Markdown, source), width)
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(look.Strip(line), " ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+var layouts = []struct{ name, source, want string }{
+	{"emphasis", "a **b** *c* `d` ~~e~~", "a b c d e"},
+	{"heading", "# Title\ntext", "Title\n\ntext"},
+	{"underlined heading", "Title\n===\ntext", "Title\n\ntext"},
+	{"wrapping", "one two three four five six seven eight", "one two three four five six\nseven eight"},
+	{"generics are no HTML", "a Vec<String> and <b>x</b>", "a Vec<String> and <b>x</b>"},
+	{"one tilde", "~5 to ~10 ms", "~5 to ~10 ms"},
+	{"snake case", "dp_set and my_long_name", "dp_set and my_long_name"},
+	{"escapes", `\*a\* C:\dir &amp; &lt;`, `*a* C:\dir & <`},
+	{"an entity makes no control", "a&#27;]0;x&#7;b", "a]0;xb"},
+	{"a link shows its address", "[docs](https://e.test/a)", "docs https://e.test/a"},
+	{"list", "- one\n  - two\n- three", "• one\n  • two\n• three"},
+	{"a list's rows hang", "1. one two three four five six seven\n2. b", "1. one two three four five six\n   seven\n2. b"},
+	{"tasks", "- [x] a\n- [ ] b", "• [✓] a\n• [ ] b"},
+	{"quotation", "> a\n>\n> b", "▌ a\n▌\n▌ b"},
+	{"fence", "```go\nif a {\n\tb()\n}\n```\nend", "╭─ go\n│ if a {\n│     b()\n│ }\n\nend"},
+	{"fence in a list", "1. run\n   ```\n   ls\n   ```", "1. run\n   ╭─\n   │ ls"},
+	{"fence in a fence", "````md\n```\nx\n```\n````", "╭─ md\n│ ```\n│ x\n│ ```"},
+	{"table", "| a | n |\n|---|--:|\n| 中文 | 1 |", "a    │  n\n─────┼───\n中文 │  1"},
+	{"extra cells are kept", "a|b\n-|-\n1|2|3", "a  │ b\n───┼──────\n1  │ 2 | 3"},
+	{"windows line ends", "a\r\n\r\n- b\r\n", "a\n\n• b"},
+}
+
+func TestLayout(t *testing.T) {
+	for _, c := range layouts {
+		if got := plain(c.source, 30); got != c.want {
+			t.Errorf("%s:\n%s\nwant:\n%s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestATableTooWideLosesNoCell(t *testing.T) {
+	got := plain("|alpha one|beta two|gamma three|delta four|\n|-|-|-|-|\n|first cell|second|third|fourth|", 30)
+	for _, want := range []string{"alpha one: first cell", "delta four: fourth"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in\n%s", want, got)
+		}
+	}
+}
+
+func TestCodeIsHighlighted(t *testing.T) {
+	code := darkLook.Code
+	for _, c := range []struct{ language, source, want string }{
+		{"go", "func main() {}", code.Keyword.Paint("func")},
+		{"go", "/* one\ntwo */", code.Comment.Paint("two */")},
+		{"javascript", "const n = 12;", code.Number.Paint("12")},
+		{"python", "s = '''a\nif b\n'''", code.String.Paint("if b")},
+		{"JSON", `{"a": "b"}`, code.String.Paint(`"b"`)},
+		{"haskell", "import Data.List", code.Keyword.Paint("import")},
+	} {
+		got := strings.Join(draw(NewRenderer(darkLook), Parse(Markdown, "```"+c.language+"\n"+c.source+"\n```"), 60), "\n")
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s: no %q in %q", c.language, c.want, got)
+		}
+	}
+}
+
+func FuzzNoLexerLosesText(f *testing.F) {
+	r, names := NewRenderer(darkLook), lexers.Names(false)
+	for i := 0; i < len(names); i += 16 {
+		f.Add(uint8(i), "a = {b: [1, 'c\n  <d> \"é\" $(e) /* f\n}) @# `")
+	}
+	f.Fuzz(func(t *testing.T, language uint8, source string) {
+		name, source := names[int(language)%len(names)], strings.ReplaceAll(termtext.Clean(source), "\t", " ")
+		if got := look.Strip(strings.Join(r.highlight(name, source), "\n")); got != source {
+			t.Errorf("%s made %q of %q", name, got, source)
+		}
+	})
+}
+
+func TestANewThemeRepaints(t *testing.T) {
+	l := look.New(themes.Default(true), look.Options{})
+	r, d := NewRenderer(l), Parse(Markdown, sample(1))
+	draw(r, d, 60)
+	l.Set(themes.Default(false))
+	if diff := cmp.Diff(draw(NewRenderer(l), Parse(Markdown, sample(1)), 60), draw(r, d, 60)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestCodeBlocksAreTheirSource(t *testing.T) {
+	long := strings.Repeat("x, ", maxBlock)
+	got := Parse(Markdown, "- a\n  ```sh\n  if a\n  \tb\n\n  ```\n\n```\n"+long+"\n```").CodeBlocks()
+	if want := []Code{{"sh", "if a\n\tb\n"}, {"", long}}; !slices.Equal(got, want) {
+		t.Errorf("got %.80q", got)
+	}
+}
+
+// ours matches the only sequences that a row may hold: styles and web links.
+var ours = regexp.MustCompile("\x1b\\[[0-9;:]*m|\x1b\\]8;[ -~]*;(https?://[!-~]*)?(\a|\x1b\\\\)")
+
+func checkStreaming(t *testing.T, format Format, source string, chunk, width int) {
+	r, streamed := NewRenderer(darkLook), New(format)
+	for piece := range slices.Chunk([]byte(source), chunk) {
+		streamed.Append(string(piece))
+		for i := max(streamed.Len()-3, 0); i < streamed.Len(); i++ {
+			r.Rows(streamed, i, width)
+		}
+	}
+	streamed.Close()
+	whole := draw(r, Parse(format, source), width)
+	if got := draw(r, streamed, width); !slices.Equal(got, whole) {
+		t.Fatalf("in chunks of %d (-whole +streamed):\n%s", chunk, cmp.Diff(whole, got))
+	}
+	for _, line := range whole {
+		if text := ours.ReplaceAllString(line, ""); text != termtext.Clean(text) || strings.ContainsAny(text, "\n\t") {
+			t.Fatalf("a control character got through: %q", line)
+		}
+	}
+}
+
+func TestChunkingNeverShows(t *testing.T) {
+	for _, chunk := range []int{1, 2, 7, 64} {
+		checkStreaming(t, Markdown, sample(2), chunk, 50)
+	}
+	for _, format := range []Format{Markdown, Plain, JSON} {
+		checkStreaming(t, format, strings.Repeat("一段 endless **text**. ", 600), 1001, 50)
+	}
+}
+
+func FuzzStreamedEqualsWhole(f *testing.F) {
+	for i, c := range layouts {
+		f.Add(c.source, uint8(i), uint8(30))
+	}
+	f.Add(sample(1), uint8(3), uint8(0))
+	f.Fuzz(func(t *testing.T, source string, chunk, width uint8) {
+		checkStreaming(t, Markdown, source, int(chunk%16)+1+len(source)/200, int(width))
+	})
+}
+
+// sample is Markdown of every kind of block, about 500 bytes a section.
+func sample(sections int) string {
+	var b strings.Builder
+	for n := range sections {
+		fmt.Fprintf(&b, "## Part %d\n\nThe server **keeps each** request in a `buffer` until the *client* reads it, "+
+			"and then drops the frame before the next one is sent to the window.\n\n"+
+			"- a small cache holds the index\n  - and the layout\n- every retry reads the socket\n\n> 引用 ⚠️ quoted\n\n"+
+			"| Name | Count |\n|---|---:|\n| parser | %d |\n| cursor value | 7 |\n\n"+
+			"```javascript\n// step %d\nfunction step(input) {\n  return check(input.length * 3, \"quick\");\n}\n```\n\n", n, n*37, n)
+	}
+	return b.String()
+}
