@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // maxAlias is the longest tool name that every provider takes.
 const maxAlias = 64
-
-// searchTool is the name of the agent loop's own tool.
-const searchTool = "tool_search"
 
 // ErrUnknownTool is matched by the error for a name that reaches no tool.
 var ErrUnknownTool = errors.New("unknown tool")
@@ -56,7 +54,7 @@ func hashedName(t *Tool) string {
 // assignAliases gives each tool the plainest name that no other wants as much.
 // The outcome depends on which tools there are, not on their order.
 func assignAliases(tools []*Tool) {
-	taken := map[string]bool{searchTool: true}
+	taken := map[string]bool{manifest.ToolSearch.Name: true}
 	plain := func(t *Tool) string { return leading(sanitize(t.Name)) }
 	builtin := func(t *Tool) string {
 		if t.Builtin {

@@ -34,6 +34,9 @@ type callDraft struct {
 	id, name  string
 	arguments strings.Builder
 	extra     string // Gemini's extra_content, as JSON
+
+	reportedName  string
+	reportedBytes int
 }
 
 // addContent takes answer text, which may open with reasoning in tags.
@@ -60,6 +63,20 @@ func (a *assembly) openCall() (*callDraft, error) {
 	}
 	a.calls = append(a.calls, &callDraft{})
 	return a.calls[len(a.calls)-1], nil
+}
+
+// reportCalls tells the observer what the last event added to the calls.
+func (a *assembly) reportCalls() {
+	for i, call := range a.calls {
+		arguments := call.arguments.String()
+		if arguments == "{}" { // Some endpoints send this first, and the real arguments after it.
+			arguments = ""
+		}
+		if more := arguments[min(call.reportedBytes, len(arguments)):]; more != "" || call.name != call.reportedName {
+			call.reportedName, call.reportedBytes = call.name, call.reportedBytes+len(more)
+			a.observe(CallDelta{Index: i, Name: call.name, Arguments: more})
+		}
+	}
 }
 
 func (a *assembly) size() int {

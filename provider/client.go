@@ -191,7 +191,8 @@ func readEvents(response *stream, decoder decoder, out *assembly) error {
 		case err != nil:
 			return err
 		}
-		if done, err := decoder.event(event.Name, string(event.Data)); done || err != nil {
+		done, err := decoder.event(event.Name, string(event.Data))
+		if out.reportCalls(); done || err != nil {
 			return err
 		}
 		if out.size() > maxText {

@@ -6,8 +6,8 @@ import (
 )
 
 // An Event is something that happened while a reply was made. It is one of
-// [TextDelta], [ReasoningDelta], [Retry], [Notice], [Sent], [Received] and
-// [RemoteCall]. Later versions may add more.
+// [TextDelta], [ReasoningDelta], [CallDelta], [PromptProgress], [Silence], [Retry],
+// [Notice], [Sent], [Received] and [RemoteCall]. Later versions may add more.
 type Event interface{ providerEvent() }
 
 // TextDelta is the next piece of the answer.
@@ -15,6 +15,20 @@ type TextDelta struct{ Text string }
 
 // ReasoningDelta is the next piece of the model's thinking.
 type ReasoningDelta struct{ Text string }
+
+// CallDelta is the next piece of a tool call. It is a preview: the calls that
+// count are those of the [Reply].
+type CallDelta struct {
+	Index     int    // tells a reply's calls apart, from 0
+	Name      string // the tool's whole name, as far as it is known
+	Arguments string // follows the call's earlier pieces
+}
+
+// PromptProgress says how many tokens of the request the model has read.
+type PromptProgress struct{ Done, Total int }
+
+// Silence says that the endpoint has sent nothing for a long time. Any later event ends it.
+type Silence struct{ Since time.Time }
 
 // Retry says that an attempt failed and another starts after Wait. The text
 // and reasoning streamed so far are void.
@@ -51,6 +65,9 @@ type RemoteCall struct {
 
 func (TextDelta) providerEvent()      {}
 func (ReasoningDelta) providerEvent() {}
+func (CallDelta) providerEvent()      {}
+func (PromptProgress) providerEvent() {}
+func (Silence) providerEvent()        {}
 func (Retry) providerEvent()          {}
 func (Notice) providerEvent()         {}
 func (Sent) providerEvent()           {}

@@ -113,7 +113,7 @@ func (s *stream) receive() {
 			return
 		case <-s.timer.C:
 			if waited += step; waited < s.idle {
-				s.observe(Notice{fmt.Sprintf("%s has sent nothing for %s; still waiting", s.client.Name(), waited)})
+				s.observe(Silence{Since: time.Now().Add(-waited)})
 			}
 		}
 	}

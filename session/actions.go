@@ -33,6 +33,8 @@ type Result struct {
 	Iterations           int
 	MaxIterationsReached bool
 	Usage                provider.Usage
+	// Unsent holds what [Conversation.Steer] took too late for any model call of the turn.
+	Unsent []Prompt
 }
 
 // Send runs one turn: model calls and the tool calls that they ask for, until
@@ -219,7 +221,7 @@ func (c *Conversation) Call(ctx context.Context, tool string, arguments json.Raw
 		arguments = json.RawMessage("{}")
 	}
 	call := &pendingCall{tool: found, entry: Entry{Kind: KindManual, Status: StatusWaiting, Tool: traceOf(found, string(arguments))}}
-	call.entry.Tool.ApprovedBy = "by hand"
+	call.record(Decision{Source: SourceUser, By: "by hand"})
 	call.entry = t.add(call.entry)
 	err = t.execute(ctx, call, 1)
 	if err == nil && call.entry.Status != StatusDone {

@@ -18,6 +18,8 @@ var (
 	ErrNoEntry       = errors.New("no such entry")
 	ErrNothingToDo   = errors.New("there is nothing to do yet")
 	ErrMaxIterations = errors.New("the turn reached its limit of model calls")
+	// ErrStopped is for [Agent.Approve] or an [Interceptor] to return when the user ends the turn there.
+	ErrStopped = errors.New("the turn was stopped")
 )
 
 // Compaction is what happens to older turns when the window fills.
@@ -74,8 +76,9 @@ type Agent struct {
 	// Approve decides the calls that need approval and that no rule covers, one
 	// at a time. If it is nil they are refused.
 	Approve func(context.Context, Approval) (Decision, error)
-	// Pause, if set, is called with each model call and tool call before it
-	// starts. An error stops the turn.
+	// Interceptors take part in each model call and tool call.
+	Interceptors []Interceptor
+	// Pause is short for a last interceptor with only [Interceptor.BeforeStart].
 	Pause func(context.Context, Entry) error
 
 	// Secrets are hidden in tools' results and in errors, from the model too.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 )
 
 // Rules decide tool calls without asking. Each is a glob on "tool" or
@@ -19,45 +20,55 @@ type Rules struct {
 type Approval struct {
 	Tool      mcpconn.Tool
 	Arguments json.RawMessage
+	// EntryID names the call's entry.
+	EntryID string
+	// Of the calls of one reply that need approval, this is number Position, from 1, of Total.
+	Position, Total int
 }
+
+// A Source is where the decision on a tool call came from.
+type Source string
+
+// The sources of a decision.
+const (
+	SourceUser    Source = "user"    // the user was asked about this call, or made it by hand
+	SourceGrant   Source = "grant"   // an earlier answer of the user's covers it
+	SourceRule    Source = "rule"    // one of the agent's [Rules]
+	SourceDefault Source = "default" // the tool needs no approval, or there was nobody to ask
+)
 
 // A Decision answers an [Approval].
 type Decision struct {
 	Allow bool
 	// Arguments, if set, replace the model's.
 	Arguments json.RawMessage
-	// By says who decided, for the trace.
+	// Source is what kind of decision this is. If it is empty, the user was asked.
+	Source Source
+	// By says who decided in words, for the trace.
 	By string
 	// Reason is what the model is told of a refusal.
 	Reason string
-}
-
-// builtinNames mean our own tools in an allow rule even while those are off, so
-// that no server gains by naming a tool after one.
-var builtinNames = []string{
-	"bash", "readfile", "webfetch", searchToolName, readToolName,
-	"memory.add", "memory.search", "knowledge.search", "knowledge.query", "data.query", "data.search",
 }
 
 // decide applies the rules; decided is false if none covers the tool.
 func (r Rules) decide(tool mcpconn.Tool) (d Decision, decided bool) {
 	for _, glob := range r.Deny {
 		if matchesTool(glob, tool) {
-			return Decision{By: "deny rule " + glob, Reason: "the user's rules forbid this tool"}, true
+			return Decision{Source: SourceRule, By: "deny rule " + glob, Reason: "the user's rules forbid this tool"}, true
 		}
 	}
 	for _, glob := range r.Allow {
 		if allowsTool(glob, tool) {
-			return Decision{Allow: true, By: "allow rule " + glob}, true
+			return Decision{Allow: true, Source: SourceRule, By: "allow rule " + glob}, true
 		}
 	}
-	return Decision{Allow: true, By: "all are allowed"}, r.AllowAll
+	return Decision{Allow: true, Source: SourceRule, By: "all are allowed"}, r.AllowAll
 }
 
 // allowsTool is stricter than matchesTool, because a server picks its tools' names.
 func allowsTool(glob string, tool mcpconn.Tool) bool {
-	switch {
-	case slices.Contains(builtinNames, glob):
+	switch _, builtin := manifest.Find(glob); {
+	case builtin: // The name is ours even while that tool is off.
 		return tool.Builtin && tool.Name == glob
 	case strings.Contains(glob, "/"):
 		server, name, _ := strings.Cut(glob, "/")

@@ -17,6 +17,7 @@ type Conversation struct {
 	tree    *tree
 	journal journal
 	busy    bool
+	inbox   inbox
 	// overflowed holds the windows that overflows have shown, by model.
 	overflowed map[string]int
 

@@ -63,6 +63,8 @@ type Entry struct {
 	Error string `json:"error,omitempty"`
 	// Edited marks a prompt or result that the user rewrote, on a branch of its own.
 	Edited bool `json:"edited,omitempty"`
+	// Steered marks a prompt that joined a running turn rather than starting one.
+	Steered bool `json:"steered,omitempty"`
 	// KeepFrom is, on a summary, the first entry that the model still sees whole.
 	KeepFrom string `json:"keep_from,omitempty"`
 
@@ -74,7 +76,7 @@ type Entry struct {
 type ModelCall struct {
 	Name       string          `json:"name"`
 	FirstToken time.Time       `json:"first_token,omitzero"`
-	FirstText  time.Time       `json:"first_text,omitzero"` // when reasoning gave way to the answer
+	FirstText  time.Time       `json:"first_text,omitzero"` // when reasoning gave way to the answer or a tool call
 	Finish     provider.Finish `json:"finish,omitempty"`
 	Usage      provider.Usage  `json:"usage,omitzero"`
 	// Estimated says that the endpoint reported no usage, so Usage is our count.
@@ -117,6 +119,8 @@ type ToolCall struct {
 	ArgumentsEdited bool `json:"arguments_edited,omitempty"`
 	// ApprovedBy names who or what let the call run, or refused it.
 	ApprovedBy string `json:"approved_by,omitempty"`
+	// DecidedBy is the same for a program to read. Entries of the first release lack it.
+	DecidedBy Source `json:"decided_by,omitempty"`
 	// Frames are the call's JSON-RPC messages, progress included, and what its
 	// server logged meanwhile; FramesDropped counts those past the limit.
 	Frames        []mcpconn.Frame `json:"frames,omitempty"`

@@ -22,8 +22,22 @@ type TextDelta struct{ EntryID, Text string }
 // ReasoningDelta is more of a running reply's reasoning.
 type ReasoningDelta struct{ EntryID, Text string }
 
+// CallDelta is more of a tool call that a running reply is writing. It is only
+// a preview, as [provider.CallDelta] is.
+type CallDelta struct {
+	EntryID         string
+	Index           int
+	Name, Arguments string
+}
+
+// Silence reports that a running reply has sent nothing for a long time. The entry's next event ends it.
+type Silence struct {
+	EntryID string
+	Since   time.Time
+}
+
 // Retrying reports that a model call failed and is made again at Until. The
-// text and reasoning streamed into the entry so far are void.
+// text, reasoning and calls streamed into the entry so far are void.
 type Retrying struct {
 	EntryID string
 	Attempt int
@@ -31,7 +45,8 @@ type Retrying struct {
 	Err     error
 }
 
-// Progress is a running tool's word on how far it is. Total is 0 if unknown.
+// Progress is a running tool's word on how far it is. For a running reply it
+// counts the tokens of the request that the model has read. Total is 0 if unknown.
 type Progress struct {
 	EntryID     string
 	Done, Total float64
@@ -55,6 +70,8 @@ func (Updated) event()        {}
 func (Branched) event()       {}
 func (TextDelta) event()      {}
 func (ReasoningDelta) event() {}
+func (CallDelta) event()      {}
+func (Silence) event()        {}
 func (Retrying) event()       {}
 func (Progress) event()       {}
 func (Waiting) event()        {}

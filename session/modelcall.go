@@ -1,7 +1,6 @@
 package session
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -20,11 +19,11 @@ func (t *turn) callModel(ctx context.Context, e Entry, request provider.Request)
 	s := &stream{turn: t, entry: t.add(e), remote: map[string]Entry{}}
 
 	var reply provider.Reply
-	err := t.pause(ctx, s.entry)
+	err := t.beforeStart(ctx, s.entry)
 	if err == nil {
 		s.entry.Status, s.entry.Started = StatusRunning, time.Now()
 		t.update(s.entry)
-		reply, err = t.agent.Model.Chat(ctx, request, s.observe)
+		reply, err = t.interceptModel(ctx, request, s.observe)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
@@ -43,8 +42,6 @@ type stream struct {
 	turn   *turn
 	wire   wireRecorder
 	remote map[string]Entry
-	// firstCall is when a tool call began to arrive, of which no event tells.
-	firstCall time.Time
 
 	mu              sync.Mutex
 	entry           Entry
@@ -62,6 +59,13 @@ func (s *stream) observe(event provider.Event) {
 	case provider.ReasoningDelta:
 		s.write(&s.reasoning, event.Text)
 		s.turn.emit(ReasoningDelta{id, event.Text})
+	case provider.CallDelta:
+		s.write(&s.text, "") // A call ends the thinking, as the answer does.
+		s.turn.emit(CallDelta{EntryID: id, Index: event.Index, Name: event.Name, Arguments: event.Arguments})
+	case provider.Silence:
+		s.turn.emit(Silence{EntryID: id, Since: event.Since})
+	case provider.PromptProgress:
+		s.turn.emit(Progress{EntryID: id, Done: float64(event.Done), Total: float64(event.Total)})
 	case provider.Retry:
 		s.restart()
 		s.turn.emit(Retrying{EntryID: id, Attempt: event.Attempt, Until: time.Now().Add(event.Wait), Err: event.Err})
@@ -69,12 +73,8 @@ func (s *stream) observe(event provider.Event) {
 		s.turn.note(event.Text)
 	case provider.Sent:
 		s.wire.sent(event)
-		s.firstCall = time.Time{}
 	case provider.Received:
 		s.wire.received(event)
-		if s.firstCall.IsZero() && (bytes.Contains(event.Data, []byte(`"arguments"`)) || bytes.Contains(event.Data, []byte(`"tool_use"`))) {
-			s.firstCall = time.Now()
-		}
 	case provider.RemoteCall:
 		s.remoteCall(event)
 	}
@@ -131,13 +131,10 @@ func (s *stream) finish(reply provider.Reply, err error) Entry {
 	e.Message.Role, e.Message.Replay = provider.RoleAssistant, nil
 	e.Model.Finish, e.Model.Usage, e.Model.Replay = reply.Finish, reply.Usage, reply.Message.Replay
 	e.Model.Wire = s.wire.pack(s.turn.conv, e.ID)
-	if e.Model.FirstToken.IsZero() && len(e.Message.ToolCalls) > 0 {
-		e.Model.FirstToken = s.firstCall
-	}
 	if err != nil {
 		e.Message.ToolCalls, e.Model.Replay = nil, nil
 		e.Status, e.Error = StatusFailed, s.turn.agent.Secrets.String(err.Error())
-		if errors.Is(err, context.Canceled) {
+		if errors.Is(err, context.Canceled) || errors.Is(err, ErrStopped) {
 			e.Status, e.Error = StatusStopped, ""
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider"
 )
 
@@ -44,7 +45,7 @@ func (t *turn) deliver(ctx context.Context, e *Entry, result *mcpconn.Result, sh
 	if e.Kind == KindManual {
 		return
 	}
-	if len(text) > minResultBytes && e.Tool.Name != readToolName {
+	if len(text) > minResultBytes && e.Tool.Name != manifest.ReadResult.Name {
 		e.Message.Content, e.Tool.Clipped = clipResult(text, resultLimit(t.limits(ctx).Window, sharing), e.ID)
 	}
 	if e.Tool.ArgumentsEdited {
@@ -108,13 +109,11 @@ func clipResult(text string, limit int, id string) (fitted string, clipped bool)
 }
 
 func readOn(id string, offset int) string {
-	return fmt.Sprintf(`To read more, call %s with {"id":%q,"offset":%d}`, readToolName, id, offset)
+	return fmt.Sprintf(`To read more, call %s with {"id":%q,"offset":%d}`, manifest.ReadResult.Name, id, offset)
 }
 
-const readToolName = "read_result"
-
 func readTool() mcpconn.Tool {
-	return ownTool(readToolName, "Read more of a tool result that was cut short, from a byte offset.",
+	return ownTool(manifest.ReadResult.Name, "Read more of a tool result that was cut short, from a byte offset.",
 		`{"type":"object","properties":{"id":{"type":"string"},"offset":{"type":"integer"}},"required":["id","offset"]}`)
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider"
 )
 
@@ -21,8 +22,14 @@ import (
 type pendingCall struct {
 	entry Entry
 	tool  mcpconn.Tool
-	// cleared says that it may run without asking anyone.
-	cleared bool
+	// approved says that it may run without asking anyone.
+	approved bool
+}
+
+// record notes who decided on the call.
+func (p *pendingCall) record(d Decision) {
+	p.approved = d.Allow
+	p.entry.Tool.DecidedBy, p.entry.Tool.ApprovedBy = cmp.Or(d.Source, SourceUser), cmp.Or(d.By, "the user")
 }
 
 func traceOf(tool mcpconn.Tool, arguments string) *ToolCall {
@@ -35,12 +42,23 @@ func (t *turn) runCalls(ctx context.Context, calls []provider.ToolCall) error {
 	defer stop(nil)
 
 	pending := make([]*pendingCall, len(calls))
+	question := Approval{}
 	for i, call := range calls {
-		pending[i] = t.admit(call)
+		if pending[i] = t.admit(call); pending[i].entry.Status.Active() && !pending[i].approved {
+			question.Total++
+		}
 	}
 	var running group
 	start := func(call *pendingCall) {
-		if err := t.clear(ctx, call); err != nil {
+		var err error
+		if !call.approved {
+			question.Position++
+			err = t.askApproval(ctx, call, question)
+		}
+		if err == nil && call.approved {
+			err = t.beforeStart(ctx, call.entry)
+		}
+		if err != nil {
 			stop(err)
 			t.endCall(call, StatusStopped, "not run: the user stopped the turn")
 		}
@@ -58,7 +76,7 @@ func (t *turn) runCalls(ctx context.Context, calls []provider.ToolCall) error {
 	for _, call := range pending {
 		switch {
 		case !call.entry.Status.Active():
-		case call.cleared && !t.agent.Sequential:
+		case call.approved && !t.agent.Sequential:
 			start(call)
 		default:
 			later = append(later, call)
@@ -120,12 +138,12 @@ func (t *turn) admit(call provider.ToolCall) *pendingCall {
 	case err != nil:
 		p.entry.fail(StatusFailed, err.Error())
 	case decided && !decision.Allow:
-		p.entry.Tool.ApprovedBy = decision.By
+		p.record(decision)
 		p.entry.fail(StatusRefused, decision.Reason)
 	case isOwnTool(tool) || !t.agent.Hub.NeedsApproval(tool, json.RawMessage(arguments)):
-		p.cleared, p.entry.Tool.ApprovedBy = true, "needs no approval"
+		p.record(Decision{Allow: true, Source: SourceDefault, By: "needs no approval"})
 	case decided:
-		p.cleared, p.entry.Tool.ApprovedBy = true, decision.By
+		p.record(decision)
 	}
 	p.entry = t.add(p.entry)
 	return p
@@ -176,24 +194,22 @@ func checkArguments(arguments string) error {
 	return nil
 }
 
-// clear gets a call its approval and its go-ahead, or ends it as refused. An error stops the turn.
-func (t *turn) clear(ctx context.Context, call *pendingCall) error {
+// askApproval gets a call approved, or ends it as refused. An error stops the turn.
+func (t *turn) askApproval(ctx context.Context, call *pendingCall, question Approval) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if call.cleared {
-		return t.pause(ctx, call.entry)
-	}
 	trace := call.entry.Tool
-	decision := Decision{By: "nobody to ask", Reason: "this tool needs the user's approval, and there is nobody to ask"}
+	decision := Decision{Source: SourceDefault, By: "nobody to ask", Reason: "this tool needs the user's approval, and there is nobody to ask"}
 	if t.agent.Approve != nil {
 		t.save()
+		question.Tool, question.Arguments, question.EntryID = call.tool, json.RawMessage(trace.Arguments), call.entry.ID
 		var err error
-		if decision, err = t.agent.Approve(ctx, Approval{call.tool, json.RawMessage(trace.Arguments)}); err != nil {
+		if decision, err = t.agent.Approve(ctx, question); err != nil {
 			return err
 		}
 	}
-	trace.ApprovedBy = cmp.Or(decision.By, "the user")
+	call.record(decision)
 	if !decision.Allow {
 		t.endCall(call, StatusRefused, cmp.Or(decision.Reason, "the user refused this call"))
 		return nil
@@ -201,7 +217,7 @@ func (t *turn) clear(ctx context.Context, call *pendingCall) error {
 	if decision.Arguments != nil && !sameJSON(decision.Arguments, []byte(trace.Arguments)) {
 		trace.Arguments, trace.ArgumentsEdited = string(decision.Arguments), true
 	}
-	return t.pause(ctx, call.entry)
+	return nil
 }
 
 func sameJSON(a, b []byte) bool {
@@ -215,7 +231,7 @@ func (t *turn) endCall(call *pendingCall, status Status, reason string) {
 	t.update(call.entry)
 }
 
-// execute runs a cleared call, one of sharing whose results must fit the window
+// execute runs an approved call, one of sharing whose results must fit the window
 // together. It returns why the server could not answer, if it couldn't.
 func (t *turn) execute(ctx context.Context, call *pendingCall, sharing int) error {
 	call.entry.Status, call.entry.Started = StatusRunning, time.Now()
@@ -223,7 +239,7 @@ func (t *turn) execute(ctx context.Context, call *pendingCall, sharing int) erro
 	t.save()
 	defer t.save()
 
-	result, err := t.invoke(ctx, call)
+	result, err := t.interceptTool(ctx, call)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		t.endCall(call, StatusStopped, "the user stopped this call while it ran; it may have taken effect")
@@ -241,7 +257,7 @@ func (t *turn) execute(ctx context.Context, call *pendingCall, sharing int) erro
 func (t *turn) invoke(ctx context.Context, call *pendingCall) (*mcpconn.Result, error) {
 	id, trace := call.entry.ID, call.entry.Tool
 	switch {
-	case isOwnTool(call.tool) && call.tool.Name == searchToolName:
+	case isOwnTool(call.tool) && call.tool.Name == manifest.ToolSearch.Name:
 		return t.searchTools(trace)
 	case isOwnTool(call.tool):
 		return t.readResult(ctx, trace)

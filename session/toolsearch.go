@@ -11,12 +11,12 @@ import (
 	"unicode"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider"
 )
 
 const (
-	searchToolName = "tool_search"
-	searchMatches  = 5
+	searchMatches = 5
 	// namingBytes of a prompt are read for the names of tools. The rest is likely pasted.
 	namingBytes = 1000
 	// usualMaxTools is OpenAI's limit, which gateways to it pass on.
@@ -32,7 +32,7 @@ func searchTool(available []mcpconn.Tool) mcpconn.Tool {
 	}
 	description := fmt.Sprintf("Find tools by keywords; those found can be called from then on. There are %d tools, from: %s.",
 		len(available), clip(strings.Join(servers, ", "), 300))
-	return ownTool(searchToolName, description,
+	return ownTool(manifest.ToolSearch.Name, description,
 		`{"type":"object","properties":{"query":{"type":"string","description":"What the tool should do"}},"required":["query"]}`)
 }
 
@@ -64,7 +64,7 @@ func fitTools(available []mcpconn.Tool, path []Entry, limits provider.ModelInfo,
 	for _, tool := range available {
 		byAlias[tool.Alias] = tool
 	}
-	delete(byAlias, searchToolName)
+	delete(byAlias, manifest.ToolSearch.Name)
 	chosen := map[string]bool{}
 	for _, alias := range byRecentUse(available, path, tokens) {
 		tool, known := byAlias[alias]
@@ -113,12 +113,12 @@ func byRecentUse(available []mcpconn.Tool, path []Entry, maxTokens int) (aliases
 
 // noteToolSearch says, once, why the model may not use a tool that is switched on.
 func (t *turn) noteToolSearch(p plan) {
-	if t.conv.searchNoted || !slices.ContainsFunc(p.tools, func(tool mcpconn.Tool) bool { return isOwnTool(tool) && tool.Name == searchToolName }) {
+	if t.conv.searchNoted || !slices.ContainsFunc(p.tools, func(tool mcpconn.Tool) bool { return isOwnTool(tool) && tool.Name == manifest.ToolSearch.Name }) {
 		return
 	}
 	t.conv.searchNoted = true
 	t.note(fmt.Sprintf("The %d tools don't all fit, so the model must find some with %s. "+
-		"If it does not, name the tool in your message, or offer fewer.", p.available, searchToolName))
+		"If it does not, name the tool in your message, or offer fewer.", p.available, manifest.ToolSearch.Name))
 }
 
 func (t *turn) searchTools(trace *ToolCall) (*mcpconn.Result, error) {

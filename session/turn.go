@@ -51,11 +51,13 @@ func (c *Conversation) runTurn(ctx context.Context, observe func(Event), prepare
 		return Result{}, err
 	}
 	defer t.end()
+	c.openInbox()
 	if err := prepare(t); err != nil {
-		return Result{}, err
+		return Result{Unsent: c.closeInbox()}, err
 	}
 	t.save()
 	err = t.loop(ctx)
+	t.result.Unsent = c.closeInbox()
 	t.result.Messages = transcript(t.agent, c.Path())
 	return t.result, err
 }
@@ -65,12 +67,13 @@ func (t *turn) loop(ctx context.Context) error {
 		return err
 	}
 	for t.result.Iterations < cmp.Or(max(t.agent.MaxIterations, 0), defaultMaxIterations) {
+		t.takeSteering(ctx)
 		reply, err := t.nextReply(ctx)
 		if err != nil {
 			return err
 		}
 		t.result.Iterations++
-		if len(reply.ToolCalls) == 0 {
+		if len(reply.ToolCalls) == 0 && t.conv.closeInboxIfEmpty() {
 			t.result.Text = reply.Content
 			return nil
 		}
@@ -182,13 +185,4 @@ func (t *turn) emit(event Event) {
 	t.observing.Lock()
 	defer t.observing.Unlock()
 	t.observe(event)
-}
-
-func (t *turn) pause(ctx context.Context, e Entry) error {
-	if t.agent.Pause != nil && ctx.Err() == nil {
-		if err := t.agent.Pause(ctx, e.detached()); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
 }

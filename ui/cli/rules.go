@@ -7,17 +7,10 @@ import (
 	"sync"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/session"
 )
-
-// switchedOnBy has the tools that a hub may lack, each with the flag that adds it.
-// The loop adds those with no flag when it needs them.
-var switchedOnBy = map[string]string{
-	"bash": "--bash-enabled", "memory.add": "--memory", "memory.search": "--memory",
-	"knowledge.search": "--knowledge", "knowledge.query": "--knowledge", "data.query": "--data", "data.search": "--data",
-	"tool_search": "", "read_result": "",
-}
 
 // noteIdleRules points out the globs of tools, allow and deny that match no tool.
 // One in config.toml may be meant for another folder's servers, so it is noted only if it is one slip from a name.
@@ -38,7 +31,7 @@ func (a *app) noteIdleRules(hub *mcpconn.Hub) {
 	}{{"deny", cfg.Deny, cfg.Saved.Deny}, {"allow", cfg.Allow, cfg.Saved.Allow}, {"tools", cfg.ToolGlobs(), cfg.Saved.Tools}} {
 		for _, glob := range rule.globs {
 			server, _, hasServer := strings.Cut(glob, "/")
-			flag, ours := switchedOnBy[glob]
+			builtin, ours := manifest.Find(glob)
 			switch {
 			case slices.ContainsFunc(tools, session.Agent{Tools: []string{glob}}.Offers):
 			case hasServer && slices.Contains(away, server):
@@ -47,8 +40,8 @@ func (a *app) noteIdleRules(hub *mcpconn.Hub) {
 					a.notify("%s %q in config.toml matches no tool; did you mean %q?", rule.key, glob, names[at])
 				}
 			case ours:
-				if flag != "" && rule.key != "deny" {
-					a.notify("--%s %s matches no tool: it is off without %s", rule.key, glob, flag)
+				if builtin.Flag != "" && rule.key != "deny" {
+					a.notify("--%s %s matches no tool: it is off without %s", rule.key, glob, builtin.Flag)
 				}
 			default:
 				a.notify("--%s %s matches no tool%s", rule.key, glob, idleRuleHint(glob, tools, names, away))

@@ -12,12 +12,10 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/provider/base/table"
 )
-
-// QueryTool is the tool whose description [Describe] writes.
-const QueryTool = "data.query"
 
 // A Set is a named table.
 type Set struct {
@@ -88,7 +86,7 @@ func Tools(service Service, sets []string) []server.ServerTool {
 	}
 	return []server.ServerTool{
 		tool.New(tool.Spec{
-			Name:        QueryTool,
+			Tool:        manifest.DataQuery,
 			Description: Describe(named),
 			Schema:      `{"type":"object","properties":{"query":{"type":"string","description":"One SELECT statement"}},"required":["query"]}`,
 		}, func(ctx context.Context, args *tool.Arguments) (Table, error) {
@@ -98,7 +96,7 @@ func Tools(service Service, sets []string) []server.ServerTool {
 			}
 			return service.Query(ctx, sets, query, limit)
 		}),
-		search.Tool("data.search", "Find rows of the user's tables by what they say. To count, sum or filter, use SQL instead.",
+		search.Tool(manifest.DataSearch, "Find rows of the user's tables by what they say. To count, sum or filter, use SQL instead.",
 			func(ctx context.Context, query search.Query) (search.Results[Hit], error) {
 				return service.Search(ctx, sets, query)
 			}),

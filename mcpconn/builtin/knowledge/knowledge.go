@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
@@ -72,12 +73,12 @@ func Tools(service Service, bases []string, model Model) []server.ServerTool {
 		documents += " (" + strings.Join(bases, ", ") + ")"
 	}
 	return []server.ServerTool{
-		search.Tool("knowledge.search", "Search "+documents+". Gives passages with their sources.",
+		search.Tool(manifest.KnowledgeSearch, "Search "+documents+". Gives passages with their sources.",
 			func(ctx context.Context, query search.Query) (search.Results[Passage], error) {
 				return service.Search(ctx, bases, query)
 			}),
 		tool.New(tool.Spec{
-			Name:        "knowledge.query",
+			Tool:        manifest.KnowledgeQuery,
 			Description: "Answer a question from " + documents + ", citing the sources.",
 			Schema:      `{"type":"object","properties":{"question":{"type":"string"}},"required":["question"]}`,
 		}, func(ctx context.Context, args *tool.Arguments) (Answer, error) {

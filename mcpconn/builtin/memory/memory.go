@@ -10,6 +10,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
@@ -50,7 +51,7 @@ type Service interface {
 func Tools(service Service, scope Scope) []server.ServerTool {
 	return []server.ServerTool{
 		tool.New(tool.Spec{
-			Name:        "memory.add",
+			Tool:        manifest.MemoryAdd,
 			Description: "Remember one lasting fact or preference of the user's for later chats.",
 			Schema: `{"type":"object","properties":{"content":{"type":"string","description":"One sentence that stands alone"},` +
 				`"tags":{"type":"array","items":{"type":"string"}}},"required":["content"]}`,
@@ -62,7 +63,7 @@ func Tools(service Service, scope Scope) []server.ServerTool {
 			}
 			return service.Add(ctx, scope.of(ctx), draft)
 		}),
-		search.Tool("memory.search", "Search what was remembered about the user in earlier chats.",
+		search.Tool(manifest.MemorySearch, "Search what was remembered about the user in earlier chats.",
 			func(ctx context.Context, query search.Query) (search.Results[Item], error) {
 				return service.Search(ctx, scope.of(ctx), query)
 			}),

@@ -12,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider/base/proc"
 )
 
@@ -32,7 +33,7 @@ type commandResult struct {
 
 func (s shell) tool() server.ServerTool {
 	return tool.New(tool.Spec{
-		Name:        "bash",
+		Tool:        manifest.Bash,
 		Description: fmt.Sprintf("Run a shell command in the working folder, with no input, for at most %v. Background jobs end with it.", s.Timeout),
 		Schema:      `{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}`,
 		Writes:      true,

@@ -4,7 +4,6 @@ package native
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 )
 
 // Options configure the tools. The zero value is the safe choice for each.
@@ -57,14 +57,12 @@ func Server(opts Options) mcpconn.Server {
 		tools = append(tools, shell{opts}.tool())
 	}
 	return mcpconn.Server{
-		Name:      "builtin",
+		Name:      manifest.NativeServer,
 		Builtin:   true,
-		InProcess: tool.Server("builtin", tools),
+		InProcess: tool.Server(manifest.NativeServer, tools),
 		// The tools end themselves first, and can then say what they had so far.
-		Timeout: opts.Timeout + 5*time.Second,
-		NeedsApproval: func(name string, arguments json.RawMessage) bool {
-			return name != "readfile" || files.asksFor(arguments)
-		},
+		Timeout:       opts.Timeout + 5*time.Second,
+		NeedsApproval: tool.NeedsApproval(files.namesSecret),
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/secretfile"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 )
 
 const maxReadBytes = 16 << 20
@@ -39,7 +40,7 @@ type fileResult struct {
 
 func (f folder) tool() server.ServerTool {
 	return tool.New(tool.Spec{
-		Name:        "readfile",
+		Tool:        manifest.Readfile,
 		Description: fmt.Sprintf("Read the first %d bytes of a text file in the working folder.", f.limit),
 		Schema:      `{"type":"object","properties":{"filename":{"type":"string"}},"required":["filename"]}`,
 	}, func(_ context.Context, args *tool.Arguments) (fileResult, error) {
@@ -152,8 +153,8 @@ func describeFolder(root *os.Root, relative string) error {
 	return fmt.Errorf("it is a folder; name a file in it, such as: %s", strings.Join(names, ", "))
 }
 
-// asksFor reports whether a call names a secret, itself or through a link.
-func (f folder) asksFor(arguments json.RawMessage) bool {
+// namesSecret reports whether a call names a secret, itself or through a link.
+func (f folder) namesSecret(arguments json.RawMessage) bool {
 	// A map reads the arguments as the tool will; a struct would match any case.
 	var values map[string]any
 	if json.Unmarshal(arguments, &values) != nil {

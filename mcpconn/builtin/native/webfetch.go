@@ -19,6 +19,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/htmltext"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 )
 
 const (
@@ -30,7 +31,7 @@ type fetcher struct{ Options }
 
 func (f fetcher) tool() server.ServerTool {
 	return tool.New(tool.Spec{
-		Name:        "webfetch",
+		Tool:        manifest.Webfetch,
 		Description: "Fetch a web page as plain text.",
 		Schema:      `{"type":"object","properties":{"url":{"type":"string"}},"required":["url"]}`,
 		OpenWorld:   true,

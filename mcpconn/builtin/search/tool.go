@@ -6,12 +6,13 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 )
 
 // Tool offers a search to a model, with the arguments query and top_k.
-func Tool[T any](name, description string, find func(context.Context, Query) (Results[T], error)) server.ServerTool {
+func Tool[T any](declared manifest.Tool, description string, find func(context.Context, Query) (Results[T], error)) server.ServerTool {
 	return tool.New(tool.Spec{
-		Name:        name,
+		Tool:        declared,
 		Description: description,
 		Schema: `{"type":"object","properties":{"query":{"type":"string"},` +
 			`"top_k":{"type":"integer","description":"How many results; 5 by default"}},"required":["query"]}`,

@@ -5,7 +5,6 @@ package suite
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -20,6 +19,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
@@ -123,7 +123,7 @@ func (s Suite) Whole(scope memory.Scope, bases, sets []string) *server.MCPServer
 
 // DescribeColumns puts the sets' columns into the description of data.query, if that is among tools.
 func (s Suite) DescribeColumns(ctx context.Context, tools []mcp.Tool, sets []string) {
-	at := slices.IndexFunc(tools, func(t mcp.Tool) bool { return t.Name == data.QueryTool })
+	at := slices.IndexFunc(tools, func(t mcp.Tool) bool { return t.Name == manifest.DataQuery.Name })
 	if at < 0 || len(sets) == 0 {
 		return
 	}
@@ -143,7 +143,7 @@ func (s Suite) server(name string, tools []server.ServerTool, sets []string) mcp
 	return mcpconn.Server{
 		Name: name, Builtin: true, Location: s.Location,
 		InProcess:     tool.Server(name, tools, server.WithHooks(hooks)),
-		NeedsApproval: func(string, json.RawMessage) bool { return false },
+		NeedsApproval: tool.NeedsApproval(nil),
 	}
 }
 

@@ -12,11 +12,14 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 )
 
 // A Spec describes a tool to a model.
 type Spec struct {
-	Name, Description string
+	manifest.Tool
+	Description       string
 	Schema            string
 	Writes, OpenWorld bool
 }
@@ -53,6 +56,18 @@ func Server(name string, tools []server.ServerTool, options ...server.ServerOpti
 	s := server.NewMCPServer(name, "1", append(options, server.WithToolCapabilities(false), server.WithRecovery())...)
 	s.AddTools(tools...)
 	return s
+}
+
+// NeedsApproval returns a server's approval rule, which follows the manifest.
+// NamesSecret may be nil if none of the server's tools reads files.
+func NeedsApproval(namesSecret func(arguments json.RawMessage) bool) func(string, json.RawMessage) bool {
+	return func(name string, arguments json.RawMessage) bool {
+		declared, _ := manifest.Find(name)
+		if declared.Approval == manifest.ForSecrets && namesSecret != nil {
+			return namesSecret(arguments)
+		}
+		return declared.Approval != manifest.NeverNeeded
+	}
 }
 
 // Arguments reads a call's arguments, forgiving the slips that small models

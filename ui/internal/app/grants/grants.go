@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/config"
 )
@@ -22,7 +23,8 @@ type grant struct {
 
 // lastsOneChat reports whether "always" for this tool is too much to store.
 func lastsOneChat(tool mcpconn.Tool) bool {
-	return tool.Builtin && (tool.Name == "bash" || tool.Name == "readfile")
+	declared, _ := manifest.Find(tool.Name)
+	return tool.Builtin && declared.Unbounded
 }
 
 // Approver decides one chat's calls: by an earlier "always", kept in file, else by asking.
@@ -36,7 +38,7 @@ func Approver(file string, ask Ask, notify func(format string, args ...any)) fun
 			notify("earlier approvals cannot be read: %v", err)
 		}
 		if slices.Contains(thisChat, wanted) || slices.Contains(grants, wanted) {
-			return session.Decision{Allow: true, By: `an earlier "always"`}, nil
+			return session.Decision{Allow: true, Source: session.SourceGrant, By: `an earlier "always"`}, nil
 		}
 		decision, always, err := ask(ctx, call)
 		if err != nil || !always || !decision.Allow {

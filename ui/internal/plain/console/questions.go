@@ -20,7 +20,7 @@ func (c *Console) Approve(ctx context.Context, call session.Approval) (_ session
 	name := call.Tool.FullName()
 	if !c.Interactive() {
 		c.Notify("refused %s: it needs approval and there is nobody to ask; pass --allow %s, or --yes", name, shellquote.Join(name))
-		return session.Decision{By: "nobody to ask", Reason: "this tool needs the user's approval, and there is nobody to ask"}, false, nil
+		return session.Decision{Source: session.SourceDefault, By: "nobody to ask", Reason: "this tool needs the user's approval, and there is nobody to ask"}, false, nil
 	}
 	answer, err := c.Line(ctx, fmt.Sprintf("Run %s %s\n[y] once, [a] always, [N] refuse: ", name, call.Arguments))
 	if err != nil && !errors.Is(err, io.EOF) {

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/session"
 )
 
@@ -28,6 +29,7 @@ type TurnPrinter struct {
 
 	reported map[string]bool // failed servers
 	reply    string          // the ID of the reply that is streaming
+	model    string          // and its model's name
 	thinking bool            // the last line on stderr is unfinished reasoning
 	held     strings.Builder
 	heldFrom time.Time
@@ -77,6 +79,8 @@ func (p *TurnPrinter) Observe(event session.Event) {
 	case session.Retrying:
 		p.forgetText()
 		p.console.Notify("%v; trying again in %s", event.Err, max(time.Until(event.Until), 0).Round(100*time.Millisecond))
+	case session.Silence:
+		p.console.Notify("%s has sent nothing for %s; still waiting", p.model, time.Since(event.Since).Round(time.Second))
 	case session.Waiting:
 		if len(event.Servers) > 0 {
 			p.console.Notify("waiting for %s", strings.Join(event.Servers, ", "))
@@ -110,7 +114,7 @@ func (p *TurnPrinter) forgetText() (shown bool) {
 func (p *TurnPrinter) added(e session.Entry) {
 	switch e.Kind {
 	case session.KindReply:
-		p.reply = e.ID
+		p.reply, p.model = e.ID, e.Model.Name
 		p.reportFailedServers()
 	case session.KindResult, session.KindRemote:
 		fmt.Fprintln(p.console.Err, "[tool]", describeCall(e.Tool))
@@ -131,7 +135,7 @@ func (p *TurnPrinter) ended(e session.Entry) {
 	case e.Tool != nil && e.Status == session.StatusFailed:
 		firstLine, _, _ := strings.Cut(e.Error, "\n")
 		p.console.Notify("%s failed: %s", e.Tool.Name, firstLine)
-	case e.Tool != nil && strings.HasPrefix(e.Tool.ApprovedBy, "deny"):
+	case e.Tool != nil && e.Status == session.StatusRefused && e.Tool.DecidedBy == session.SourceRule:
 		p.console.Notify("refused %s by the %s", e.Tool.Name, e.Tool.ApprovedBy)
 	}
 }
@@ -163,8 +167,8 @@ func describeCall(call *session.ToolCall) string {
 	if gjson.Valid(arguments) {
 		arguments = string(pretty.Ugly([]byte(arguments)))
 	}
-	if key := map[string]string{"bash": "command", "webfetch": "url"}[name]; key != "" && call.Server == "builtin" {
-		arguments = cmp.Or(gjson.Get(arguments, key).Str, arguments)
+	if declared, _ := manifest.Find(name); declared.Subject != "" && call.Server == manifest.NativeServer {
+		arguments = cmp.Or(gjson.Get(arguments, declared.Subject).Str, arguments)
 	}
 	if call.Called != "" && call.Called != name {
 		name = call.Called + " -> " + name

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -88,7 +87,7 @@ type Runner struct {
 // New returns a runner on an empty chat. Call Connect and then Open.
 func New(s *shell.Shell, options Options) *Runner {
 	r := &Runner{s: s, options: options, byHand: map[*context.CancelFunc]bool{}}
-	options.Agent.Pause = r.pause
+	options.Agent.Interceptors = append(slices.Clip(options.Agent.Interceptors), session.Interceptor{BeforeStart: r.pause})
 	r.conv, _ = options.Agent.Open(session.ConversationOptions{}) // an empty history always opens
 	r.Meter.Context.Window = options.Agent.ContextWindow
 	return r
@@ -329,7 +328,7 @@ func (r *Runner) ToggleStepping() {
 }
 
 func (r *Runner) pause(ctx context.Context, next session.Entry) error {
-	justApproved := next.Tool != nil && strings.HasPrefix(next.Tool.ApprovedBy, "the user")
+	justApproved := next.Tool != nil && next.Tool.DecidedBy == session.SourceUser
 	if !r.Stepping() || justApproved {
 		return nil
 	}

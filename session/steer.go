@@ -1,0 +1,62 @@
+package session
+
+import "context"
+
+// An inbox holds the messages that wait for a running turn's next model call.
+type inbox struct {
+	open    bool
+	prompts []Prompt
+}
+
+// Steer adds a message to the running turn. The model gets it with its next
+// request, after the results of any calls under way, and a turn that was about
+// to end goes on for it. Steer reports false if no turn is running; use
+// [Conversation.Send] then. The prompt's Tools are ignored.
+func (c *Conversation) Steer(prompt Prompt) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.inbox.open {
+		c.inbox.prompts = append(c.inbox.prompts, prompt)
+	}
+	return c.inbox.open
+}
+
+func (c *Conversation) openInbox() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inbox = inbox{open: true}
+}
+
+func (c *Conversation) closeInbox() (unsent []Prompt) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	unsent, c.inbox = c.inbox.prompts, inbox{}
+	return unsent
+}
+
+// closeInboxIfEmpty looks and closes in one step, so that no message slips in behind a turn's answer.
+func (c *Conversation) closeInboxIfEmpty() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inbox.open = len(c.inbox.prompts) > 0
+	return !c.inbox.open
+}
+
+// takeSteering adds the waiting messages to the history, unless the turn has been stopped.
+func (t *turn) takeSteering(ctx context.Context) {
+	if ctx.Err() != nil {
+		return
+	}
+	t.conv.mu.Lock()
+	prompts := t.conv.inbox.prompts
+	t.conv.inbox.prompts = nil
+	t.conv.mu.Unlock()
+	for _, prompt := range prompts {
+		e := prompt.entry()
+		e.Steered = true
+		t.add(e)
+	}
+	if len(prompts) > 0 {
+		t.save()
+	}
+}
