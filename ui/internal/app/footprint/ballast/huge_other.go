@@ -1,5 +1,0 @@
-//go:build !linux
-
-package ballast
-
-func useHugePages() (stop func()) { return func() {} }
