@@ -21,7 +21,7 @@ func (a *app) agent(model provider.Provider, hub *mcpconn.Hub) session.Agent {
 	params, _ := cfg.RequestParams() // checked when the settings were loaded
 	// Only our own keys are kept from the model. A server's password may be an ordinary word in its results.
 	keys := new(redact.Secrets)
-	keys.Add(a.keys()...)
+	keys.Add(a.keys().Values...)
 	return session.Agent{
 		Model: model, Hub: hub, Secrets: keys,
 		SystemPrompt: cfg.SystemPrompt, Date: cfg.Date,

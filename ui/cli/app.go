@@ -2,17 +2,19 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/ui/internal/app/apikeys"
 	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/app/roster"
+	"github.com/triptych/triptych/ui/internal/app/trust"
 	"github.com/triptych/triptych/ui/internal/plain/console"
 )
 
@@ -63,7 +65,10 @@ func (a *app) loadSettings(ctx context.Context) error {
 	if err != nil {
 		return badUsage(err)
 	}
-	if err := a.admitEnv(ctx, env); err != nil {
+	err = a.gate().AdmitEnv(ctx, env)
+	if _, untrusted := errors.AsType[*trust.EnvError](err); untrusted {
+		return badUsage(err)
+	} else if err != nil {
 		return err
 	}
 	if err := a.useSettings(dirs, env); err != nil {
@@ -79,44 +84,18 @@ func (a *app) useSettings(dirs config.Dirs, env *config.Env) (err error) {
 	if a.cfg, err = config.Load(dirs, env, a.flags); err != nil {
 		return err
 	}
-	a.secrets.Add(a.keys()...)
+	a.secrets.Add(a.keys().Values...)
 	a.roster, a.console.NoColor = roster.New(a.cfg, a.secrets), a.cfg.NoColor
 	return nil
 }
 
-// keyVariables names every variable that may hold one of our model or backend keys.
-func (a *app) keyVariables() []string {
-	names := append(a.modelKeyVariables(), backendKeyVariable)
-	for _, key := range a.cfg.Serve.Keys {
-		names = append(names, key.KeyEnv)
-	}
-	return names
+func (a *app) keys() apikeys.Set {
+	return apikeys.Gather(a.cfg, append(a.modelKeyVariables(), backendKeyVariable), a.savedKeys())
 }
 
-// keys returns all of our model and backend keys, in use or not.
-func (a *app) keys() []string {
-	keys := append([]string{a.cfg.APIKey, a.cfg.Saved.APIKey}, a.savedKeys()...)
-	for _, name := range a.keyVariables() {
-		keys = append(keys, a.cfg.Env.Get(name))
-	}
-	for _, provider := range a.cfg.Providers {
-		keys = append(keys, provider.APIKey)
-	}
-	for _, key := range a.cfg.Serve.Keys {
-		keys = append(keys, key.Key)
-	}
-	return slices.DeleteFunc(keys, func(key string) bool { return key == "" })
-}
+func (a *app) keyVariables() []string { return a.keys().Variables }
 
-// childEnviron is our environment without our keys, under whatever name they stand.
-func (a *app) childEnviron() []string {
-	const shortestKey = 8 // local servers take "x" or "none" for a key
-	names, keys := a.keyVariables(), a.keys()
-	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, value, _ := strings.Cut(pair, "=")
-		return slices.Contains(names, name) || len(value) >= shortestKey && slices.Contains(keys, value)
-	})
-}
+func (a *app) childEnviron() []string { return a.keys().Scrub(os.Environ()) }
 
 // onExit runs cleanup before the program ends, however it ends; the last one added runs first.
 func (a *app) onExit(cleanup func()) {

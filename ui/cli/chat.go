@@ -14,6 +14,7 @@ import (
 	"github.com/triptych/triptych/themes"
 	"github.com/triptych/triptych/ui"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/app/trust"
 	"github.com/triptych/triptych/ui/internal/plain/console"
 	"github.com/triptych/triptych/ui/internal/screen/approvals"
 	"github.com/triptych/triptych/ui/internal/screen/conversation"
@@ -30,7 +31,7 @@ type screenState struct {
 	// root is set before the shell runs anything that was posted to it.
 	root *ui.Model
 	// untrusted is a server list in the working folder, to ask about once the screen is up.
-	untrusted *trustRequest
+	untrusted *trust.Request
 
 	mu     sync.Mutex
 	closed bool
@@ -162,14 +163,14 @@ func (a *app) alertSequence(text string) string {
 }
 
 // offerTrust asks on the screen about the folder's server list, and starts its servers if the user agrees.
-func (a *app) offerTrust(ctx context.Context, hub *mcpconn.Hub, request trustRequest) {
+func (a *app) offerTrust(ctx context.Context, hub *mcpconn.Hub, request trust.Request) {
 	agreed, err := a.screen.asker.Confirm(ctx, "Trust this folder's servers?", a.secrets.String(request.String()))
 	switch {
 	case err != nil:
 	case !agreed:
-		a.notify("Skipped %s. Run `triptych trust` to use its servers.", request.file.Path)
+		a.notify("Skipped %s. Run `triptych trust` to use its servers.", request.File.Path)
 	default:
-		if err := errors.Join(request.file.Trust(), a.roster.AddProject(hub, request.file)); err != nil {
+		if err := errors.Join(request.File.Trust(), a.roster.AddProject(hub, request.File)); err != nil {
 			a.notify("%v", err)
 		}
 	}

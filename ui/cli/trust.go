@@ -3,14 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/app/trust"
 )
 
-const projectServersFile = ".mcp.json"
+const projectServersFile = trust.ServersFile
 
 func trustCommand(a *app) *cobra.Command {
 	var revoke bool
@@ -26,22 +26,6 @@ func trustCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting this folder's files")
 	return cmd
-}
-
-// A trustRequest is a project file and what it would do.
-type trustRequest struct {
-	file    *config.ProjectFile
-	effects []string
-}
-
-func (r trustRequest) String() string {
-	state := "is not trusted"
-	if r.file.Trusted {
-		state = "is trusted"
-	} else if r.file.Changed {
-		state = "has changed since you trusted it"
-	}
-	return fmt.Sprintf("%s %s. It would:\n  %s\n", r.file.Path, state, strings.Join(r.effects, "\n  "))
 }
 
 func (a *app) runTrust(ctx context.Context, revoke bool) error {
@@ -60,20 +44,20 @@ func (a *app) runTrust(ctx context.Context, revoke bool) error {
 		return err
 	}
 	for _, request := range requests {
-		if err := change(request.file); err != nil {
+		if err := change(request.File); err != nil {
 			return err
 		}
-		a.notify("%s is %s", request.file.Path, done)
+		a.notify("%s is %s", request.File.Path, done)
 	}
 	return nil
 }
 
 // reviewTrust shows the requests and reports whether to store trust in them.
-func (a *app) reviewTrust(ctx context.Context, requests []trustRequest) (bool, error) {
+func (a *app) reviewTrust(ctx context.Context, requests []trust.Request) (bool, error) {
 	allTrusted := true
 	for _, request := range requests {
 		fmt.Fprint(a.stdout, request)
-		allTrusted = allTrusted && request.file.Trusted
+		allTrusted = allTrusted && request.File.Trusted
 	}
 	if allTrusted {
 		return false, nil
@@ -86,7 +70,7 @@ func (a *app) reviewTrust(ctx context.Context, requests []trustRequest) (bool, e
 	return agreed, err
 }
 
-func (a *app) trustRequests() (requests []trustRequest, err error) {
+func (a *app) trustRequests() (requests []trust.Request, err error) {
 	dirs, err := config.FindDirs()
 	if err != nil {
 		return nil, err
@@ -98,82 +82,24 @@ func (a *app) trustRequests() (requests []trustRequest, err error) {
 	if err := a.useSettings(dirs, env); err != nil {
 		return nil, err
 	}
-	if len(env.Addresses()) > 0 {
-		requests = append(requests, a.envRequest(env))
-	}
-	file, err := dirs.ProjectFile(projectServersFile)
-	if err != nil || file == nil {
-		return requests, err
-	}
-	effects, err := a.roster.DescribeProject(file)
-	if len(effects) > 0 {
-		requests = append(requests, trustRequest{file, effects})
-	}
-	return requests, err
+	return a.gate().Requests(dirs, env)
 }
 
-func (a *app) envRequest(env *config.Env) trustRequest {
-	request := trustRequest{file: env.File}
-	for _, line := range env.Addresses() {
-		name, value, _ := strings.Cut(line, "=")
-		if strings.Contains(value, "://") {
-			value = a.secrets.URL(value)
-		}
-		request.effects = append(request.effects, "set "+name+"="+value)
+func (a *app) gate() trust.Gate {
+	gate := trust.Gate{Secrets: a.secrets, Describe: a.roster.DescribeProject, Notify: a.notify}
+	if a.console.Interactive() {
+		gate.Ask = a.console.YesNo
 	}
-	return request
+	return gate
 }
 
-// admitEnv stops the run unless a .env that sets an endpoint is trusted, or the user trusts it now.
-func (a *app) admitEnv(ctx context.Context, env *config.Env) error {
-	names := env.Endpoints()
-	if len(names) == 0 || env.File.Trusted {
-		return nil
-	}
-	if trusted, err := a.askTrust(ctx, a.envRequest(env)); trusted || err != nil {
-		return err
-	}
-	return badUsagef("%s sets %s and is not trusted; run `triptych trust` to review it", env.File.Path, strings.Join(names, ", "))
-}
-
-// projectServers returns the folder's server list if it may be used now. The
-// screen asks about an untrusted one once it is up; --yes never trusts a file.
+// projectServers returns the folder's server list if it may be used now. The screen asks about an untrusted one once it is up.
 func (a *app) projectServers(ctx context.Context) (*config.ProjectFile, error) {
-	file, err := a.cfg.Dirs.ProjectFile(projectServersFile)
-	if err != nil {
-		a.notify("skipped %v", err)
-		return nil, nil
-	}
-	if file == nil || file.Trusted {
-		return file, nil
-	}
-	effects, err := a.roster.DescribeProject(file)
-	if err != nil {
-		a.notify("skipped %v; mend it, then run `triptych trust`", err)
-		return nil, nil
-	}
-	if len(effects) == 0 {
-		return nil, nil
-	}
-	request := trustRequest{file, effects}
+	file, untrusted := a.gate().Servers(a.cfg.Dirs)
 	if a.screen != nil {
-		a.screen.untrusted = &request
-		return nil, nil
+		a.screen.untrusted = untrusted
+	} else if untrusted != nil {
+		return a.gate().Admit(ctx, *untrusted)
 	}
-	if trusted, err := a.askTrust(ctx, request); trusted || err != nil {
-		return file, err
-	}
-	a.notify("skipped %s, which is not trusted; run `triptych trust` to review it", file.Path)
-	return nil, nil
-}
-
-func (a *app) askTrust(ctx context.Context, request trustRequest) (bool, error) {
-	if !a.console.Interactive() {
-		return false, nil
-	}
-	agreed, err := a.console.YesNo(ctx, request.String()+"Do you trust it?")
-	if !agreed {
-		return false, err
-	}
-	return true, request.file.Trust()
+	return file, nil
 }
