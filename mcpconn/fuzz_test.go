@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -35,7 +37,7 @@ func FuzzAliases(f *testing.F) {
 			}
 		}
 		assignAliases(tools)
-		taken := map[string]bool{searchTool: true}
+		taken := map[string]bool{manifest.ToolSearch.Name: true}
 		for _, tool := range tools {
 			if taken[tool.Alias] || !isValidName(tool.Alias) {
 				t.Errorf("%s/%s is called %q", tool.Server, tool.Name, tool.Alias)
