@@ -42,7 +42,7 @@ type Result struct {
 // stops the turn at once and leaves a history that can go on.
 func (c *Conversation) Send(ctx context.Context, prompt Prompt, observe func(Event)) (Result, error) {
 	return c.runTurn(ctx, observe, func(t *turn) error {
-		t.ask(prompt, false)
+		t.addPrompt(prompt, false)
 		return nil
 	})
 }
@@ -92,7 +92,7 @@ func (c *Conversation) Events(ctx context.Context, prompt Prompt) iter.Seq2[Even
 // A reply that was cut short stays on a branch of its own and is made anew.
 func (c *Conversation) Continue(ctx context.Context, observe func(Event)) (Result, error) {
 	return c.runTurn(ctx, observe, func(t *turn) error {
-		last, found := lastSpoken(c.Path())
+		last, found := lastModelEntry(c.Path())
 		switch {
 		case !found || last.Kind == KindReply && last.Status == StatusDone && len(last.Message.ToolCalls) == 0:
 			return ErrNothingToDo
@@ -103,7 +103,7 @@ func (c *Conversation) Continue(ctx context.Context, observe func(Event)) (Resul
 	})
 }
 
-func lastSpoken(path []Entry) (Entry, bool) {
+func lastModelEntry(path []Entry) (Entry, bool) {
 	for _, e := range slices.Backward(path) {
 		if e.Kind == KindPrompt || e.Kind == KindReply || e.Kind == KindResult {
 			return e, true
@@ -115,12 +115,12 @@ func lastSpoken(path []Entry) (Entry, bool) {
 // Edit runs a turn on a new branch, with prompt in place of the prompt id.
 func (c *Conversation) Edit(ctx context.Context, id string, prompt Prompt, observe func(Event)) (Result, error) {
 	return c.runTurn(ctx, observe, func(t *turn) error {
-		old, err := c.needKind(id, KindPrompt)
+		old, err := c.lookUpKind(id, KindPrompt)
 		if err != nil {
 			return err
 		}
 		t.branchAt(old.Parent)
-		t.ask(prompt, true)
+		t.addPrompt(prompt, true)
 		return nil
 	})
 }
@@ -128,9 +128,9 @@ func (c *Conversation) Edit(ctx context.Context, id string, prompt Prompt, obser
 // Retry makes a reply again on a new branch. Given a prompt, it answers that anew.
 func (c *Conversation) Retry(ctx context.Context, id string, observe func(Event)) (Result, error) {
 	return c.runTurn(ctx, observe, func(t *turn) error {
-		e, err := c.need(id)
+		e, err := c.lookUp(id)
 		for err == nil && e.Kind != KindPrompt && e.Kind != KindReply {
-			e, err = c.need(e.Parent)
+			e, err = c.lookUp(e.Parent)
 		}
 		switch {
 		case err != nil:
@@ -147,7 +147,7 @@ func (c *Conversation) Retry(ctx context.Context, id string, observe func(Event)
 // WhatIf lets the model go on, on a new branch, as if the tool call id had returned result.
 func (c *Conversation) WhatIf(ctx context.Context, id, result string, observe func(Event)) (Result, error) {
 	return c.runTurn(ctx, observe, func(t *turn) error {
-		old, err := c.needKind(id, KindResult)
+		old, err := c.lookUpKind(id, KindResult)
 		if err != nil {
 			return err
 		}
@@ -182,8 +182,8 @@ func resultsAfter(path []Entry, id string) (results []Entry) {
 	return results
 }
 
-func (c *Conversation) needKind(id string, kind Kind) (Entry, error) {
-	e, err := c.need(id)
+func (c *Conversation) lookUpKind(id string, kind Kind) (Entry, error) {
+	e, err := c.lookUp(id)
 	if err == nil && e.Kind != kind {
 		err = fmt.Errorf("%w: %q is a %s, not a %s", ErrNoEntry, id, e.Kind, kind)
 	}

@@ -48,8 +48,8 @@ func requestTokens(request provider.Request) (tokens int) {
 	return tokens
 }
 
-// corrected scales our count by how the last request's count compared with its reported usage.
-func corrected(counted int, path []Entry, model string) int {
+// calibratedTokens scales our count by how the last request's count compared with its reported usage.
+func calibratedTokens(counted int, path []Entry, model string) int {
 	for _, e := range slices.Backward(path) {
 		call := e.Model
 		if e.Kind != KindReply || call.Name != model || call.Estimated || call.Counted == 0 || call.Usage.Input == 0 {
@@ -143,7 +143,7 @@ func (t *turn) planFor(path []Entry, limits provider.ModelInfo) plan {
 		Messages: withSystem(agent, path, messages), Tools: ToolsFor(p.tools), ConversationID: t.conv.id, Branch: t.conv.branchName(),
 		Effort: agent.Effort, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
 	}
-	p.tokens = corrected(requestTokens(p.request), path, t.modelName())
+	p.tokens = calibratedTokens(requestTokens(p.request), path, t.modelName())
 	return p
 }
 

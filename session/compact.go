@@ -94,7 +94,7 @@ func (t *turn) summarise(ctx context.Context, v view, cut int) error {
 	var messages Messages
 	messages.AddSystem(summaryInstructions)
 	// Two bytes a token of window is a little over half of it, which leaves room to think and write.
-	messages.AddUser(v.recount(cut, cmp.Or(window*2, maxResultBytes)) + "\n\nSummarise the conversation above.")
+	messages.AddUser(v.summaryInput(cut, cmp.Or(window*2, maxResultBytes)) + "\n\nSummarise the conversation above.")
 	e, err := t.callModel(ctx, v.summaryEntry(cut), provider.Request{
 		Messages: messages, Effort: t.agent.Effort, ConversationID: t.conv.id + "-" + newID(),
 	})
@@ -111,9 +111,9 @@ func (t *turn) summarise(ctx context.Context, v view, cut int) error {
 	return err
 }
 
-// recount writes the entries before cut as text of about limit bytes at most.
+// summaryInput writes the entries before cut as text of about limit bytes at most.
 // The longest messages give way first, so that every turn keeps some of its words.
-func (v view) recount(cut, limit int) string {
+func (v view) summaryInput(cut, limit int) string {
 	var earlier string
 	if v.summary != "" {
 		earlier = fmt.Sprint(summaryHeading, clip(v.summary, limit/3), summaryEnding, "\n\n")

@@ -102,7 +102,7 @@ func (c *Conversation) Switch(id string) error {
 		return err
 	}
 	defer c.release()
-	if _, err := c.need(id); err != nil {
+	if _, err := c.lookUp(id); err != nil {
 		return err
 	}
 	c.mu.Lock()
@@ -112,7 +112,7 @@ func (c *Conversation) Switch(id string) error {
 	return c.save()
 }
 
-func (c *Conversation) need(id string) (Entry, error) {
+func (c *Conversation) lookUp(id string) (Entry, error) {
 	e, found := c.Entry(id)
 	if !found {
 		return Entry{}, fmt.Errorf("%w: %q", ErrNoEntry, id)
@@ -136,19 +136,19 @@ func (c *Conversation) release() {
 	c.busy = false
 }
 
-func (c *Conversation) grow(e Entry) Entry {
+func (c *Conversation) appendEntry(e Entry) Entry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e.Created = time.Now()
-	e = c.tree.grow(e.detached())
+	e = c.tree.appendEntry(e.clone())
 	c.journal.mark(e.ID)
-	return e.detached()
+	return e.clone()
 }
 
 func (c *Conversation) replace(e Entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tree.replace(e.detached())
+	c.tree.replace(e.clone())
 	c.journal.mark(e.ID)
 }
 

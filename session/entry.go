@@ -146,8 +146,8 @@ func (e Entry) Duration(now time.Time) time.Duration {
 	return now.Sub(e.Started)
 }
 
-// detached returns a copy whose trace can be changed without touching e's.
-func (e Entry) detached() Entry {
+// clone returns a copy whose trace can be changed without touching e's.
+func (e Entry) clone() Entry {
 	if e.Model != nil {
 		e.Model = new(*e.Model)
 	}

@@ -31,7 +31,7 @@ type ToolFunc func(context.Context) (*mcpconn.Result, error)
 func (t *turn) beforeStart(ctx context.Context, call Entry) error {
 	for _, interceptor := range slices.Concat(t.agent.Interceptors, []Interceptor{{BeforeStart: t.agent.Pause}}) {
 		if interceptor.BeforeStart != nil && ctx.Err() == nil {
-			if err := interceptor.BeforeStart(ctx, call.detached()); err != nil {
+			if err := interceptor.BeforeStart(ctx, call.clone()); err != nil {
 				return err
 			}
 		}
@@ -58,7 +58,7 @@ func (t *turn) interceptTool(ctx context.Context, call *pendingCall) (*mcpconn.R
 	for _, interceptor := range slices.Backward(t.agent.Interceptors) {
 		if next := run; interceptor.Tool != nil {
 			run = func(ctx context.Context) (*mcpconn.Result, error) {
-				return interceptor.Tool(ctx, call.entry.detached(), next)
+				return interceptor.Tool(ctx, call.entry.clone(), next)
 			}
 		}
 	}

@@ -107,7 +107,7 @@ func FromMessages(messages Messages) ([]Entry, error) {
 			open = message.ToolCalls
 		}
 		e.Created = time.Now()
-		history.grow(e)
+		history.appendEntry(e)
 	}
 	return history.entries, nil
 }

@@ -27,7 +27,7 @@ func viewOf(path []Entry) view {
 		}
 		break
 	}
-	v.entries = spoken(path[start:])
+	v.entries = modelEntries(path[start:])
 	// A cut inside a turn keeps the prompt that the turn is working on.
 	if len(v.entries) > 0 && v.entries[0].Kind != KindPrompt {
 		for _, e := range slices.Backward(path[:start]) {
@@ -40,7 +40,7 @@ func viewOf(path []Entry) view {
 	return v
 }
 
-func spoken(path []Entry) []Entry {
+func modelEntries(path []Entry) []Entry {
 	entries := make([]Entry, 0, len(path))
 	for _, e := range path {
 		saidNothing := strings.TrimSpace(e.Message.Content) == "" && len(e.Message.ToolCalls) == 0
@@ -69,7 +69,7 @@ func messagesOf(entries []Entry, resultBytes int) (messages Messages, clipped bo
 				results = results[:end]
 			}
 			for n, call := range reply.ToolCalls {
-				result, cut := answer(call.ID, results, n, resultBytes)
+				result, cut := resultMessage(call.ID, results, n, resultBytes)
 				messages, clipped = append(messages, result), clipped || cut
 			}
 		default:
@@ -78,8 +78,8 @@ func messagesOf(entries []Entry, resultBytes int) (messages Messages, clipped bo
 	return messages, clipped
 }
 
-// answer finds the result of a reply's nth call.
-func answer(callID string, results []Entry, n, resultBytes int) (message provider.Message, clipped bool) {
+// resultMessage finds the result of a reply's nth call.
+func resultMessage(callID string, results []Entry, n, resultBytes int) (message provider.Message, clipped bool) {
 	answers := func(e Entry) bool { return e.Message.ToolCallID == callID }
 	if n >= len(results) || !answers(results[n]) {
 		n = slices.IndexFunc(results, answers)
@@ -97,7 +97,7 @@ func answer(callID string, results []Entry, n, resultBytes int) (message provide
 
 // transcript returns all that was said on a path.
 func transcript(agent Agent, path []Entry) Messages {
-	messages, _ := messagesOf(spoken(path), 0)
+	messages, _ := messagesOf(modelEntries(path), 0)
 	return withSystem(agent, path, messages)
 }
 

@@ -105,10 +105,10 @@ func clipResult(text string, limit int, id string) (fitted string, clipped bool)
 		return text, false
 	}
 	head, tail := headAndTail(text, limit-noteBytes)
-	return head + "\n\n[The middle of this result is left out to save room. " + readOn(id, len(head)) + "]\n\n" + tail, true
+	return head + "\n\n[The middle of this result is left out to save room. " + readMoreHint(id, len(head)) + "]\n\n" + tail, true
 }
 
-func readOn(id string, offset int) string {
+func readMoreHint(id string, offset int) string {
 	return fmt.Sprintf(`To read more, call %s with {"id":%q,"offset":%d}`, manifest.ReadResult.Name, id, offset)
 }
 
@@ -141,7 +141,7 @@ func (t *turn) readResult(ctx context.Context, trace *ToolCall) (*mcpconn.Result
 	if end == len(text) {
 		return textResult(text[start:])
 	}
-	return textResult(fmt.Sprintf("%s\n\n[%d of %d bytes. %s]", text[start:end], end, len(text), readOn(e.ID, end)))
+	return textResult(fmt.Sprintf("%s\n\n[%d of %d bytes. %s]", text[start:end], end, len(text), readMoreHint(e.ID, end)))
 }
 
 // ownFingerprint marks the two tools that the loop answers itself, since they work on its history.

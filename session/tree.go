@@ -21,7 +21,7 @@ func newTree(entries []Entry, leaf string) (*tree, error) {
 		if err := t.check(e); err != nil {
 			return nil, fmt.Errorf("entry %d: %w", i+1, err)
 		}
-		t.insert(abandoned(e))
+		t.insert(markInterrupted(e))
 	}
 	if leaf == "" && len(entries) > 0 {
 		leaf = entries[len(entries)-1].ID
@@ -45,9 +45,9 @@ func (t *tree) check(e Entry) error {
 	return nil
 }
 
-// abandoned marks an entry whose process ended before it did, and fills in the
+// markInterrupted ends an entry whose process ended before it did, and fills in the
 // trace that its kind promises.
-func abandoned(e Entry) Entry {
+func markInterrupted(e Entry) Entry {
 	isCall := e.Kind == KindResult || e.Kind == KindManual || e.Kind == KindRemote
 	if isCall && e.Tool == nil {
 		e.Tool = &ToolCall{}
@@ -79,8 +79,8 @@ func (t *tree) insert(e Entry) {
 	t.children[e.Parent] = append(t.children[e.Parent], e.ID)
 }
 
-// grow adds e after the leaf and makes it the leaf.
-func (t *tree) grow(e Entry) Entry {
+// appendEntry adds e after the leaf and makes it the leaf.
+func (t *tree) appendEntry(e Entry) Entry {
 	e.ID, e.Parent = newID(), t.leaf()
 	t.path = append(t.path, len(t.entries))
 	t.insert(e)

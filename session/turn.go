@@ -142,7 +142,7 @@ func waitFor(ctx context.Context, hub *mcpconn.Hub, limit time.Duration) (late [
 	return hub.Wait(ctx)
 }
 
-func (t *turn) ask(prompt Prompt, edited bool) {
+func (t *turn) addPrompt(prompt Prompt, edited bool) {
 	if prompt.Tools != nil {
 		t.agent.Tools = prompt.Tools
 	}
@@ -162,14 +162,14 @@ func (t *turn) note(text string) {
 
 // add and update change the history and tell the observer; save makes that last.
 func (t *turn) add(e Entry) Entry {
-	e = t.conv.grow(e)
-	t.emit(Added{Entry: e.detached()})
+	e = t.conv.appendEntry(e)
+	t.emit(Added{Entry: e.clone()})
 	return e
 }
 
 func (t *turn) update(e Entry) {
 	t.conv.replace(e)
-	t.emit(Updated{Entry: e.detached()})
+	t.emit(Updated{Entry: e.clone()})
 }
 
 func (t *turn) save() {

@@ -28,7 +28,7 @@ type Exchange struct {
 
 // Exchange unpacks the request and response of a reply or a summary.
 func (c *Conversation) Exchange(id string) (Exchange, error) {
-	e, err := c.need(id)
+	e, err := c.lookUp(id)
 	if err != nil {
 		return Exchange{}, err
 	}

@@ -53,7 +53,7 @@ func Snapshot(conversation *session.Conversation) Chat {
 func (c *Chat) describe() {
 	c.Turns = 0
 	for _, entry := range c.Entries {
-		c.note(entry, true)
+		c.count(entry, true)
 		if c.Created.IsZero() {
 			c.Created = entry.Created
 		}
@@ -63,8 +63,8 @@ func (c *Chat) describe() {
 	}
 }
 
-// note takes account of one entry.
-func (i *Info) note(entry session.Entry, added bool) {
+// count takes account of one entry.
+func (i *Info) count(entry session.Entry, added bool) {
 	if entry.Kind == session.KindReply && entry.Model != nil {
 		i.Model = entry.Model.Name
 	}

@@ -75,14 +75,14 @@ func Parse(data []byte) (Chat, error) {
 		return Chat{}, errors.New("it is empty")
 	case start[0] == '[':
 		if err := json.Unmarshal(data, &file.Messages); err != nil {
-			return Chat{}, located(data, err)
+			return Chat{}, withLine(data, err)
 		}
 		return parseMessages(file.Messages)
 	case start[0] != '{':
 		return Chat{}, errors.New(`it is not JSON; give the output of "sessions export ID --json", or an array of OpenAI messages`)
 	}
 	if err := json.Unmarshal(data, &file); err != nil {
-		return Chat{}, located(data, err)
+		return Chat{}, withLine(data, err)
 	}
 	switch {
 	case file.Format != exportFormat && file.Messages != nil:
@@ -93,7 +93,7 @@ func Parse(data []byte) (Chat, error) {
 		return Chat{}, fmt.Errorf("it was %w (version %.20s); upgrade triptych to import it", ErrNewer, file.Version)
 	}
 	if err := json.Unmarshal(data, &chat); err != nil {
-		return Chat{}, located(data, err)
+		return Chat{}, withLine(data, err)
 	}
 	if err := chat.check(); err != nil {
 		return Chat{}, err
@@ -112,7 +112,7 @@ func parseMessages(data []byte) (Chat, error) {
 			return Chat{}, fmt.Errorf(`message %d is not an object with a "role"`, i+1)
 		}
 		if err := json.Unmarshal(item, &messages[i]); err != nil {
-			return Chat{}, fmt.Errorf("message %d: %w", i+1, plain(err))
+			return Chat{}, fmt.Errorf("message %d: %w", i+1, withoutGoTypes(err))
 		}
 	}
 	return FromMessages(messages)
@@ -132,22 +132,22 @@ func FromMessages(messages session.Messages) (Chat, error) {
 	return chat, nil
 }
 
-// located adds the line to an error of encoding/json.
-func located(data []byte, err error) error {
+// withLine adds the line to an error of encoding/json.
+func withLine(data []byte, err error) error {
 	var offset int64
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = syntax.Offset
 	} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && !strings.Contains(mismatch.Field, "message") {
 		offset = mismatch.Offset // within a message it counts from that message
 	} else {
-		return plain(err)
+		return withoutGoTypes(err)
 	}
 	line := 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n"))
-	return fmt.Errorf("line %d: %w", line, plain(err))
+	return fmt.Errorf("line %d: %w", line, withoutGoTypes(err))
 }
 
-// plain takes the names of Go types out of an error of encoding/json.
-func plain(err error) error {
+// withoutGoTypes takes the names of Go types out of an error of encoding/json.
+func withoutGoTypes(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
 		return fmt.Errorf("%q cannot be a JSON %s", strings.TrimPrefix(mismatch.Field, "Info."), mismatch.Value)
 	}

@@ -32,8 +32,8 @@ func scanChat(scan func(...any) error, more ...any) (chatRow, error) {
 	return c, err
 }
 
-// errEnough ends eachRow early.
-var errEnough = errors.New("enough rows")
+// errStopRows ends eachRow early.
+var errStopRows = errors.New("enough rows")
 
 func eachRow(ctx context.Context, tx *sql.Tx, visit func(*sql.Rows) error, query string, args ...any) error {
 	rows, err := tx.QueryContext(ctx, query, args...)
@@ -42,7 +42,7 @@ func eachRow(ctx context.Context, tx *sql.Tx, visit func(*sql.Rows) error, query
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := visit(rows); errors.Is(err, errEnough) {
+		if err := visit(rows); errors.Is(err, errStopRows) {
 			return nil
 		} else if err != nil {
 			return err
@@ -148,7 +148,7 @@ func decodeEntry(id, parent string, body []byte) session.Entry {
 	var entry session.Entry
 	if err := json.Unmarshal(body, &entry); err != nil {
 		entry = session.Entry{Kind: session.KindNote, Status: session.StatusDone, Message: provider.Message{
-			Role: provider.RoleSystem, Content: "What was stored here cannot be read: " + plain(err).Error(),
+			Role: provider.RoleSystem, Content: "What was stored here cannot be read: " + withoutGoTypes(err).Error(),
 		}}
 	}
 	entry.ID, entry.Parent = id, parent

@@ -100,7 +100,7 @@ func (r *recorder) saveIn(ctx context.Context, tx *sql.Tx) error {
 		if err != nil {
 			return err
 		}
-		row.note(entry, added)
+		row.count(entry, added)
 	}
 	if r.moved || row.leaf == "" {
 		row.leaf = r.chat.Leaf

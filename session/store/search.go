@@ -60,7 +60,7 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 			}
 			seen[row.key] = true
 			if hits = append(hits, hit); len(hits) == query.Limit {
-				return errEnough
+				return errStopRows
 			}
 			return nil
 		}, `SELECT `+chatColumns+`, search.rowid FROM search
