@@ -16,6 +16,9 @@ const summaryInstructions = "You summarise a conversation between a user and an 
 	"assistant can go on from your summary alone. Keep the user's goals and wishes, names, numbers, decisions, " +
 	"what the tools found, and what is still to do. Be brief. Write only the summary."
 
+// maxSummaryTokens caps a summary, as does a sixth of the window, since a small model may never stop.
+const maxSummaryTokens = 4096
+
 // fit plans the next request, first compacting the history if that is near the
 // window's end, or if the endpoint has just said that it is past it.
 func (t *turn) fit(ctx context.Context, overflowed bool) (plan, error) {
@@ -93,11 +96,17 @@ func (t *turn) summarise(ctx context.Context, v view, cut int) error {
 	window := t.limits(ctx).Window
 	var messages Messages
 	messages.AddSystem(summaryInstructions)
-	// Two bytes a token of window is a little over half of it, which leaves room to think and write.
+	// Two bytes a token of window is a little over half of it, which leaves room to write.
 	messages.AddUser(v.summaryInput(cut, cmp.Or(window*2, maxResultBytes)) + "\n\nSummarise the conversation above.")
-	e, err := t.callModel(ctx, v.summaryEntry(cut), provider.Request{
-		Messages: messages, Effort: t.agent.Effort, ConversationID: t.conv.id + "-" + newID(),
-	})
+	request := provider.Request{
+		Messages: messages, Temperature: t.agent.Temperature, MaxTokens: min(cmp.Or(window/6, maxSummaryTokens), maxSummaryTokens),
+		ConversationID: t.conv.id + "-" + newID(),
+	}
+	// Thinking would use up the cap. An agent that sends no effort may have an endpoint that takes none.
+	if t.agent.Effort != "" && t.agent.Effort != "off" {
+		request.Effort = "none"
+	}
+	e, err := t.callModel(ctx, v.summaryEntry(cut), request)
 	if err != nil {
 		return err
 	}

@@ -67,6 +67,8 @@ type Entry struct {
 	Steered bool `json:"steered,omitempty"`
 	// KeepFrom is, on a summary, the first entry that the model still sees whole.
 	KeepFrom string `json:"keep_from,omitempty"`
+	// WholeSize is set only on an entry that lacks some of its parts; see [Entry.Light].
+	WholeSize *Size `json:"whole_size,omitempty"`
 
 	Model *ModelCall `json:"model,omitempty"` // on a reply, and on a summary that a model wrote
 	Tool  *ToolCall  `json:"tool,omitempty"`  // on a result, a manual call and a remote call
