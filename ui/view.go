@@ -128,7 +128,7 @@ func (m *Model) title(part frame.Part) string {
 func (m *Model) paneName(part frame.Part, name string) string {
 	l := m.s.Look
 	if m.layout.Focus == part {
-		return (l.Accent + l.Bold).Paint(l.Glyph.Pointer + " " + name)
+		return l.Title.Paint(l.Glyph.Pointer + " " + name)
 	}
 	return l.Title.Paint(name)
 }

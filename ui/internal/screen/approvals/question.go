@@ -84,7 +84,7 @@ func (q *question) Hints() (hints []shell.Hint) {
 
 func (q *question) head(width int) []string {
 	l := q.s.Look
-	head := dialog.Paragraph(l.Text+l.Bold, q.lead, width)
+	head := dialog.Paragraph(l.Bold, q.lead, width)
 	if q.warning != "" {
 		head = append(head, dialog.Paragraph(l.Warning, l.Glyph.Warning+" "+q.warning, width)...)
 	}

@@ -153,7 +153,7 @@ func (p *Pane) drawRow(r row, labelWidth, width int) (left, right string) {
 
 func (p *Pane) drawServer(s *server, width int) (left, right string) {
 	l := p.s.Look
-	name := " " + (l.Text + l.Bold).Paint(s.label) + "  "
+	name := " " + l.Bold.Paint(s.label) + "  "
 	switch {
 	case s.State == mcpconn.StateOff:
 		return l.Dim.Paint(l.Glyph.Off + " " + s.label + "  off"), ""

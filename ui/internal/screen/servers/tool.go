@@ -63,7 +63,7 @@ func (p *Pane) toolTabs(it *item) []dialog.Tab {
 func (p *Pane) aboutTool(it *item, width int) []string {
 	l, tool := p.s.Look, it.tool
 	page := page{l: l, width: width}
-	page.text(l.Text+l.Bold, tool.Title)
+	page.text(l.Bold, tool.Title)
 	page.text(l.Text, tool.Description)
 	page.gap()
 	if tool.Problem != "" {

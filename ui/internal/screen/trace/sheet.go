@@ -93,7 +93,7 @@ func (s *sheet) draw(l *look.Look, width int) []string {
 		}
 	}
 	for _, section := range s.sections {
-		lines = append(lines, "", (l.Accent + l.Bold).Paint(section.title))
+		lines = append(lines, "", l.Title.Paint(section.title))
 		for _, line := range section.draw(l, max(width-2, 1)) {
 			lines = append(lines, "  "+line)
 		}

@@ -188,7 +188,7 @@ func (f *Form) body(width, height int) (lines []string) {
 		r, style := f.rows[i], l.Text
 		value := f.valueLine(r, width-2-labelWidth)
 		if i == f.at {
-			style = l.Accent + l.Bold
+			style = l.Title
 			f.drawn.cursorX, f.drawn.cursorY, f.drawn.typing = 2+labelWidth+r.input.CursorX(), len(lines), r.takesText()
 		}
 		label := look.Fit(l.Truncate(style.Paint(f.label(r)), labelWidth-1), labelWidth)
@@ -256,7 +256,7 @@ func (f *Form) choiceLine(current *field, width int) string {
 	var all strings.Builder
 	for i, label := range labels[:min(len(labels), max(width, 0))] {
 		if label = termtext.OneLine(label, 100); i == current.choice {
-			all.WriteString((l.Text + l.Bold).Paint(l.Glyph.Dot+" "+label) + "  ")
+			all.WriteString(l.Bold.Paint(l.Glyph.Dot+" "+label) + "  ")
 		} else {
 			all.WriteString(l.Dim.Paint(l.Glyph.Off+" "+label) + "  ")
 		}

@@ -1,4 +1,4 @@
-// Package look compiles a theme into ready escape sequences and glyphs, and
+// Package look turns a theme into lipgloss styles and glyphs, and
 // measures, cuts and wraps all text on its way to the screen.
 //
 // It is no API: it may change in any release.
@@ -10,6 +10,7 @@ import (
 	"math"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
@@ -30,7 +31,8 @@ type Look struct {
 	Text, Bold, Dim, Reasoning, Accent, Title Style
 	Border, BorderFocus, Selected, User, Key  Style
 	Success, Warning, Error                   Style
-	Added, Removed                            Style
+	Added, Removed                            Style // a diff's lines
+	AddedWord, RemovedWord                    Style // the changed words within them
 	Match, CurrentMatch                       Style
 	Code                                      CodeStyles
 	Glyph                                     Glyphs
@@ -103,33 +105,41 @@ func (l *Look) Set(theme themes.Theme) {
 
 	l.AccentColor, l.InlineColor = l.convert(c.Accent), l.convert(code.Inline)
 
-	fg := func(c color.Color, otherwise Style) Style {
+	plain := lipgloss.NewStyle()
+	bold, faint, reverse := plain.Bold(true), plain.Faint(true), plain.Reverse(true)
+	// A role with no colour is told apart by an attribute.
+	fg := func(c color.Color, otherwise lipgloss.Style) Style {
 		if c == nil {
-			return otherwise
+			return NewStyle(otherwise)
 		}
-		return Style(ansi.Style{}.ForegroundColor(l.convert(c)).String())
+		return NewStyle(plain.Foreground(l.convert(c)))
 	}
-	l.Bold = bold
+	tint := func(base lipgloss.Style, c color.Color) Style {
+		if c != nil {
+			base = base.Foreground(l.convert(c))
+		}
+		return NewStyle(base)
+	}
+	l.Bold = NewStyle(bold)
 	l.Dim, l.Reasoning = fg(c.Dim, faint), fg(c.Reasoning, faint)
-	l.Accent, l.Title, l.Key = fg(c.Accent, bold), bold+fg(c.Accent, ""), fg(c.Accent, bold)
+	l.Accent, l.Title, l.Key = fg(c.Accent, bold), tint(bold, c.Accent), fg(c.Accent, bold)
 	l.Border, l.BorderFocus = fg(c.Border, faint), fg(c.Accent, bold)
-	l.User = bold + fg(c.User, "")
-	l.Success, l.Warning, l.Error = fg(c.Success, ""), fg(c.Warning, bold), fg(c.Error, bold)
+	l.User = tint(bold, c.User)
+	l.Success, l.Warning, l.Error = fg(c.Success, plain), fg(c.Warning, bold), fg(c.Error, bold)
 	l.Added, l.Removed = fg(c.Success, bold), fg(c.Error, faint)
-	l.Match, l.CurrentMatch = bold+underline+fg(c.Warning, ""), bold+reverse+fg(c.Warning, "")
-	l.Selected = reverse
+	// Reversing a text colour keeps its contrast with the background, whatever the theme or terminal.
+	l.AddedWord, l.RemovedWord = tint(reverse.Bold(true), c.Success), tint(reverse.Bold(true), c.Error)
+	l.Match, l.CurrentMatch = tint(bold.Underline(true), c.Warning), tint(reverse.Bold(true), c.Warning)
+	l.Selected = NewStyle(reverse)
 	if c.Selection != nil {
 		// The terminal's own text would vanish on this if its background is not what the theme expects.
-		text := color.Color(color.RGBA{A: 0xff})
-		if theme.Dark {
-			text = color.RGBA{R: 0xee, G: 0xee, B: 0xee, A: 0xff}
-		}
-		l.Selected = Style(ansi.Style{}.BackgroundColor(l.convert(c.Selection)).String()) + fg(cmp.Or(c.Text, text), "")
+		text := lipgloss.LightDark(theme.Dark)(lipgloss.Color("#000000"), lipgloss.Color("#eeeeee"))
+		l.Selected = tint(plain.Background(l.convert(c.Selection)), cmp.Or(c.Text, text))
 	}
 	l.Code = CodeStyles{
-		Keyword: fg(code.Keyword, bold), String: fg(code.String, ""), Number: fg(code.Number, ""),
-		Comment: fg(code.Comment, faint), Function: fg(code.Function, ""), Type: fg(code.Type, ""),
-		Operator: fg(code.Operator, ""), Inline: fg(code.Inline, bold),
+		Keyword: fg(code.Keyword, bold), String: fg(code.String, plain), Number: fg(code.Number, plain),
+		Comment: fg(code.Comment, faint), Function: fg(code.Function, plain), Type: fg(code.Type, plain),
+		Operator: fg(code.Operator, plain), Inline: fg(code.Inline, bold),
 	}
 }
 

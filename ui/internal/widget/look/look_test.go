@@ -35,9 +35,19 @@ func FuzzLinesFit(f *testing.F) {
 }
 
 func TestWrapCarriesStyles(t *testing.T) {
+	bold := New(themes.Default(true), Options{}).Bold
 	want := []string{"a " + bold.Paint("bb"), bold.Paint("cc") + " d", "中文", "字"}
 	if got := Wrap("a "+bold.Paint("bb cc")+" d\n中文字", 4); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPaintingIsWhatLipglossRenders(t *testing.T) {
+	l := New(themes.Default(true), Options{})
+	for _, style := range []Style{l.Text, l.Dim, l.Title, l.Selected, l.AddedWord} {
+		if got, want := style.Paint("two words"), style.Lipgloss().Render("two words"); got != want {
+			t.Errorf("painted %q, but lipgloss renders %q", got, want)
+		}
 	}
 }
 
@@ -63,14 +73,17 @@ func TestStylesKeepToWhatTheTerminalHas(t *testing.T) {
 		} {
 			l := New(theme, Options{})
 			l.Observe(tea.ColorProfileMsg{Profile: profile})
-			all := fmt.Sprint(l.Dim, l.Reasoning, l.Accent, l.Border, l.Selected, l.User, l.Success, l.Warning, l.Error, l.Code)
+			all := fmt.Sprint(l.Dim, l.Reasoning, l.Accent, l.Border, l.Selected, l.User, l.Success, l.Warning, l.Error, l.AddedWord, l.RemovedWord, l.Code)
 			for _, sequence := range banned {
 				if strings.Contains(all, sequence) {
 					t.Errorf("%s under %s uses %q", theme.Name, profile, sequence)
 				}
 			}
-			if l.Reasoning == "" || l.Selected == "" {
+			if l.Reasoning.Paint("x") == "x" || l.Selected.Paint("x") == "x" {
 				t.Errorf("%s under %s does not set reasoning or the selection apart", theme.Name, profile)
+			}
+			if !l.AddedWord.Lipgloss().GetReverse() || !l.RemovedWord.Lipgloss().GetReverse() || l.Added.Lipgloss().GetReverse() {
+				t.Errorf("%s under %s does not set a changed word apart from its line", theme.Name, profile)
 			}
 		}
 	}

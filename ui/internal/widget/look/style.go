@@ -3,40 +3,54 @@ package look
 import (
 	"strings"
 
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 )
 
-// A Style is the escape sequences that turn it on. Styles add up with +, and
-// the empty one is the terminal's plain text.
-type Style string
+// A Style is a lipgloss style with the escape sequence that it renders, which is
+// kept so that painting a line only joins strings. The zero Style is plain text.
+type Style struct {
+	spec *lipgloss.Style
+	open string
+}
 
 const esc = 0x1b
 
 // Reset ends every style.
-const Reset = "\x1b[m"
+const Reset = ansi.ResetStyle
 
-const (
-	bold      Style = "\x1b[1m"
-	faint     Style = "\x1b[2m"
-	underline Style = "\x1b[4m"
-	reverse   Style = "\x1b[7m"
-)
+// NewStyle has lipgloss render spec once. Only its colours and attributes count.
+func NewStyle(spec lipgloss.Style) Style {
+	const sample = "x"
+	open, _, _ := strings.Cut(spec.Render(sample), sample)
+	return Style{&spec, open}
+}
+
+// Lipgloss returns the style for bubbles, and for lipgloss's borders and tables.
+func (s Style) Lipgloss() lipgloss.Style {
+	if s.spec == nil {
+		return lipgloss.NewStyle()
+	}
+	return *s.spec
+}
 
 // Paint styles one line of plain text.
 func (s Style) Paint(plain string) string {
-	if s == "" || plain == "" {
+	if s.open == "" || plain == "" {
 		return plain
 	}
-	return string(s) + plain + Reset
+	return s.open + plain + Reset
 }
 
 // Over styles a line that has styles of its own, such as a selected row.
 func (s Style) Over(styled string) string {
-	if s == reverse {
+	if s.spec != nil && s.spec.GetReverse() {
 		// Each colour would become a patch of background.
 		return s.Paint(Strip(styled))
 	}
-	return s.Paint(strings.ReplaceAll(styled, Reset, Reset+string(s)))
+	return s.Paint(strings.ReplaceAll(styled, Reset, Reset+s.open))
 }
 
 // Span repaints the cells of a line from one column up to another.

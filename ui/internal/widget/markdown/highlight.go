@@ -120,5 +120,5 @@ func (r *Renderer) styleOf(t chroma.TokenType) look.Style {
 	case t.InCategory(chroma.Literal):
 		return code.String
 	}
-	return ""
+	return r.look.Text
 }
