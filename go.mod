@@ -41,6 +41,8 @@ require (
 	modernc.org/sqlite v1.64.0
 )
 
+require golang.org/x/oauth2 v0.38.0
+
 require (
 	github.com/alecthomas/chroma/v2 v2.14.0
 	github.com/andybalholm/brotli v1.3.0 // indirect

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/oauth2"
 
 	"github.com/triptych/triptych/provider/base/httpclient"
 )
@@ -122,24 +122,10 @@ func (c *callback) readPasted(text string) (url.Values, error) {
 
 // authorize runs the authorization code flow with PKCE, and puts its tokens into g.
 func (a *Account) authorize(ctx context.Context, issuer *issuer, g *grant, back *callback, visit Visit) error {
-	page, err := url.Parse(issuer.AuthorizationEndpoint)
-	if err != nil {
-		return err
-	}
-	verifier := rand.Text() + rand.Text()
-	digest := sha256.Sum256([]byte(verifier))
-	query := page.Query()
-	for name, value := range map[string]string{
-		"response_type": "code", "client_id": g.Client.ID, "redirect_uri": back.url, "state": back.state, "resource": g.Resource,
-		"code_challenge": base64.RawURLEncoding.EncodeToString(digest[:]), "code_challenge_method": "S256", "scope": strings.Join(g.Scopes, " "),
-	} {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	page.RawQuery = query.Encode()
-
-	answer, err := back.await(ctx, page.String(), visit)
+	config := oauth2.Config{ClientID: g.Client.ID, RedirectURL: back.url, Scopes: g.Scopes, Endpoint: oauth2.Endpoint{AuthURL: issuer.AuthorizationEndpoint}}
+	verifier := oauth2.GenerateVerifier()
+	page := config.AuthCodeURL(back.state, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.Resource))
+	answer, err := back.await(ctx, page, visit)
 	switch {
 	case err != nil:
 		return err

@@ -112,7 +112,7 @@ func fetchFirst[T any](ctx context.Context, a *Account, sound func(T) bool, addr
 		if address == "" {
 			continue
 		}
-		body, err := a.exchange(ctx, http.MethodGet, address, http.Header{}, "")
+		body, err := a.exchange(ctx, http.MethodGet, address, http.Header{}, nil)
 		if refusal, ok := errors.AsType[*refusalError](err); err != nil && (!ok || refusal.status > http.StatusNotImplemented || refusal.status == http.StatusInternalServerError) {
 			return nil, fmt.Errorf("reading %s: %w", address, err)
 		}

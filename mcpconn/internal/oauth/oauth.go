@@ -279,7 +279,7 @@ func (a *Account) SignOut(ctx context.Context) (bool, error) {
 	if g.RevocationEndpoint != "" {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
-		_, _ = a.postForm(ctx, g.RevocationEndpoint, g.Client, url.Values{"token": {cmp.Or(g.RefreshToken, g.AccessToken)}}) // a courtesy: they are gone from here
+		_ = a.revoke(ctx, g) // a courtesy: they are gone from here
 	}
 	return true, nil
 }

@@ -1,9 +1,9 @@
 package oauth
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +15,9 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 )
 
 const (
@@ -86,7 +89,7 @@ func (a *Account) register(ctx context.Context, issuer *issuer, redirectURL stri
 	if err != nil {
 		return client{}, err
 	}
-	body, err := a.exchange(ctx, http.MethodPost, issuer.RegistrationEndpoint, http.Header{"Content-Type": {"application/json"}}, string(request))
+	body, err := a.exchange(ctx, http.MethodPost, issuer.RegistrationEndpoint, http.Header{"Content-Type": {"application/json"}}, bytes.NewReader(request))
 	answer := gjson.ParseBytes(body)
 	c := client{ID: answer.Get("client_id").Str, Secret: answer.Get("client_secret").Str, RedirectURL: redirectURL}
 	if _, refused := errors.AsType[*refusalError](err); issuer.guessed && (refused || err == nil && c.ID == "") {
@@ -103,48 +106,69 @@ func (a *Account) register(ctx context.Context, issuer *issuer, redirectURL stri
 	return c, nil
 }
 
-// requestToken puts new tokens into g.
+// requestToken puts new tokens into g. Every grant goes through the library's client
+// credentials request, which alone lets a refresh carry the resource parameter.
 func (a *Account) requestToken(ctx context.Context, g *grant, form url.Values) error {
 	form.Set("resource", g.Resource)
-	body, err := a.postForm(ctx, g.TokenEndpoint, g.Client, form)
+	form.Set("client_id", g.Client.ID)
+	config := clientcredentials.Config{TokenURL: g.TokenEndpoint, ClientID: g.Client.ID, AuthStyle: oauth2.AuthStyleInParams, EndpointParams: form}
+	if g.Client.AuthMethod != authNone {
+		config.ClientSecret = g.Client.Secret
+	}
+	if g.Client.AuthMethod == authBasic {
+		config.AuthStyle = oauth2.AuthStyleInHeader
+	}
+	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: a}))
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // some issuers refuse with status 200
+		return &refusalError{http.StatusBadRequest, refusal.Body}
+	}
 	if err != nil {
-		return err
+		return cmp.Or(errors.Unwrap(err), err) // without the URL, which the caller gives
 	}
-	answer := gjson.ParseBytes(body)
-	if answer.Get("access_token").Str == "" {
-		if answer.Get("error").Exists() { // some issuers refuse with status 200
-			return &refusalError{http.StatusBadRequest, body}
-		}
-		return errors.New("the issuer's answer has no access_token")
-	}
-	g.AccessToken, g.RefreshToken, g.RefreshAt = answer.Get("access_token").Str, cmp.Or(answer.Get("refresh_token").Str, g.RefreshToken), time.Time{}
-	if seconds := answer.Get("expires_in").Int(); seconds > 0 && seconds < 1e9 {
-		life := time.Duration(seconds) * time.Second
-		g.RefreshAt = time.Now().Add(life - min(life/10, time.Minute))
+	g.AccessToken, g.RefreshToken, g.RefreshAt = token.AccessToken, token.RefreshToken, time.Time{}
+	if life := time.Until(token.Expiry); life > 0 {
+		g.RefreshAt = token.Expiry.Add(-min(life/10, time.Minute))
 	}
 	return nil
 }
 
-func (a *Account) postForm(ctx context.Context, address string, c client, form url.Values) ([]byte, error) {
+// revoke asks the issuer to end a grant's tokens.
+func (a *Account) revoke(ctx context.Context, g *grant) error {
+	form := url.Values{"token": {cmp.Or(g.RefreshToken, g.AccessToken)}, "client_id": {g.Client.ID}}
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	form.Set("client_id", c.ID)
-	switch c.AuthMethod {
+	switch g.Client.AuthMethod {
 	case authBasic:
-		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(c.ID)+":"+url.QueryEscape(c.Secret))))
+		(&http.Request{Header: header}).SetBasicAuth(url.QueryEscape(g.Client.ID), url.QueryEscape(g.Client.Secret))
 	case authPost:
-		form.Set("client_secret", c.Secret)
+		form.Set("client_secret", g.Client.Secret)
 	}
-	return a.exchange(ctx, http.MethodPost, address, header, form.Encode())
+	_, err := a.exchange(ctx, http.MethodPost, g.RevocationEndpoint, header, strings.NewReader(form.Encode()))
+	return err
+}
+
+// RoundTrip gives the library's requests the checks and limits of our own. The answer has
+// no content type, since the library would misread JSON that is labelled text/plain.
+func (a *Account) RoundTrip(req *http.Request) (*http.Response, error) {
+	defer req.Body.Close()
+	form, _ := io.ReadAll(req.Body) // It is in memory.
+	body, err := a.exchange(req.Context(), req.Method, req.URL.String(), req.Header.Clone(), bytes.NewReader(form))
+	if err != nil {
+		return nil, err
+	}
+	if life := gjson.GetBytes(body, "expires_in"); life.Exists() { // The library refuses 3599.9.
+		body, _ = sjson.SetBytes(body, "expires_in", life.Int())
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(body))}, nil
 }
 
 // exchange returns the body of a success. A failing status is a *refusalError.
-func (a *Account) exchange(ctx context.Context, method, address string, header http.Header, body string) ([]byte, error) {
+func (a *Account) exchange(ctx context.Context, method, address string, header http.Header, body io.Reader) ([]byte, error) {
 	if err := a.checkAddress(address); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, address, body)
 	if err != nil {
 		return nil, err
 	}
