@@ -52,7 +52,7 @@ func (a *app) runChecks(ctx context.Context, paths []string, asJSON bool) error 
 	_ = a.reportServers(servers) // a server that failed fails the checks that need it, and only those
 
 	var standIns []string
-	for _, server := range servers.statuses {
+	for _, server := range servers.Statuses {
 		if a.roster.Origin(server.Name) == roster.CommandLine {
 			standIns = append(standIns, server.Name)
 		}

@@ -4,20 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/app/roster"
 	"github.com/triptych/triptych/ui/internal/plain/console"
 )
-
-// shortestStart is the time that a server has to start in, however short the time limit of a call.
-const shortestStart = 4 * time.Second
 
 func mcpCommands(a *app) []*cobra.Command {
 	cmd := &cobra.Command{
@@ -41,68 +35,26 @@ func mcpCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{showFlags(cmd, config.GroupServers)}
 }
 
-// connected is the servers of one mcp command, after their first attempt.
-type connected struct {
-	*mcpconn.Hub
-	statuses []mcpconn.Status // those that were late count as failed
-}
-
 // connectServers starts the servers and waits for them. If target is "SERVER/…", only that one is started.
-func (a *app) connectServers(ctx context.Context, target string, allLists bool) (*connected, error) {
+func (a *app) connectServers(ctx context.Context, target string, allLists bool) (*roster.Connected, error) {
 	servers, err := a.allServers(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if i := slices.IndexFunc(servers, func(s mcpconn.Server) bool { return strings.HasPrefix(target, s.Name+"/") }); i >= 0 {
-		servers = servers[i : i+1]
 	}
 	model, err := a.model(ctx)
 	if err != nil { // it is only for servers that ask for one
 		model = nil
 	}
-	hub, err := a.startServers(a.terminalHooks(model), servers)
+	hub, err := a.startServers(a.terminalHooks(model), roster.NamedIn(target, servers))
 	if err != nil {
 		return nil, err
 	}
-	limit := max(a.cfg.ToolTimeout(), shortestStart)
-	waiting, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	late := hub.Wait(waiting)
-	isListing := func(s mcpconn.Status) bool { return s.State == mcpconn.StateReady && s.Listing }
-	for changed := hub.Changed(); allLists && waiting.Err() == nil && slices.ContainsFunc(hub.Servers(), isListing); changed = hub.Changed() {
-		select {
-		case <-changed:
-		case <-waiting.Done():
-		}
-	}
-	c := &connected{hub, slices.Clone(hub.Servers())}
-	for i, s := range c.statuses {
-		if slices.Contains(late, s.Name) || allLists && isListing(s) {
-			c.statuses[i].State, c.statuses[i].Err = mcpconn.StateFailed, fmt.Errorf("timed out after %s with no answer; a longer --timeout gives it more%s", limit, lastWords(hub, s.Name))
-		}
-	}
-	return c, ctx.Err()
-}
-
-// lastWords returns a server's last lines of stderr and junk, which often say what it waits for.
-func lastWords(hub *mcpconn.Hub, server string) string {
-	var lines []string
-	for _, f := range hub.Frames(0) {
-		if f.Server == server && (f.Kind == mcpconn.FrameStderr || f.Kind == mcpconn.FrameJunk) {
-			lines = append(lines, fmt.Sprintf("\n  %.1000s", f.Data))
-		}
-	}
-	return strings.Join(lines[max(len(lines)-5, 0):], "")
-}
-
-// ready returns the servers that can be used.
-func (c *connected) ready() []mcpconn.Status {
-	return slices.DeleteFunc(slices.Clone(c.statuses), func(s mcpconn.Status) bool { return s.State != mcpconn.StateReady })
+	return a.roster.Await(ctx, hub, allLists), ctx.Err()
 }
 
 // reportServers tells of every server's faults, and returns errReported if one failed.
-func (a *app) reportServers(c *connected) (err error) {
-	for _, s := range c.statuses {
+func (a *app) reportServers(c *roster.Connected) (err error) {
+	for _, s := range c.Statuses {
 		for _, warning := range s.Warnings {
 			a.notify("%s: %s", s.Name, warning)
 		}

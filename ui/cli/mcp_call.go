@@ -41,19 +41,13 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 	if err != nil {
 		return err
 	}
-	tool, err := c.Resolve(args[0])
+	tool, err := a.roster.FindTool(c, args[0])
 	// Another server's failure is not this call's, but may be why the tool is missing.
-	if failed := a.reportServers(c); failed != nil && err != nil && !slices.ContainsFunc(c.ready(), func(s mcpconn.Status) bool { return !s.Builtin }) {
+	if failed := a.reportServers(c); failed != nil && tool.Name == "" && !slices.ContainsFunc(c.Ready(), func(s mcpconn.Status) bool { return !s.Builtin }) {
 		return failed
-	}
-	if errors.Is(err, mcpconn.ErrUnknownTool) && len(c.statuses) == 1 && c.statuses[0].State == mcpconn.StateOff {
-		return fmt.Errorf("%s is switched off; start it with --servers %[1]s", c.statuses[0].Name)
 	}
 	if err != nil {
 		return err
-	}
-	if meant := a.failedEndpoint(c); meant != "" && !tool.Builtin && !a.roster.NamedForThisRun(tool.Server) {
-		return fmt.Errorf("%s failed, and nothing was called in its place; to call the listed server, write %s/%s", meant, tool.Server, tool.Name)
 	}
 	var shown time.Time
 	result, err := c.Call(ctx, mcpconn.Call{Server: tool.Server, Tool: tool.Name, Arguments: arguments, OnProgress: func(p mcpconn.Progress) {
@@ -78,16 +72,6 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 		return errReported
 	}
 	return err
-}
-
-// failedEndpoint names a server of the command line that failed, and so may be the one that a bare name meant.
-func (a *app) failedEndpoint(c *connected) string {
-	for _, s := range c.statuses {
-		if s.Err != nil && a.roster.NamedForThisRun(s.Name) {
-			return s.Name
-		}
-	}
-	return ""
 }
 
 func progressLine(p mcpconn.Progress) string {

@@ -45,7 +45,7 @@ func (a *app) runMCPList(ctx context.Context, asJSON bool) error {
 		return err
 	}
 	listed, rows, own := []listedStatus{}, [][]string{}, 0
-	for _, s := range c.statuses {
+	for _, s := range c.Statuses {
 		status := listedStatus{
 			Name: s.Name, State: s.State, Source: a.roster.Origin(s.Name), Transport: s.Transport, Endpoint: s.Endpoint,
 			Protocol: s.Protocol, Implementation: s.Implementation, Version: s.Version, Instructions: s.Instructions, Capabilities: s.Capabilities,

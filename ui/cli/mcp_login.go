@@ -3,14 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/provider/base/suggest"
-	"github.com/triptych/triptych/ui/internal/app/roster"
 )
 
 func mcpLoginCommand(a *app) *cobra.Command {
@@ -71,37 +68,14 @@ func mcpLogoutCommand(a *app) *cobra.Command {
 	}
 }
 
-// remoteServer finds the server that a name or URL means; with neither, the only one that has a URL.
+// remoteServer finds the server that a name or URL means.
 func (a *app) remoteServer(ctx context.Context, args []string) (server mcpconn.Server, err error) {
 	servers, err := a.userServers(ctx, nil)
 	if err != nil {
 		return server, err
 	}
-	var names []string
-	for _, s := range servers {
-		if s.URL != "" && (len(args) > 0 || len(a.cfg.MCP)+len(a.cfg.MCPURL) == 0 || a.roster.Origin(s.Name) == roster.CommandLine) {
-			server, names = s, append(names, s.Name)
-		}
-	}
-	if len(args) == 0 {
-		if len(names) != 1 {
-			err = badUsagef("say which server: %s", strings.Join(append(names, "give its URL"), ", or "))
-		}
-		return server, err
-	}
-	i := slices.IndexFunc(servers, func(s mcpconn.Server) bool { return s.Name == args[0] || s.URL == args[0] })
-	switch {
-	case i >= 0:
-		server = servers[i]
-	case !strings.Contains(args[0], "://"):
-		return server, badUsagef("no server is called %q%s", args[0], suggest.Hint(args[0], names))
-	default:
-		if server, err = a.roster.Endpoint(args[0]); err != nil {
-			return server, badUsage(err)
-		}
-	}
-	if server.URL == "" {
-		return server, badUsagef("%s is a command, which takes its keys from the \"env\" of its entry; only a URL is signed in to", server.Name)
+	if server, err = a.roster.FindRemote(servers, strings.Join(args, "")); err != nil {
+		return server, badUsage(err)
 	}
 	return server, server.Problem
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 func mcpPromptsCommand(a *app) *cobra.Command {
@@ -62,7 +61,7 @@ func (a *app) runMCPPrompt(ctx context.Context, args []string, asJSON bool) erro
 		return err
 	}
 	_ = a.reportServers(c) // another server's failure is not this one's
-	prompt, err := findPrompt(c.ready(), args[0])
+	prompt, err := c.FindPrompt(args[0])
 	if err != nil {
 		return err
 	}
@@ -88,21 +87,4 @@ func (a *app) runMCPPrompt(ctx context.Context, args []string, asJSON bool) erro
 		}
 	}
 	return a.console.Text(strings.Join(parts, "\n\n"))
-}
-
-func findPrompt(servers []mcpconn.Status, name string) (found mcpconn.Prompt, err error) {
-	var all, matches []string
-	for _, s := range servers {
-		for _, p := range s.Prompts {
-			if all = append(all, p.Name); p.Name == name || s.Name+"/"+p.Name == name {
-				found, matches = p, append(matches, s.Name+"/"+p.Name)
-			}
-		}
-	}
-	if len(matches) == 0 {
-		err = fmt.Errorf("unknown prompt %q%s", name, suggest.Hint(name, all))
-	} else if len(matches) > 1 {
-		err = fmt.Errorf("several prompts are called %q; use one of %s", name, strings.Join(matches, ", "))
-	}
-	return found, err
 }

@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/ui/internal/app/roster"
 	"github.com/triptych/triptych/ui/internal/plain/console"
 )
 
@@ -42,7 +40,7 @@ func (a *app) printListing(ctx context.Context, what string, asJSON bool, each f
 	}
 	definitions, rows := []json.RawMessage{}, [][]string{}
 	var incomplete error
-	for _, s := range c.ready() {
+	for _, s := range c.Ready() {
 		each(s, func(definition json.RawMessage, row ...string) {
 			definitions, rows = append(definitions, definition), append(rows, row)
 		})
@@ -78,7 +76,7 @@ func (a *app) runMCPRead(ctx context.Context, target string, asJSON bool) error 
 		return err
 	}
 	_ = a.reportServers(c) // another server's failure is not this one's
-	server, uri, err := serverOfResource(c.ready(), target)
+	server, uri, err := c.FindResource(target)
 	if err != nil {
 		return err
 	}
@@ -108,7 +106,7 @@ func (a *app) runMCPRead(ctx context.Context, target string, asJSON bool) error 
 	return err
 }
 
-func (a *app) printRawResult(ctx context.Context, c *connected, server, method string, params any) error {
+func (a *app) printRawResult(ctx context.Context, c *roster.Connected, server, method string, params any) error {
 	encoded, err := json.Marshal(params)
 	if err != nil {
 		return err
@@ -118,39 +116,4 @@ func (a *app) printRawResult(ctx context.Context, c *connected, server, method s
 		return err
 	}
 	return printJSON(a, result)
-}
-
-// serverOfResource finds the one server that lists a URI, else has a template for it, else has resources.
-func serverOfResource(servers []mcpconn.Status, target string) (server, uri string, err error) {
-	for _, s := range servers {
-		if uri, named := strings.CutPrefix(target, s.Name+"/"); named {
-			return s.Name, uri, nil
-		}
-	}
-	for _, offers := range []func(mcpconn.Status) bool{
-		func(s mcpconn.Status) bool {
-			return slices.ContainsFunc(s.Resources, func(r mcpconn.Resource) bool { return r.URI == target })
-		},
-		func(s mcpconn.Status) bool {
-			return slices.ContainsFunc(s.Templates, func(t mcpconn.Template) bool {
-				fixed, _, _ := strings.Cut(t.URITemplate, "{")
-				return strings.HasPrefix(target, fixed)
-			})
-		},
-		func(s mcpconn.Status) bool { return gjson.GetBytes(s.Capabilities, "resources").Exists() },
-	} {
-		var names []string
-		for _, s := range servers {
-			if offers(s) {
-				names = append(names, s.Name)
-			}
-		}
-		if len(names) == 1 {
-			return names[0], target, nil
-		}
-		if len(names) > 1 {
-			return "", "", fmt.Errorf("%s may each have it; name one, as in %s/%s", strings.Join(names, " and "), names[0], target)
-		}
-	}
-	return "", "", errors.New("no connected server offers resources, so none has " + target)
 }

@@ -34,7 +34,7 @@ func (a *app) runMCPTools(ctx context.Context, asJSON, forModel bool) error {
 	}
 	agent := a.agent(nil, c.Hub)
 	var tools []mcpconn.Tool
-	for _, s := range c.ready() {
+	for _, s := range c.Ready() {
 		tools = append(tools, s.Tools...)
 	}
 	if a.cfg.ToolGlobs() != nil || forModel {

@@ -144,3 +144,28 @@ func (r *Roster) variables() serverlist.Variables {
 		return value, set
 	}}
 }
+
+// FindRemote finds the server that a name or URL means; with neither, the only one that has a URL.
+func (r *Roster) FindRemote(servers []mcpconn.Server, target string) (server mcpconn.Server, err error) {
+	var names []string
+	for _, s := range servers {
+		if s.URL != "" && (target != "" || len(r.cfg.MCP)+len(r.cfg.MCPURL) == 0 || r.Origin(s.Name) == CommandLine) {
+			server, names = s, append(names, s.Name)
+		}
+	}
+	switch i := slices.IndexFunc(servers, func(s mcpconn.Server) bool { return s.Name == target || s.URL == target }); {
+	case target == "" && len(names) != 1:
+		err = fmt.Errorf("say which server: %s", strings.Join(append(names, "give its URL"), ", or "))
+	case target == "":
+	case i >= 0:
+		server = servers[i]
+	case !strings.Contains(target, "://"):
+		err = fmt.Errorf("no server is called %q%s", target, suggest.Hint(target, names))
+	default:
+		server, err = r.Endpoint(target)
+	}
+	if err == nil && server.URL == "" {
+		err = fmt.Errorf(`%s is a command, which takes its keys from the "env" of its entry; only a URL is signed in to`, server.Name)
+	}
+	return server, err
+}
