@@ -102,7 +102,7 @@ func (c *Conn) elicit(ctx context.Context, params []byte) (json.RawMessage, erro
 	asked := Elicitation{Server: c.server.Name, Message: p.Get("message").Str, URL: p.Get("url").Str, Schema: raw(p.Get("requestedSchema"))}
 	var answer ElicitAnswer
 	if c.options.Elicit != nil {
-		asking, done := c.requests.whileAsking(ctx)
+		asking, done := c.requests.pauseAll(ctx)
 		defer done()
 		var err error
 		if answer, err = c.options.Elicit(asking, asked); asking.Err() != nil {
@@ -153,7 +153,7 @@ func (c *Conn) sample(ctx context.Context, params []byte) (json.RawMessage, erro
 	if temperature := p.Get("temperature"); temperature.Type == gjson.Number {
 		asked.Temperature = &temperature.Num
 	}
-	ctx, done := c.requests.whileAsking(ctx)
+	ctx, done := c.requests.pauseAll(ctx)
 	defer done()
 	answer, err := c.options.Sample(ctx, asked)
 	if err != nil {

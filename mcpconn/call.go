@@ -47,7 +47,7 @@ func (c *Conn) Call(ctx context.Context, call Call) (*Result, error) {
 		return nil, fmt.Errorf("the arguments are not JSON: %w", json.Unmarshal(arguments, new(json.RawMessage)))
 	}
 	var tool Tool
-	answer, err := c.perform(ctx, call, func(ctx context.Context, x exchange) (json.RawMessage, error) {
+	answer, err := c.withSession(ctx, call, func(ctx context.Context, x exchange) (json.RawMessage, error) {
 		tools := c.Status().Tools
 		if i := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == call.Tool }); i >= 0 {
 			tool = tools[i]
@@ -60,7 +60,7 @@ func (c *Conn) Call(ctx context.Context, call Call) (*Result, error) {
 		if !x.hello.Modern() && gjson.GetBytes(tool.Raw, "execution.taskSupport").Str == "required" {
 			return x.runTask(ctx, r)
 		}
-		return x.converse(ctx, r)
+		return x.sendWithInput(ctx, r)
 	})
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (c *Conn) Request(ctx context.Context, method string, params json.RawMessag
 			return nil, fmt.Errorf("the params are not a JSON object: %w", err)
 		}
 	}
-	return c.perform(ctx, Call{}, func(ctx context.Context, x exchange) (json.RawMessage, error) { return x.converse(ctx, r) })
+	return c.withSession(ctx, Call{}, func(ctx context.Context, x exchange) (json.RawMessage, error) { return x.sendWithInput(ctx, r) })
 }
 
 // exchange is a request on the session that carries it.
@@ -93,9 +93,9 @@ type exchange struct {
 	request *request
 }
 
-// perform runs work on the live session, and again only where the server cannot
+// withSession runs work on the live session, and again only where the server cannot
 // have acted: it had forgotten the session, was unreachable, or wanted a sign-in.
-func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context, exchange) (json.RawMessage, error)) (json.RawMessage, error) {
+func (c *Conn) withSession(ctx context.Context, call Call, work func(context.Context, exchange) (json.RawMessage, error)) (json.RawMessage, error) {
 	ctx, r, end := c.requests.begin(ctx, c.options.Timeout, call)
 	defer end()
 	for resent, logins := false, 0; ; {
@@ -110,9 +110,9 @@ func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context
 				s.checkAlive()
 			}
 		}
-		_, begun := errors.AsType[begunError](err)
+		_, started := errors.AsType[startedError](err)
 		switch {
-		case begun || ctx.Err() != nil:
+		case started || ctx.Err() != nil:
 		case s != nil && wire.IsNotRun(err) && !resent:
 			resent = true
 			continue
@@ -124,7 +124,7 @@ func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context
 				continue
 			}
 		case c.account != nil && missingScope(err) != "":
-			err = errors.Join(err, c.account.Want(missingScope(err)))
+			err = errors.Join(err, c.account.RememberMissingScope(missingScope(err)))
 		case s != nil && (s.link.Err() != nil || wire.IsCutOff(err)) && !wire.IsNotRun(err):
 			err = &lostError{err}
 		}
@@ -132,26 +132,26 @@ func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context
 	}
 }
 
-// begunError is a failure after the server has taken the work on.
-type begunError struct{ error }
+// startedError is a failure after the server has taken the work on.
+type startedError struct{ error }
 
-func (e begunError) Unwrap() error { return e.error }
+func (e startedError) Unwrap() error { return e.error }
 
 func (x exchange) send(ctx context.Context, r wire.Request) (json.RawMessage, error) {
-	r.OnID = func(id string) { x.conn.requests.claim(x.request, id) }
+	r.OnID = func(id string) { x.conn.requests.addID(x.request, id) }
 	return x.link.Do(ctx, r)
 }
 
-// converse sends a request until the server has all the input that it asks for.
-func (x exchange) converse(ctx context.Context, r wire.Request) (json.RawMessage, error) {
+// sendWithInput sends a request until the server has all the input that it asks for.
+func (x exchange) sendWithInput(ctx context.Context, r wire.Request) (json.RawMessage, error) {
 	own := r.Params
 	for round := range maxRounds {
 		result, err := x.send(ctx, r)
-		if refusal, ok := errors.AsType[*wire.RPCError](err); ok && refusal.Code == mcp.URL_ELICITATION_REQUIRED && x.visitAll(ctx, refusal.Data) {
+		if refusal, ok := errors.AsType[*wire.RPCError](err); ok && refusal.Code == mcp.URL_ELICITATION_REQUIRED && x.elicitURLs(ctx, refusal.Data) {
 			continue
 		}
 		if err != nil && round > 0 {
-			return nil, begunError{err}
+			return nil, startedError{err}
 		}
 		if err != nil || !x.hello.Modern() || gjson.GetBytes(result, "resultType").Str != "input_required" {
 			return result, err
@@ -165,7 +165,7 @@ func (x exchange) converse(ctx context.Context, r wire.Request) (json.RawMessage
 		responses := wire.Params{}
 		for key, asked := range gjson.GetBytes(result, "inputRequests").ForEach {
 			if responses[key.Str], err = x.conn.answer(ctx, asked.Get("method").Str, raw(asked.Get("params"))); err != nil {
-				return nil, begunError{fmt.Errorf("it asked for %s: %w", asked.Get("method").Str, err)}
+				return nil, startedError{fmt.Errorf("it asked for %s: %w", asked.Get("method").Str, err)}
 			}
 		}
 		if len(responses) > 0 {
@@ -177,8 +177,8 @@ func (x exchange) converse(ctx context.Context, r wire.Request) (json.RawMessage
 	return nil, fmt.Errorf("it still asked for more input after %d rounds", maxRounds)
 }
 
-// visitAll reports whether the user agreed to visit every page that an error names.
-func (x exchange) visitAll(ctx context.Context, data json.RawMessage) bool {
+// elicitURLs reports whether the user agreed to visit every page that an error names.
+func (x exchange) elicitURLs(ctx context.Context, data json.RawMessage) bool {
 	pages := gjson.GetBytes(data, "elicitations").Array()
 	for _, page := range pages {
 		answer, err := x.conn.elicit(ctx, raw(page))
@@ -192,7 +192,7 @@ func (x exchange) visitAll(ctx context.Context, data json.RawMessage) bool {
 // runTask runs a call as a task of revision 2025-11-25. Any news of it is progress.
 func (x exchange) runTask(ctx context.Context, r wire.Request) (json.RawMessage, error) {
 	r.Params["task"] = json.RawMessage("{}")
-	created, err := x.converse(ctx, r)
+	created, err := x.sendWithInput(ctx, r)
 	task := gjson.GetBytes(created, "task")
 	if err != nil || !task.Get("taskId").Exists() {
 		return created, err
@@ -207,7 +207,7 @@ func (x exchange) runTask(ctx context.Context, r wire.Request) (json.RawMessage,
 		defer cancel()
 		_, _ = x.send(ctx, wire.Request{Method: "tasks/cancel", Params: id}) // the call is over either way
 	}
-	return nil, begunError{err}
+	return nil, startedError{err}
 }
 
 func (x exchange) awaitTask(ctx context.Context, id wire.Params, task gjson.Result) (json.RawMessage, error) {

@@ -42,15 +42,15 @@ type Conn struct {
 	done   sync.WaitGroup
 	wake   chan struct{} // cuts a pause between attempts short
 
-	mu        sync.Mutex
-	status    Status
-	session   *session // nil unless ready
-	enabled   bool
-	settled   bool                    // the first attempt since a start or restart is over
-	interrupt context.CancelCauseFunc // ends the attempt or session in hand
-	protocol  string                  // the old revision that the server is known to speak
-	lasting   []string                // warnings that outlive a session
-	changed   beacon
+	mu               sync.Mutex
+	status           Status
+	session          *session // nil unless ready
+	enabled          bool
+	settled          bool                    // the first attempt since a start or restart is over
+	interrupt        context.CancelCauseFunc // ends the attempt or session in hand
+	protocol         string                  // the old revision that the server is known to speak
+	standingWarnings []string                // warnings that outlive a session
+	changed          broadcast
 }
 
 // Connect reaches a server and lists what it offers, signing in if it must and
@@ -99,7 +99,7 @@ func newConn(server Server, options Options, frames *frameLog, onChange func()) 
 	c := &Conn{
 		server: server, options: options, frames: frames, onChange: onChange,
 		wake: make(chan struct{}, 1), enabled: !server.Disabled, settled: server.Disabled, interrupt: func(error) {},
-		lasting: slices.Clip(server.Warnings),
+		standingWarnings: slices.Clip(server.Warnings),
 		status: Status{
 			Name: server.Name, State: StateConnecting, Transport: server.transport(), Warnings: slices.Clip(server.Warnings),
 			Endpoint: options.Secrets.String(server.Endpoint()), Builtin: server.Builtin, Location: server.Location,
@@ -127,7 +127,7 @@ func (c *Conn) watchSource() {
 		warning := "watching: " + err.Error()
 		c.note(warning)
 		c.update(func(s *Status) {
-			c.lasting, s.Warnings = slices.Concat(c.server.Warnings, []string{warning}), append(slices.Clip(s.Warnings), warning)
+			c.standingWarnings, s.Warnings = slices.Concat(c.server.Warnings, []string{warning}), append(slices.Clip(s.Warnings), warning)
 		})
 	}
 	watcher, err := watch.New(c.server.Watch)
@@ -232,7 +232,7 @@ func (c *Conn) keepConnected(ctx context.Context) {
 		if err == nil {
 			wasReady = true
 			began := time.Now()
-			err = c.serve(ctx, s)
+			err = c.runSession(ctx, s)
 			if time.Since(began) > steadyAfter {
 				failures = 0
 			}
@@ -267,8 +267,8 @@ func (c *Conn) setFailed(ctx context.Context, err error) {
 	c.updateIf(ctx, func(s *Status) { s.State, s.Err, c.session, c.settled = state, err, nil, true })
 }
 
-// serve runs a session until it is lost, and returns why.
-func (c *Conn) serve(ctx context.Context, s *session) error {
+// runSession runs a session until it is lost, and returns why.
+func (c *Conn) runSession(ctx context.Context, s *session) error {
 	defer s.close()
 	select {
 	case <-ctx.Done():

@@ -37,18 +37,18 @@ func (e *lostError) Error() string {
 
 func (e *lostError) Unwrap() error { return e.cause }
 
-// explained is an error in the user's terms, with no secret in it.
-type explained struct {
+// userError is an error in the user's terms, with no secret in it.
+type userError struct {
 	text  string
 	cause error
 }
 
-func (e *explained) Error() string { return e.text }
-func (e *explained) Unwrap() error { return e.cause }
+func (e *userError) Error() string { return e.text }
+func (e *userError) Unwrap() error { return e.cause }
 
 // explain says what happened and, where we can tell, what to try.
 func (c *Conn) explain(err error) error {
-	if _, done := errors.AsType[*explained](err); done || errors.Is(err, context.Canceled) {
+	if _, done := errors.AsType[*userError](err); done || errors.Is(err, context.Canceled) {
 		return err
 	}
 	text := err.Error()
@@ -57,7 +57,7 @@ func (c *Conn) explain(err error) error {
 	} else if c.server.Command != "" && c.server.Problem == nil {
 		text = c.explainStart(err)
 	}
-	return &explained{c.options.Secrets.String(text), err}
+	return &userError{c.options.Secrets.String(text), err}
 }
 
 func (c *Conn) explainStart(err error) string {

@@ -50,7 +50,7 @@ type frameLog struct {
 	mu      sync.Mutex
 	seq     uint64
 	rings   map[ringKey]*ring
-	changed beacon
+	changed broadcast
 }
 
 type ringKey struct {
@@ -114,7 +114,7 @@ func (c *Conn) record(f Frame, data []byte) {
 	// Redact a little past the cut, so that it cannot split a secret.
 	data = c.options.Secrets.Bytes(data[:min(len(data), maxFrameData+8<<10)])
 	f.Data = strings.ToValidUTF8(string(data[:min(len(data), maxFrameData)]), "\uFFFD")
-	owners := c.requests.about(&f)
+	owners := c.requests.ownersOf(&f)
 	f = c.frames.add(f)
 	if c.options.OnFrame != nil {
 		c.options.OnFrame(f)
@@ -126,13 +126,13 @@ func (c *Conn) record(f Frame, data []byte) {
 
 func (c *Conn) note(text string) { c.record(Frame{Kind: FrameLog}, []byte(text)) }
 
-// beacon tells any number of waiters of the next change.
-type beacon struct {
+// broadcast tells any number of waiters of the next change.
+type broadcast struct {
 	mu   sync.Mutex
 	next chan struct{}
 }
 
-func (b *beacon) wait() <-chan struct{} {
+func (b *broadcast) wait() <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.next == nil {
@@ -141,7 +141,7 @@ func (b *beacon) wait() <-chan struct{} {
 	return b.next
 }
 
-func (b *beacon) signal() {
+func (b *broadcast) signal() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.next != nil {

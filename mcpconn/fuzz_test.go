@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/triptych/triptych/mcpconn/builtin/manifest"
-
 	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 )
 
 func FuzzDefinitionsAndResults(f *testing.F) {

@@ -16,18 +16,18 @@ import (
 type Hub struct {
 	options Options
 	frames  frameLog
-	changed beacon
+	changed broadcast
 	closing sync.WaitGroup
 
 	mu     sync.Mutex
 	conns  []*Conn
 	closed bool
 	stale  bool
-	view   view
+	latest snapshot
 }
 
-// view is the hub's servers at one time, with the aliases assigned.
-type view struct {
+// snapshot is the hub's servers at one time, with the aliases assigned.
+type snapshot struct {
 	servers []Status
 	tools   []Tool
 	sources []source
@@ -47,7 +47,7 @@ func (h *Hub) Add(server Server) error {
 	if err := server.validate(); err != nil {
 		return err
 	}
-	defer h.touch()
+	defer h.invalidate()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
@@ -56,7 +56,7 @@ func (h *Hub) Add(server Server) error {
 	if h.index(server.Name) >= 0 {
 		return fmt.Errorf("there is already a server called %q; give this one a name with NAME=ENDPOINT", server.Name)
 	}
-	c := newConn(server, h.options, &h.frames, h.touch)
+	c := newConn(server, h.options, &h.frames, h.invalidate)
 	h.conns = append(h.conns, c)
 	c.start()
 	return nil
@@ -64,7 +64,7 @@ func (h *Hub) Add(server Server) error {
 
 // Remove takes a server out, and ends it in the background.
 func (h *Hub) Remove(name string) {
-	defer h.touch()
+	defer h.invalidate()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if i := h.index(name); i >= 0 && !h.closed {
@@ -124,16 +124,16 @@ func (h *Hub) Wait(ctx context.Context) (late []string) {
 func (h *Hub) Changed() <-chan struct{} { return h.changed.wait() }
 
 // Servers returns every server's status, in the order added. Do not change it.
-func (h *Hub) Servers() []Status { return h.look().servers }
+func (h *Hub) Servers() []Status { return h.snapshot().servers }
 
 // Tools returns the tools that can be called, in a stable order. It is the same
 // slice until they change. Do not change it.
-func (h *Hub) Tools() []Tool { return h.look().tools }
+func (h *Hub) Tools() []Tool { return h.snapshot().tools }
 
 // Resolve finds a tool by its alias, its own name or "server/tool". A name that
 // differs only in case, "-", "_" or "." will do where just one tool matches.
 func (h *Hub) Resolve(name string) (Tool, error) {
-	v := h.look()
+	v := h.snapshot()
 	found, err := resolve(v.tools, name)
 	if !errors.Is(err, ErrUnknownTool) {
 		return found, err
@@ -254,21 +254,21 @@ func (h *Hub) conn(name string) (*Conn, error) {
 	return nil, fmt.Errorf("no server is called %q%s", name, suggest.Hint(name, names))
 }
 
-func (h *Hub) touch() {
+func (h *Hub) invalidate() {
 	h.mu.Lock()
 	h.stale = true
 	h.mu.Unlock()
 	h.changed.signal()
 }
 
-// look returns the view, naming the tools again only if they have changed.
-func (h *Hub) look() view {
+// snapshot returns the servers as they are now, naming the tools again only if they have changed.
+func (h *Hub) snapshot() snapshot {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !h.stale {
-		return h.view
+		return h.latest
 	}
-	next := view{servers: make([]Status, len(h.conns)), sources: make([]source, len(h.conns))}
+	next := snapshot{servers: make([]Status, len(h.conns)), sources: make([]source, len(h.conns))}
 	for i, c := range h.conns {
 		s := c.Status()
 		next.servers[i] = s
@@ -277,33 +277,33 @@ func (h *Hub) look() view {
 			next.sources[i] = source{&s.Tools[0], s.State == StateReady || s.State == StateConnecting}
 		}
 	}
-	if slices.Equal(next.sources, h.view.sources) {
-		next.tools = h.view.tools
+	if slices.Equal(next.sources, h.latest.sources) {
+		next.tools = h.latest.tools
 		for i := range next.servers {
-			next.servers[i].Tools = h.view.servers[i].Tools
+			next.servers[i].Tools = h.latest.servers[i].Tools
 		}
 	} else {
 		next.nameTools()
 	}
-	h.view, h.stale = next, false
+	h.latest, h.stale = next, false
 	return next
 }
 
 // nameTools counts the tools of servers that are away too, so that the others
 // keep their names meanwhile.
-func (v *view) nameTools() {
-	var sound []*Tool
+func (v *snapshot) nameTools() {
+	var valid []*Tool
 	for i := range v.servers {
 		tools := slices.Clone(v.servers[i].Tools)
 		v.servers[i].Tools = tools
 		for j := range tools {
 			if tools[j].Problem == "" {
-				sound = append(sound, &tools[j])
+				valid = append(valid, &tools[j])
 			}
 		}
 	}
-	assignAliases(sound)
-	v.tools = make([]Tool, 0, len(sound))
+	assignAliases(valid)
+	v.tools = make([]Tool, 0, len(valid))
 	for i, s := range v.servers {
 		for _, t := range s.Tools {
 			if t.Problem == "" && v.sources[i].offered {

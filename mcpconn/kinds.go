@@ -13,7 +13,7 @@ var (
 	ErrUnreachable  = errors.New("the server cannot be reached")
 )
 
-func (e *explained) Is(target error) bool {
+func (e *userError) Is(target error) bool {
 	status := wire.StatusOf(e.cause)
 	return target == ErrUnreachable && wire.Unreachable(e.cause) ||
 		target == ErrUnauthorized && (needsLogin(e.cause) || status == http.StatusUnauthorized || status == http.StatusForbidden)

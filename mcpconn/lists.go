@@ -75,7 +75,7 @@ func (s *session) begin(ctx context.Context) error {
 	return nil
 }
 
-func (s *session) relist(stale flag, list func(context.Context) error) {
+func (s *session) relist(stale dirtyFlag, list func(context.Context) error) {
 	for {
 		select {
 		case <-stale:

@@ -44,7 +44,7 @@ func (c *Conn) canLogin() bool { return c.account != nil && c.options.Authorize 
 
 // authorize signs in for a refused call. Calls that were refused together share one sign-in.
 func (c *Conn) authorize(ctx context.Context, refusal error, again bool) error {
-	return c.oneSignIn(ctx, func() error {
+	return c.withSignInLock(ctx, func() error {
 		refused, _ := errors.AsType[*wire.HTTPError](refusal)
 		if token := c.account.Token(ctx); token != "" && !refused.WasSentWith(token) {
 			return nil
@@ -53,7 +53,7 @@ func (c *Conn) authorize(ctx context.Context, refusal error, again bool) error {
 	})
 }
 
-func (c *Conn) oneSignIn(ctx context.Context, work func() error) error {
+func (c *Conn) withSignInLock(ctx context.Context, work func() error) error {
 	select {
 	case c.signingIn <- struct{}{}:
 		defer func() { <-c.signingIn }()
@@ -105,7 +105,7 @@ func (c *Conn) Login(ctx context.Context) error {
 		case logins == maxLogins, logins > 0 && status.Err == nil, status.Err != nil && !needsLogin(status.Err):
 			return status.Err
 		}
-		if err := c.oneSignIn(ctx, func() error { return c.signIn(ctx, status.Err, logins > 0) }); err != nil {
+		if err := c.withSignInLock(ctx, func() error { return c.signIn(ctx, status.Err, logins > 0) }); err != nil {
 			return err
 		}
 		c.restart(true)

@@ -22,7 +22,7 @@ func isNotNameRune(r rune) bool {
 }
 
 func isValidName(name string) bool {
-	return name != "" && len(name) <= maxAlias && leading(name) == name && !strings.ContainsFunc(name, isNotNameRune)
+	return name != "" && len(name) <= maxAlias && withValidStart(name) == name && !strings.ContainsFunc(name, isNotNameRune)
 }
 
 func sanitize(name string) string {
@@ -34,19 +34,21 @@ func sanitize(name string) string {
 	}, name)
 }
 
-// leading makes a name start as Gemini requires.
-func leading(name string) string {
+// withValidStart makes a name start as Gemini requires.
+func withValidStart(name string) string {
 	if name != "" && (name[0] == '-' || name[0] >= '0' && name[0] <= '9') {
 		return "_" + name
 	}
 	return name
 }
 
-func qualifiedName(t *Tool) string { return leading(sanitize(t.Server) + "__" + sanitize(t.Name)) }
+func qualifiedName(t *Tool) string {
+	return withValidStart(sanitize(t.Server) + "__" + sanitize(t.Name))
+}
 
 func hashedName(t *Tool) string {
 	sum := sha256.Sum256([]byte(t.FullName()))
-	server, name := leading(sanitize(t.Server)), sanitize(t.Name)
+	server, name := withValidStart(sanitize(t.Server)), sanitize(t.Name)
 	name = server[:min(len(server), 16)] + "__" + name
 	return name[:min(len(name), maxAlias-9)] + "_" + hex.EncodeToString(sum[:4])
 }
@@ -55,7 +57,7 @@ func hashedName(t *Tool) string {
 // The outcome depends on which tools there are, not on their order.
 func assignAliases(tools []*Tool) {
 	taken := map[string]bool{manifest.ToolSearch.Name: true}
-	plain := func(t *Tool) string { return leading(sanitize(t.Name)) }
+	plain := func(t *Tool) string { return withValidStart(sanitize(t.Name)) }
 	builtin := func(t *Tool) string {
 		if t.Builtin {
 			return plain(t)
@@ -84,8 +86,8 @@ func assignAliases(tools []*Tool) {
 	}
 }
 
-// loose drops what models get wrong in a name.
-func loose(name string) string {
+// foldName drops what models get wrong in a name.
+func foldName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r == '_' || r == '.' {
 			return -1
@@ -96,13 +98,13 @@ func loose(name string) string {
 
 // resolve finds the one tool that name means, by the strictest reading that finds any.
 func resolve(tools []Tool, name string) (Tool, error) {
-	key := loose(name)
+	key := foldName(name)
 	readings := []func(*Tool) bool{
 		func(t *Tool) bool { return t.Alias == name },
 		func(t *Tool) bool { return t.Name == name },
 		func(t *Tool) bool { return t.FullName() == name || qualifiedName(t) == name },
-		func(t *Tool) bool { return loose(t.Alias) == key || loose(t.Name) == key },
-		func(t *Tool) bool { return loose(t.FullName()) == key || loose(qualifiedName(t)) == key },
+		func(t *Tool) bool { return foldName(t.Alias) == key || foldName(t.Name) == key },
+		func(t *Tool) bool { return foldName(t.FullName()) == key || foldName(qualifiedName(t)) == key },
 	}
 	for _, means := range readings {
 		var found Tool

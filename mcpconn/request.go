@@ -70,7 +70,7 @@ type openRequests struct {
 	lastToken int64
 	open      []*request // replaced, never changed in place
 	methods   map[message]string
-	idle      beacon
+	idle      broadcast
 }
 
 // message identifies a request on the wire, by who sent it.
@@ -108,15 +108,15 @@ func (o *openRequests) all() []*request {
 	return o.open
 }
 
-func (o *openRequests) claim(r *request, id string) {
+func (o *openRequests) addID(r *request, id string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	r.ids = append(r.ids, id)
 }
 
-// whileAsking stops every clock, since a server does not say which call its
+// pauseAll stops every clock, since a server does not say which call its
 // question belongs to. The context ends when all of those calls have.
-func (o *openRequests) whileAsking(ctx context.Context) (_ context.Context, done func()) {
+func (o *openRequests) pauseAll(ctx context.Context) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	idle := o.idle.wait()
 	var resumes []func()
@@ -150,8 +150,8 @@ func (o *openRequests) progress(params []byte) {
 	}
 }
 
-// about names the method of an answer, and returns the requests that a frame concerns.
-func (o *openRequests) about(f *Frame) []*request {
+// ownersOf names the method of an answer, and returns the requests that a frame concerns.
+func (o *openRequests) ownersOf(f *Frame) []*request {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	// A request of ours is sent and its answer received; the server's go the other way.

@@ -68,13 +68,13 @@ func (c *Conn) Complete(ctx context.Context, completion Completion) ([]string, e
 // Subscribe starts or stops following a resource, across reconnections. Its
 // changes show in [Status.Subscribed].
 func (c *Conn) Subscribe(ctx context.Context, uri string, on bool) error {
-	_, err := c.perform(ctx, Call{}, func(ctx context.Context, x exchange) (json.RawMessage, error) {
+	_, err := c.withSession(ctx, Call{}, func(ctx context.Context, x exchange) (json.RawMessage, error) {
 		if !x.hello.Can("resources.subscribe") {
 			return nil, errors.New("the server offers no subscriptions")
 		}
 		c.setSubscribed(uri, on) // first, since a notice may come before the answer
 		if x.hello.Modern() {
-			x.staleFilter.raise()
+			x.staleFilter.mark()
 			return nil, nil
 		}
 		method := "resources/unsubscribe"
@@ -153,9 +153,9 @@ func (s *session) listen() {
 		}
 		if sleep(ctx, pause) { // the stream dropped, and notices may have been missed
 			pause = min(2*pause, maxBackoff)
-			s.staleTools.raise()
-			s.staleResources.raise()
-			s.stalePrompts.raise()
+			s.staleTools.mark()
+			s.staleResources.mark()
+			s.stalePrompts.mark()
 		}
 		refilter()
 	}

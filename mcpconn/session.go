@@ -39,14 +39,14 @@ type session struct {
 	cancel context.CancelFunc
 	work   sync.WaitGroup
 
-	staleTools, staleResources, stalePrompts, staleFilter flag
+	staleTools, staleResources, stalePrompts, staleFilter dirtyFlag
 	checking, sawJunk                                     atomic.Bool
 }
 
-// flag is raised any number of times and taken down once.
-type flag chan struct{}
+// A dirtyFlag is marked any number of times, and cleared by one receive.
+type dirtyFlag chan struct{}
 
-func (f flag) raise() {
+func (f dirtyFlag) mark() {
 	select {
 	case f <- struct{}{}:
 	default:
@@ -108,11 +108,11 @@ func otherTransport(tried Transport, err error) Transport {
 func (c *Conn) dial(ctx, starting context.Context, transport Transport, protocol string) (*session, error) {
 	s := &session{
 		conn: c, transport: transport,
-		staleTools: make(flag, 1), staleResources: make(flag, 1), stalePrompts: make(flag, 1), staleFilter: make(flag, 1),
+		staleTools: make(dirtyFlag, 1), staleResources: make(dirtyFlag, 1), stalePrompts: make(dirtyFlag, 1), staleFilter: make(dirtyFlag, 1),
 	}
 	peer := wire.Peer{Observe: s.observe, Notify: s.notified, Answer: c.answer, Extra: c.server.ExtraParams}
 	s.ctx, s.cancel = context.WithCancel(ctx)
-	c.updateIf(ctx, func(status *Status) { status.Warnings = c.lasting })
+	c.updateIf(ctx, func(status *Status) { status.Warnings = c.standingWarnings })
 	var err error
 	if s.link, err = c.link(starting, transport, peer); err != nil {
 		s.cancel()
@@ -236,11 +236,11 @@ func (s *session) notified(method string, params []byte) {
 		}
 		s.conn.record(Frame{Kind: FrameLog, Method: method}, []byte(text+": "+log.Get("data").String()))
 	case "notifications/tools/list_changed":
-		s.staleTools.raise()
+		s.staleTools.mark()
 	case "notifications/resources/list_changed":
-		s.staleResources.raise()
+		s.staleResources.mark()
 	case "notifications/prompts/list_changed":
-		s.stalePrompts.raise()
+		s.stalePrompts.mark()
 	case "notifications/resources/updated":
 		s.conn.resourceUpdated(gjson.GetBytes(params, "uri").Str)
 	}

@@ -89,7 +89,7 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 		// Zed's extensions and switched-off defaults have neither, and are no fault.
 		_, mark := first(v, "settings", "source")
 		e.Disabled = e.Disabled || mark.Exists()
-		r.fail(v, `the entry has no "command" and no "url"%s`, misspelt(v, "command", "url"))
+		r.fail(v, `the entry has no "command" and no "url"%s`, typoHint(v, "command", "url"))
 	case kind == "ws" || kind == "websocket":
 		r.fail(v, "the WebSocket transport is not supported")
 	case e.URL == "" || e.Command != "" && (kind == "" || kind == "stdio" || kind == "local"):
@@ -99,7 +99,7 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 	case strings.Contains(kind, "http") || v.Get("httpUrl").Exists():
 		e.Command, e.Args, e.Type = "", nil, "http"
 	}
-	if hint := misspelt(v, "args", "env", "headers", "disabled", "includeTools", "excludeTools"); hint != "" {
+	if hint := typoHint(v, "args", "env", "headers", "disabled", "includeTools", "excludeTools"); hint != "" {
 		e.Warnings = append(e.Warnings, e.Place+": a key is ignored"+hint)
 	}
 	for _, key := range []string{"autoApprove", "alwaysAllow", "trust"} {
@@ -114,9 +114,9 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 	return e
 }
 
-// misspelt points out a key that is one slip away from a wanted key that the
+// typoHint points out a key that is one slip away from a wanted key that the
 // object lacks, unless it says nothing. It may still be some client's own, as "envs" is.
-func misspelt(object gjson.Result, wanted ...string) string {
+func typoHint(object gjson.Result, wanted ...string) string {
 	for key, value := range object.ForEach {
 		if len(key.Str) > 32 || slices.Contains([]string{"{}", "[]", "false", "null"}, value.Raw) {
 			continue
@@ -213,7 +213,7 @@ func (r *reader) text(object gjson.Result, keys ...string) string {
 	if value.Exists() && value.Type != gjson.String {
 		r.fail(value, "%q must be a string", key)
 	}
-	return r.respell(value.Str, false)
+	return r.rewriteVariables(value.Str, false)
 }
 
 func (r *reader) list(object gjson.Result, keys ...string) []string {
@@ -227,7 +227,7 @@ func (r *reader) list(object gjson.Result, keys ...string) []string {
 	}
 	list := make([]string, len(items))
 	for i, item := range items {
-		list[i] = r.respell(item.String(), false)
+		list[i] = r.rewriteVariables(item.String(), false)
 	}
 	return list
 }
@@ -242,7 +242,7 @@ func (r *reader) table(object gjson.Result, keys ...string) (table map[string]st
 		if item.Type == gjson.JSON {
 			r.fail(item, "%q in %q must be a string", name.Str, key)
 		} else if item.Type != gjson.Null {
-			table = with(table, name.Str, r.respell(item.String(), true))
+			table = with(table, name.Str, r.rewriteVariables(item.String(), true))
 		}
 	}
 	return table
@@ -256,9 +256,9 @@ var (
 	input            = lazyregexp.New(`\$\{input:[^}:]+\}`)
 )
 
-// respell writes the dialect's variables as ${…}. A setting is the value of a
+// rewriteVariables writes the dialect's variables as ${…}. A setting is the value of a
 // variable or header, where no shell will see it.
-func (r *reader) respell(text string, setting bool) string {
+func (r *reader) rewriteVariables(text string, setting bool) string {
 	if !strings.ContainsAny(text, "${") {
 		return text
 	}

@@ -129,7 +129,7 @@ func (a *Account) authorize(ctx context.Context, issuer *issuer, g *grant, back 
 	switch {
 	case err != nil:
 		return err
-	case (answer.Has("iss") || issuer.NamesItself) && answer.Get("iss") != issuer.Issuer:
+	case (answer.Has("iss") || issuer.SendsIss) && answer.Get("iss") != issuer.Issuer:
 		return fmt.Errorf("the answer came from the issuer %q, not from %s", answer.Get("iss"), issuer.Issuer)
 	case answer.Has("error"):
 		return fmt.Errorf("the sign-in was refused: %.300s", strings.TrimSpace(answer.Get("error")+" "+answer.Get("error_description")))

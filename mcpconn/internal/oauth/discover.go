@@ -29,7 +29,7 @@ type issuer struct {
 	ChallengeMethods      []string `json:"code_challenge_methods_supported"`
 	AuthMethods           []string `json:"token_endpoint_auth_methods_supported"`
 	TakesMetadataURL      bool     `json:"client_id_metadata_document_supported"`
-	NamesItself           bool     `json:"authorization_response_iss_parameter_supported"`
+	SendsIss              bool     `json:"authorization_response_iss_parameter_supported"`
 
 	guessed        bool // nothing describes it
 	resource       string
@@ -55,7 +55,7 @@ func (a *Account) discover(ctx context.Context, metadataURL string) (*issuer, er
 		return nil, err
 	}
 	if described == nil { // in revision 2025-03-26 a server is its own issuer
-		found, err := a.describe(ctx, origin)
+		found, err := a.issuerMetadata(ctx, origin)
 		if found == nil && err == nil {
 			found = &issuer{Issuer: origin, AuthorizationEndpoint: origin + "/authorize", TokenEndpoint: origin + "/token", RegistrationEndpoint: origin + "/register", guessed: true}
 		}
@@ -68,7 +68,7 @@ func (a *Account) discover(ctx context.Context, metadataURL string) (*issuer, er
 		return nil, fmt.Errorf("the server's metadata is for %s, not for %s, so a token would be another server's", described.Resource, origin+path)
 	}
 	name := described.Issuers[0]
-	found, err := a.describe(ctx, name)
+	found, err := a.issuerMetadata(ctx, name)
 	switch {
 	case err != nil:
 		return nil, err
@@ -87,8 +87,8 @@ func covers(resource string, server *url.URL) bool {
 	return err == nil && httpclient.SameOrigin(named, server) && strings.HasPrefix(server.Path+"/", strings.TrimSuffix(named.Path, "/")+"/")
 }
 
-// describe returns an issuer's metadata, or nil if it has none.
-func (a *Account) describe(ctx context.Context, name string) (*issuer, error) {
+// issuerMetadata returns an issuer's metadata, or nil if it has none.
+func (a *Account) issuerMetadata(ctx context.Context, name string) (*issuer, error) {
 	address, err := url.Parse(name)
 	if err != nil || address.Host == "" {
 		return nil, fmt.Errorf("the server names the issuer %q, which is no URL", name)
@@ -107,16 +107,16 @@ func (a *Account) describe(ctx context.Context, name string) (*issuer, error) {
 }
 
 // fetchFirst returns the first sound document at the addresses, or nil if there is none.
-func fetchFirst[T any](ctx context.Context, a *Account, sound func(T) bool, addresses ...string) (*T, error) {
+func fetchFirst[T any](ctx context.Context, a *Account, valid func(T) bool, addresses ...string) (*T, error) {
 	for _, address := range union(nil, addresses) {
 		if address == "" {
 			continue
 		}
 		body, err := a.exchange(ctx, http.MethodGet, address, http.Header{}, nil)
-		if refusal, ok := errors.AsType[*refusalError](err); err != nil && (!ok || refusal.status > http.StatusNotImplemented || refusal.status == http.StatusInternalServerError) {
+		if refusal, ok := errors.AsType[*statusError](err); err != nil && (!ok || refusal.status > http.StatusNotImplemented || refusal.status == http.StatusInternalServerError) {
 			return nil, fmt.Errorf("reading %s: %w", address, err)
 		}
-		if document := new(T); err == nil && json.Unmarshal(body, document) == nil && sound(*document) {
+		if document := new(T); err == nil && json.Unmarshal(body, document) == nil && valid(*document) {
 			return document, nil
 		}
 	}

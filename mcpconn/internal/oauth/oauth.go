@@ -128,7 +128,7 @@ func (a *Account) refresh(ctx context.Context, stale string) {
 		}
 		next := *a.grant
 		err := a.requestToken(context.WithoutCancel(ctx), &next, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {next.RefreshToken}})
-		if refusal, ok := errors.AsType[*refusalError](err); ok && refusal.isFinal() {
+		if refusal, ok := errors.AsType[*statusError](err); ok && refusal.isFinal() {
 			a.use(nil)
 			return errors.Join(err, a.store.save(nil))
 		}
@@ -183,7 +183,7 @@ func (a *Account) SignIn(ctx context.Context, header string, again bool, visit V
 		return err
 	}
 	defer back.close()
-	if g.Client, err = a.identify(ctx, issuer, back.url, g.Scopes, old); err != nil {
+	if g.Client, err = a.chooseClient(ctx, issuer, back.url, g.Scopes, old); err != nil {
 		return err
 	}
 	if err := a.authorize(ctx, issuer, g, back, visit); err != nil {
@@ -237,8 +237,8 @@ func WantedScope(header string) string {
 	return ""
 }
 
-// Want notes missing scopes for the next sign-in, which may be another run's.
-func (a *Account) Want(scope string) error {
+// RememberMissingScope notes missing scopes for the next sign-in, which may be another run's.
+func (a *Account) RememberMissingScope(scope string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.store.locked(func() error {

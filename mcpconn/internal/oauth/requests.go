@@ -40,9 +40,9 @@ type client struct {
 	RedirectURL string `json:"redirect_url"`
 }
 
-// identify takes the client of the entry, else its metadata document, else the
+// chooseClient takes the client of the entry, else its metadata document, else the
 // one that we registered last time, else a new one.
-func (a *Account) identify(ctx context.Context, issuer *issuer, redirectURL string, scopes []string, old *grant) (client, error) {
+func (a *Account) chooseClient(ctx context.Context, issuer *issuer, redirectURL string, scopes []string, old *grant) (client, error) {
 	c := client{ID: a.config.ClientID, Secret: a.config.ClientSecret, RedirectURL: redirectURL}
 	switch {
 	case c.ID != "":
@@ -92,7 +92,7 @@ func (a *Account) register(ctx context.Context, issuer *issuer, redirectURL stri
 	body, err := a.exchange(ctx, http.MethodPost, issuer.RegistrationEndpoint, http.Header{"Content-Type": {"application/json"}}, bytes.NewReader(request))
 	answer := gjson.ParseBytes(body)
 	c := client{ID: answer.Get("client_id").Str, Secret: answer.Get("client_secret").Str, RedirectURL: redirectURL}
-	if _, refused := errors.AsType[*refusalError](err); issuer.guessed && (refused || err == nil && c.ID == "") {
+	if _, refused := errors.AsType[*statusError](err); issuer.guessed && (refused || err == nil && c.ID == "") {
 		return c, ErrNotOffered
 	}
 	if err == nil && c.ID == "" {
@@ -120,7 +120,7 @@ func (a *Account) requestToken(ctx context.Context, g *grant, form url.Values) e
 	}
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: a}))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // some issuers refuse with status 200
-		return &refusalError{http.StatusBadRequest, refusal.Body}
+		return &statusError{http.StatusBadRequest, refusal.Body}
 	}
 	if err != nil {
 		return cmp.Or(errors.Unwrap(err), err) // without the URL, which the caller gives
@@ -161,7 +161,7 @@ func (a *Account) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(body))}, nil
 }
 
-// exchange returns the body of a success. A failing status is a *refusalError.
+// exchange returns the body of a success. A failing status is a *statusError.
 func (a *Account) exchange(ctx context.Context, method, address string, header http.Header, body io.Reader) ([]byte, error) {
 	if err := a.checkAddress(address); err != nil {
 		return nil, err
@@ -183,19 +183,19 @@ func (a *Account) exchange(ctx context.Context, method, address string, header h
 	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer+1))
 	switch {
 	case resp.StatusCode >= http.StatusMultipleChoices:
-		return nil, &refusalError{resp.StatusCode, answer}
+		return nil, &statusError{resp.StatusCode, answer}
 	case len(answer) > maxAnswer:
 		return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswer>>20)
 	}
 	return answer, err
 }
 
-type refusalError struct {
+type statusError struct {
 	status int
 	body   []byte
 }
 
-func (e *refusalError) Error() string {
+func (e *statusError) Error() string {
 	text := fmt.Sprintf("HTTP %d %s", e.status, http.StatusText(e.status))
 	for _, detail := range gjson.GetManyBytes(e.body, "error", "error_description") {
 		if detail.Str != "" {
@@ -206,6 +206,6 @@ func (e *refusalError) Error() string {
 }
 
 // isFinal reports whether the issuer will never take this refresh token.
-func (e *refusalError) isFinal() bool {
+func (e *statusError) isFinal() bool {
 	return e.status == http.StatusUnauthorized || slices.Contains([]string{"invalid_grant", "invalid_client", "unauthorized_client"}, gjson.GetBytes(e.body, "error").Str)
 }

@@ -15,20 +15,20 @@ import (
 )
 
 const (
-	// settle lets an editor or compiler finish writing.
-	settle     = 200 * time.Millisecond
+	// debounce lets an editor or compiler finish writing.
+	debounce   = 200 * time.Millisecond
 	maxFolders = 4000
-	// A file that changes within echoTime of each of maxEchoes restarts is the server's own output.
-	echoTime  = 3 * time.Second
-	maxEchoes = 4
+	// A file that changes within selfWriteTime of each of maxSelfWrites restarts is the server's own output.
+	selfWriteTime = 3 * time.Second
+	maxSelfWrites = 4
 )
 
 // Watcher watches files, and folders with all that is in them.
 type Watcher struct {
-	events *fsnotify.Watcher
-	files  map[string]bool
-	trees  map[string]bool // each folder of them
-	echoes map[string]int
+	events     *fsnotify.Watcher
+	files      map[string]bool
+	trees      map[string]bool // each folder of them
+	selfWrites map[string]int
 }
 
 // New starts watching. Call Run next.
@@ -37,7 +37,7 @@ func New(paths []string) (*Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Watcher{events: events, files: map[string]bool{}, trees: map[string]bool{}, echoes: map[string]int{}}
+	w := &Watcher{events: events, files: map[string]bool{}, trees: map[string]bool{}, selfWrites: map[string]int{}}
 	for _, path := range paths {
 		if err := w.add(path); err != nil {
 			_ = events.Close()
@@ -68,7 +68,7 @@ func (w *Watcher) addTree(root string) error {
 		switch {
 		case err != nil || !entry.IsDir():
 			return nil //nolint:nilerr // what cannot be read cannot be edited either
-		case path != root && isClutter(entry.Name()):
+		case path != root && isIgnored(entry.Name()):
 			return fs.SkipDir
 		case len(w.trees) >= maxFolders:
 			return fmt.Errorf("%s has more than the limit of %d folders; name the one with the source", root, maxFolders)
@@ -78,8 +78,8 @@ func (w *Watcher) addTree(root string) error {
 	})
 }
 
-// isClutter reports whether a name is that of something other than source.
-func isClutter(name string) bool {
+// isIgnored reports whether a name is that of something other than source.
+func isIgnored(name string) bool {
 	return name[0] == '.' && name != ".env" || name[0] == '#' || strings.HasSuffix(name, "~") ||
 		slices.Contains([]string{"node_modules", "__pycache__", "venv", "target", "4913"}, name) ||
 		slices.Contains([]string{".log", ".pyc", ".swp", ".tmp", ".pid", ".db", ".db-wal", ".db-shm", ".db-journal", ".sqlite"}, filepath.Ext(name))
@@ -104,11 +104,11 @@ func (w *Watcher) Run(ctx context.Context, changed func(path string), warn func(
 					burst = append(burst, event.Name)
 				}
 				if due == nil {
-					due = time.After(settle)
+					due = time.After(debounce)
 				}
 			}
 		case <-due:
-			w.countEchoes(burst, time.Since(last) < echoTime, warn)
+			w.countSelfWrites(burst, time.Since(last) < selfWriteTime, warn)
 			changed(burst[0])
 			due, last, burst = nil, time.Now(), nil
 		}
@@ -119,7 +119,7 @@ func (w *Watcher) matters(event fsnotify.Event, warn func(error)) bool {
 	if w.files[event.Name] {
 		return true // even a touch
 	}
-	if event.Op == fsnotify.Chmod || !w.trees[filepath.Dir(event.Name)] || isClutter(filepath.Base(event.Name)) {
+	if event.Op == fsnotify.Chmod || !w.trees[filepath.Dir(event.Name)] || isIgnored(filepath.Base(event.Name)) {
 		return false
 	}
 	if event.Has(fsnotify.Create) {
@@ -127,15 +127,15 @@ func (w *Watcher) matters(event fsnotify.Event, warn func(error)) bool {
 			warn(err)
 		}
 	}
-	return w.echoes[event.Name] < maxEchoes
+	return w.selfWrites[event.Name] < maxSelfWrites
 }
 
-func (w *Watcher) countEchoes(burst []string, soon bool, warn func(error)) {
+func (w *Watcher) countSelfWrites(burst []string, soon bool, warn func(error)) {
 	source := []string{".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".rb", ".sh", ".java", ".kt", ".cs", ".php"}
 	for _, path := range burst {
 		if !soon || w.files[path] || slices.Contains(source, filepath.Ext(path)) {
-			delete(w.echoes, path)
-		} else if w.echoes[path]++; w.echoes[path] == maxEchoes {
+			delete(w.selfWrites, path)
+		} else if w.selfWrites[path]++; w.selfWrites[path] == maxSelfWrites {
 			warn(fmt.Errorf("%s changes at every start, so it is no longer watched", path))
 		}
 	}

@@ -16,8 +16,8 @@ func TestWhatRestartsAServer(t *testing.T) {
 	defer w.events.Close()
 	warned := 0
 	warn := func(error) { warned++ }
-	for range maxEchoes {
-		w.countEchoes([]string{filepath.Join(dir, "state.json"), filepath.Join(dir, "server.py")}, true, warn)
+	for range maxSelfWrites {
+		w.countSelfWrites([]string{filepath.Join(dir, "state.json"), filepath.Join(dir, "server.py")}, true, warn)
 	}
 	for name, want := range map[string]bool{
 		"server.py": true, "tools.json": true, ".env": true,

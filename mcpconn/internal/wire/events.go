@@ -65,7 +65,7 @@ func (b *eventBody) end(err error) {
 func SSE(ctx context.Context, remote Remote, peer Peer) (*Link, error) {
 	l := newLink(peer)
 	defer context.AfterFunc(ctx, func() { l.Fail(context.Cause(ctx)) })()
-	b := &bridge{exchanger: exchanger{l, remote}}
+	b := &ssePipe{exchanger: exchanger{l, remote}}
 	if err := b.connect(); err != nil {
 		l.Fail(err)
 		return nil, l.Err()
@@ -75,15 +75,15 @@ func SSE(ctx context.Context, remote Remote, peer Peer) (*Link, error) {
 
 const endpointWait = 4 * time.Second
 
-// bridge joins the event stream and the POSTs of HTTP+SSE into a pipe.
-type bridge struct {
+// ssePipe joins the event stream and the POSTs of HTTP+SSE into a pipe.
+type ssePipe struct {
 	exchanger
 	stream   io.Closer
 	events   *sse.Reader
 	endpoint string
 }
 
-func (b *bridge) connect() error {
+func (b *ssePipe) connect() error {
 	req, err := http.NewRequestWithContext(b.link.ctx, http.MethodGet, b.remote.URL, nil)
 	if err != nil {
 		return err
@@ -101,7 +101,7 @@ func (b *bridge) connect() error {
 	return nil
 }
 
-func (b *bridge) awaitEndpoint(resp *http.Response) error {
+func (b *ssePipe) awaitEndpoint(resp *http.Response) error {
 	if kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); kind != "text/event-stream" {
 		return notMCP(resp, "")
 	}
@@ -129,7 +129,7 @@ func (b *bridge) awaitEndpoint(resp *http.Response) error {
 	}
 }
 
-func (b *bridge) next() ([]byte, error) {
+func (b *ssePipe) next() ([]byte, error) {
 	for {
 		event, err := b.events.Next()
 		if errors.Is(err, io.EOF) {
@@ -147,18 +147,18 @@ func (b *bridge) next() ([]byte, error) {
 // Write posts a message. A request is posted in the background, since some
 // servers hold the POST until they have answered, and its failure goes to its
 // sender alone. Anything else is posted in order.
-func (b *bridge) Write(message []byte) (int, error) {
+func (b *ssePipe) Write(message []byte) (int, error) {
 	about := b.link.sent(message)
 	if about.isRequest() {
 		if err := b.link.beginPost(); err != nil {
-			b.link.refuse(about.id, err)
+			b.link.failRequest(about.id, err)
 			return 0, err
 		}
 		body := bytes.Clone(message)
 		go func() {
 			defer b.link.endPost()
 			if err := b.post(b.link.ctx, body, about); err != nil {
-				b.refuse(about.id, err)
+				b.failPost(about.id, err)
 			}
 		}()
 		return len(message), nil
@@ -168,16 +168,16 @@ func (b *bridge) Write(message []byte) (int, error) {
 	return len(message), b.post(ctx, message, about)
 }
 
-func (b *bridge) refuse(id string, err error) {
+func (b *ssePipe) failPost(id string, err error) {
 	if b.link.hello.Load() != nil && (Unreachable(err) || forgotSession(err)) {
-		b.link.refuse(id, NotRun(err))
-		go b.link.failOnceSettled(err)
+		b.link.failRequest(id, NotRun(err))
+		go b.link.failAfterOpenPosts(err)
 		return
 	}
-	b.link.refuse(id, err)
+	b.link.failRequest(id, err)
 }
 
-func (b *bridge) post(ctx context.Context, message []byte, about envelope) error {
+func (b *ssePipe) post(ctx context.Context, message []byte, about envelope) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.endpoint, nil)
 	if err != nil {
 		return err
@@ -191,4 +191,4 @@ func (b *bridge) post(ctx context.Context, message []byte, about envelope) error
 	return resp.Body.Close()
 }
 
-func (b *bridge) Close() error { return b.stream.Close() }
+func (b *ssePipe) Close() error { return b.stream.Close() }

@@ -171,7 +171,7 @@ func (s *streamable) RoundTrip(req *http.Request) (*http.Response, error) {
 
 	if about.isRequest() {
 		if err := s.link.beginPost(); err != nil {
-			s.link.refuse(about.id, err)
+			s.link.failRequest(about.id, err)
 			return nil, &exchangeError{err}
 		}
 		defer s.link.endPost()
@@ -186,11 +186,11 @@ func (s *streamable) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 	case Unreachable(err), req.Header.Get(transport.HeaderKeySessionID) != "" && forgotSession(err):
 		if s.link.hello.Load() != nil {
-			go s.link.failOnceSettled(err)
+			go s.link.failAfterOpenPosts(err)
 		}
 		if about.isRequest() {
 			err = NotRun(err)
-			s.link.refuse(about.id, err) // whatever the transport makes of the link's end
+			s.link.failRequest(about.id, err) // whatever the transport makes of the link's end
 		}
 	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
 		err = cutOffError{err}

@@ -30,9 +30,9 @@ func (l *Link) endPost() {
 	l.posts.open--
 }
 
-// failOnceSettled gives up a session that the server has lost. Requests made
+// failAfterOpenPosts gives up a session that the server has lost. Requests made
 // together first get their own refusals, since only those prove that they did not run.
-func (l *Link) failOnceSettled(cause error) {
+func (l *Link) failAfterOpenPosts(cause error) {
 	for deadline := time.Now().Add(settleLimit); l.Err() == nil; within(5*time.Millisecond, l.Done()) {
 		l.posts.mu.Lock()
 		if l.posts.open == 0 || time.Now().After(deadline) {

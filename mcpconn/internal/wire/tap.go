@@ -46,8 +46,8 @@ type envelope struct {
 
 func (e envelope) isRequest() bool { return e.hasID && e.method != "" }
 
-// peek reads the envelope of valid JSON in one pass.
-func peek(message []byte) envelope {
+// parseEnvelope reads the envelope of valid JSON in one pass.
+func parseEnvelope(message []byte) envelope {
 	var e envelope
 	for key, value := range gjson.ParseBytes(message).ForEach {
 		switch key.Str {
@@ -72,7 +72,7 @@ func peek(message []byte) envelope {
 }
 
 func (l *Link) sent(message []byte) envelope {
-	e := peek(message)
+	e := parseEnvelope(message)
 	if waiting, ok := l.senders.Load(e.id); ok && e.isRequest() {
 		waiting.(*sender).sent.Store(true)
 	}
@@ -109,7 +109,7 @@ func (l *Link) receiveJunk(data []byte, pass func([]byte)) {
 	// Python writes NaN, for one. Its caller would otherwise wait out the time limit.
 	if head := data[:min(len(data), 200)]; at == 0 && gjson.GetBytes(head, "jsonrpc").Exists() && !gjson.GetBytes(head, "method").Exists() {
 		if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
-			l.refuse(gjson.GetBytes(head, "id").String(), fmt.Errorf("the answer is not valid JSON: %w", err))
+			l.failRequest(gjson.GetBytes(head, "id").String(), fmt.Errorf("the answer is not valid JSON: %w", err))
 		}
 	}
 }
@@ -123,8 +123,8 @@ func isJSON(data []byte) bool {
 	return gjson.ValidBytes(data)
 }
 
-// refuse fails the request with this id, if it still waits.
-func (l *Link) refuse(id string, err error) {
+// failRequest fails the request with this id, if it still waits.
+func (l *Link) failRequest(id string, err error) {
 	if waiting, ok := l.senders.Load(id); ok {
 		waiting.(*sender).fail(&exchangeError{err})
 	}
@@ -134,9 +134,9 @@ func (l *Link) refuse(id string, err error) {
 func (l *Link) receiveAnswer(e envelope, message []byte, pass func([]byte)) {
 	switch code, said := e.failure.Get("code"), e.failure.Get("message"); {
 	case code.Type == gjson.Number && e.hasID: // the transport would also round the numbers in its data
-		l.refuse(e.id, &RPCError{Code: int(code.Int()), Message: excerpt(said.String(), 8000), Data: json.RawMessage(e.failure.Get("data").Raw)})
+		l.failRequest(e.id, &RPCError{Code: int(code.Int()), Message: excerpt(said.String(), 8000), Data: json.RawMessage(e.failure.Get("data").Raw)})
 	case e.failure.Type != gjson.Null && e.hasID:
-		l.refuse(e.id, fmt.Errorf("%s (an error with no code)", excerpt(cmp.Or(said.Str, e.failure.String()), 2000)))
+		l.failRequest(e.id, fmt.Errorf("%s (an error with no code)", excerpt(cmp.Or(said.Str, e.failure.String()), 2000)))
 	case e.quotedID && e.id != "" && e.id[0] != '0' && strings.Trim(e.id, "0123456789") == "":
 		if mended, err := sjson.SetRawBytes(message, "id", []byte(e.id)); err == nil {
 			pass(mended)
@@ -147,11 +147,11 @@ func (l *Link) receiveAnswer(e envelope, message []byte, pass func([]byte)) {
 }
 
 func (l *Link) receiveOne(message []byte, pass func([]byte)) {
-	e := peek(message)
+	e := parseEnvelope(message)
 	if e.method == "" && !e.isAnswer {
 		l.peer.Observe(Event{Kind: Junk, Data: message})
 		if e.hasID && gjson.GetBytes(message, "jsonrpc").Exists() {
-			l.refuse(e.id, errors.New("the answer has no result and no error"))
+			l.failRequest(e.id, errors.New("the answer has no result and no error"))
 		}
 		return
 	}
