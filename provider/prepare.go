@@ -24,7 +24,7 @@ const (
 // request stays a prefix of the next.
 func (p *plan) prepare(req Request) Request {
 	if p.lessons.has(lessonNoTools) {
-		req.Tools = nil
+		req = withoutTools(req)
 	}
 	if p.lessons.has(lessonNoTemperature) {
 		req.Temperature = nil

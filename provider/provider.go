@@ -33,6 +33,9 @@ type Describer interface {
 type Request struct {
 	Messages []Message
 	Tools    []Tool
+	// TextTools lets a [Client] whose endpoint cannot carry tools describe them in the system
+	// message, and send calls and results as text. The reply's calls then come as text too.
+	TextTools bool
 
 	// Effort is how hard the model should think: "none", "minimal", "low",
 	// "medium", "high", "xhigh" or "max". With "" or "off" nothing is sent.

@@ -59,6 +59,9 @@ type Agent struct {
 	MaxIterations int
 	// Sequential runs a reply's calls one at a time rather than together.
 	Sequential bool
+	// NoTextCalls leaves a call that the model prints as text unrun, and offers
+	// no tools in the prompt where the endpoint cannot carry them.
+	NoTextCalls bool
 	// ServerWait is how long a turn waits for servers to connect; 0 means 30 seconds.
 	ServerWait time.Duration
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,6 +26,9 @@ type Conversation struct {
 	late        []string // servers that a turn has already gone on without
 	lastSent    sentBody
 	searchNoted bool // the user has been told of tool_search
+
+	// streaming is the reply that is arriving, if any.
+	streaming atomic.Pointer[stream]
 
 	// saving is held while the recorder works, and mu is not, so that reading never waits for a disk.
 	saving sync.Mutex

@@ -9,7 +9,7 @@ import (
 )
 
 // diagnose says what is wrong with a reply that arrived whole, or "".
-func diagnose(reply Entry, offered []provider.Tool) string {
+func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 	m := reply.Message
 	empty := strings.TrimSpace(m.Content) == ""
 	switch {

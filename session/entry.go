@@ -83,6 +83,8 @@ type ModelCall struct {
 	Usage      provider.Usage  `json:"usage,omitzero"`
 	// Estimated says that the endpoint reported no usage, so Usage is our count.
 	Estimated bool `json:"estimated,omitempty"`
+	// CutShort says that [Conversation.AnswerNow] ended the reply while it was thinking.
+	CutShort bool `json:"cut_short,omitempty"`
 	// Counted is our own count of the request, which Usage.Input corrects.
 	Counted int              `json:"counted,omitempty"`
 	Retries int              `json:"retries,omitempty"`
@@ -117,6 +119,10 @@ type ToolCall struct {
 	Location string `json:"location,omitempty"` // where it ran, if not here
 	// Arguments are as they were sent, or as the model wrote them if they are no JSON.
 	Arguments string `json:"arguments"`
+	// Recovered says that the model printed the call as text, where its server should have parsed it.
+	Recovered bool `json:"recovered,omitempty"`
+	// MendedFrom holds the arguments as the model wrote them, if they were mended to fit the tool's schema.
+	MendedFrom string `json:"mended_from,omitempty"`
 	// ArgumentsEdited says that the user changed them when approving the call.
 	ArgumentsEdited bool `json:"arguments_edited,omitempty"`
 	// ApprovedBy names who or what let the call run, or refused it.

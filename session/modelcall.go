@@ -12,6 +12,19 @@ import (
 
 const checkpointEvery = time.Second
 
+// callForReply gets the next reply, and asks again if the user cuts its thought short.
+func (t *turn) callForReply(ctx context.Context, request provider.Request) (Entry, error) {
+	request.TextTools = !t.agent.NoTextCalls
+	for {
+		e, err := t.callModel(ctx, Entry{Kind: KindReply}, request)
+		if !errors.Is(err, errAnswerNow) {
+			return e, err
+		}
+		request = afterThought(request, e.Message.Reasoning)
+		t.agent.Effort = request.Effort
+	}
+}
+
 // callModel adds e as a model call, streams the reply into it and returns it finished.
 func (t *turn) callModel(ctx context.Context, e Entry, request provider.Request) (Entry, error) {
 	e.Status, e.Message = StatusWaiting, provider.Message{Role: provider.RoleAssistant}
@@ -23,7 +36,7 @@ func (t *turn) callModel(ctx context.Context, e Entry, request provider.Request)
 	if err == nil {
 		s.entry.Status, s.entry.Started = StatusRunning, time.Now()
 		t.update(s.entry)
-		reply, err = t.interceptModel(ctx, request, s.observe)
+		reply, err = s.receive(ctx, request)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
@@ -48,6 +61,20 @@ type stream struct {
 	text, reasoning strings.Builder
 	timer           *time.Timer
 	saving          sync.WaitGroup
+	cancel          context.CancelCauseFunc // set while the thought may be cut short
+}
+
+func (s *stream) receive(ctx context.Context, request provider.Request) (provider.Reply, error) {
+	if s.entry.Kind == KindReply {
+		var release func()
+		ctx, release = s.allowAnswerNow(ctx)
+		defer release()
+	}
+	reply, err := s.turn.interceptModel(ctx, request, s.observe)
+	if err != nil && errors.Is(context.Cause(ctx), errAnswerNow) {
+		reply.Message.Content, err = "", errAnswerNow // The next reply replaces any words that slipped in.
+	}
+	return reply, err
 }
 
 func (s *stream) observe(event provider.Event) {
@@ -76,6 +103,7 @@ func (s *stream) observe(event provider.Event) {
 	case provider.Received:
 		s.wire.received(event)
 	case provider.RemoteCall:
+		s.forbidAnswerNow() // Asking again could run the remote tool twice.
 		s.remoteCall(event)
 	}
 }
@@ -134,7 +162,8 @@ func (s *stream) finish(reply provider.Reply, err error) Entry {
 	if err != nil {
 		e.Message.ToolCalls, e.Model.Replay = nil, nil
 		e.Status, e.Error = StatusFailed, s.turn.agent.Secrets.String(err.Error())
-		if errors.Is(err, context.Canceled) || errors.Is(err, ErrStopped) {
+		e.Model.CutShort = errors.Is(err, errAnswerNow)
+		if errors.Is(err, context.Canceled) || errors.Is(err, ErrStopped) || e.Model.CutShort {
 			e.Status, e.Error = StatusStopped, ""
 		}
 	}

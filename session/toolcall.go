@@ -26,6 +26,12 @@ type pendingCall struct {
 	approved bool
 }
 
+// A writtenCall is a call as it left the model.
+type writtenCall struct {
+	provider.ToolCall
+	printed bool // it came as text
+}
+
 // record notes who decided on the call.
 func (p *pendingCall) record(d Decision) {
 	p.approved = d.Allow

@@ -22,6 +22,8 @@ type turn struct {
 	repeats map[repeatedCall]int
 	// offered holds the last request's tools by alias, since a server that connects later can change aliases.
 	offered map[string]mcpconn.Tool
+	// written holds the last reply's calls as the model wrote them, in order.
+	written []writtenCall
 
 	observing sync.Mutex
 	observe   func(Event)
@@ -96,9 +98,9 @@ func (t *turn) nextReply(ctx context.Context) (provider.Message, error) {
 		t.offered = p.byAlias()
 		t.noteToolSearch(p)
 		t.emit(p.measured())
-		entry, err := t.callModel(ctx, Entry{Kind: KindReply}, p.request)
+		entry, err := t.callForReply(ctx, p.request)
 		if err == nil {
-			if problem := diagnose(entry, p.request.Tools); problem != "" {
+			if problem := t.diagnose(entry, p.request.Tools); problem != "" {
 				t.note(problem)
 			}
 			t.emit(Measured{Tokens: entry.Model.Usage.Input + entry.Model.Usage.Output, Window: p.window, Estimated: entry.Model.Estimated})

@@ -70,6 +70,7 @@ type Settings struct {
 	Deny             []string `toml:"deny" list:"adds" group:"Tool" arg:"LIST" help:"never run these; deny wins"`
 	Yes              bool     `toml:"-" flag:"yes" group:"Tool" help:"answer yes to approvals and confirmations"`
 	SequentialTools  bool     `toml:"sequential_tools" group:"Tool" help:"run one reply's calls in order, one at a time"`
+	NoTextCalls      bool     `toml:"no_text_calls" group:"Tool" help:"don't run a call that the model prints as text"`
 	BashEnabled      bool     `toml:"bash_enabled" group:"Tool" help:"offer the bash tool"`
 	ReadfileBytes    int      `toml:"readfile_bytes" group:"Tool" arg:"N" help:"how much of a file readfile returns"`
 	WebfetchInsecure bool     `toml:"webfetch_insecure" group:"Tool" help:"let webfetch skip certificate checks"`
