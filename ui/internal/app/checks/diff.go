@@ -12,7 +12,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/ui/internal/app/textdiff"
 )
+
+// maxEdits bounds a diff, since writing each edit takes a pass over the text before it.
+const maxEdits = 2000
 
 // Diff returns a unified diff of two texts, or "" if they are alike. JSON is
 // laid out first, so that a changed value is a changed line.
@@ -22,7 +26,9 @@ func Diff(oldLabel, newLabel, before, after string) string {
 		after, _ = jsontext.Indent(after)
 	}
 	before, after = strings.TrimSuffix(before, "\n")+"\n", strings.TrimSuffix(after, "\n")+"\n"
-	edits, all := lineEdits(before, after)
+	edits := textdiff.Edits(before, after)
+	all := len(edits) <= maxEdits
+	edits = edits[:min(len(edits), maxEdits)]
 	diff, err := udiff.ToUnified(oldLabel, newLabel, before, edits, udiff.DefaultContextLines)
 	if err != nil {
 		return "The texts differ, but cannot be compared: " + err.Error()

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/triptych/triptych/ui/internal/app/textdiff"
 )
 
 func objects(word string, count int) string {
@@ -47,7 +49,7 @@ func TestLineEditsTurnOneTextIntoTheOther(t *testing.T) {
 	}
 	for range 2000 {
 		before, after := text(), text()
-		edits, _ := lineEdits(before, after)
+		edits := textdiff.Edits(before, after)
 		if got, err := udiff.Apply(before, edits); err != nil || got != after {
 			t.Fatalf("%q became %q, not %q: %v", before, got, after, err)
 		}

@@ -1,4 +1,5 @@
-package checks
+// Package textdiff finds the lines in which two texts differ. It is no API.
+package textdiff
 
 import (
 	"slices"
@@ -8,28 +9,23 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// maxEdits bounds a diff, since writing each edit takes a pass over the text before it.
-const maxEdits = 2000
-
 // An anchor is a line that each text has just once.
 type anchor struct{ before, after, length int }
 
-// lineEdits compares only what lies between anchors. By itself udiff gives up
+// Edits returns the edits of whole lines that turn one text into the other. It
+// compares only what lies between anchors. By itself udiff gives up
 // after some dozens of edits, and calls all between the first and the last changed.
-func lineEdits(before, after string) (edits []udiff.Edit, all bool) {
+func Edits(before, after string) (edits []udiff.Edit) {
 	from, to := 0, 0
 	for _, next := range append(inOrder(anchors(before, after)), anchor{len(before), len(after), 0}) {
 		if old, changed := before[from:next.before], after[to:next.after]; old != changed {
-			if len(edits) >= maxEdits {
-				return edits, false
-			}
 			for _, edit := range udiff.Lines(old, changed) {
 				edits = append(edits, udiff.Edit{Start: from + edit.Start, End: from + edit.End, New: edit.New})
 			}
 		}
 		from, to = next.before+next.length, next.after+next.length
 	}
-	return edits, true
+	return edits
 }
 
 func anchors(before, after string) (found []anchor) {
