@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session/batch/internal/journal"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
 )
@@ -132,7 +133,7 @@ func (b *block) extend(from branch, result outcome) branch {
 		}
 	}
 	if result.err != nil {
-		cells = append(cells, rowfile.Cell{Column: b.errorColumn.Name, Value: rowfile.String(result.err.Error())})
+		cells = append(cells, rowfile.Cell{Column: b.errorColumn.Name, Value: jsontext.Quote(result.err.Error())})
 		failed := failure{block: b, err: result.err}
 		if b.derive != nil {
 			failed.blamed = from.sources[b.reads[0].Name]

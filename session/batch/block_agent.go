@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
 )
@@ -156,7 +157,7 @@ func messagesIn(row rowfile.Row, column string) ([]json.RawMessage, error) {
 		}
 	}
 	if cell.Type != gjson.JSON {
-		return []json.RawMessage{fmt.Appendf(nil, `{"role":"user","content":%s}`, rowfile.String(text))}, nil
+		return []json.RawMessage{fmt.Appendf(nil, `{"role":"user","content":%s}`, jsontext.Quote(text))}, nil
 	}
 	var messages []json.RawMessage
 	for _, message := range cell.Array() {

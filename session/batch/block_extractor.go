@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
 )
@@ -58,7 +59,7 @@ func quoted(text *string) json.RawMessage {
 	if text == nil {
 		return nil
 	}
-	return rowfile.String(*text)
+	return jsontext.Quote(*text)
 }
 
 func (e extractor) derive(row rowfile.Row) []outcome {

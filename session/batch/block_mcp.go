@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -15,6 +14,8 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/backoff"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
 )
@@ -118,11 +119,8 @@ func (a *mcpAgent) call(ctx context.Context, req request) (json.RawMessage, erro
 	if err != nil && result.Iterations == 0 {
 		return nil, err
 	}
-	var cell bytes.Buffer
-	encoder := json.NewEncoder(&cell)
-	encoder.SetEscapeHTML(false)
-	err = cmp.Or(err, encoder.Encode(trace{result.Messages, result.Iterations, result.MaxIterationsReached}))
-	return bytes.TrimSpace(cell.Bytes()), err
+	cell, encodeErr := jsontext.Marshal(trace{result.Messages, result.Iterations, result.MaxIterationsReached})
+	return cell, cmp.Or(err, encodeErr)
 }
 
 func warnOfTrouble(req request, path []session.Entry, result session.Result) {
@@ -147,7 +145,7 @@ func (a *mcpAgent) awaitServer(ctx context.Context) error {
 		if err == nil || attempt == defaultRetries || !passing(err) {
 			return err
 		}
-		if err := sleep(ctx, backoff(attempt, err)); err != nil {
+		if err := backoff.Sleep(ctx, delay(attempt, err)); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session/batch/internal/journal"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
 )
@@ -213,7 +214,7 @@ func (s *stage) pay(ctx context.Context, number int, key string, row rowfile.Row
 func (s *stage) hide(value json.RawMessage) json.RawMessage {
 	hidden := s.opts.Secrets.Bytes(value)
 	if value != nil && !bytes.Equal(hidden, value) && !json.Valid(hidden) {
-		return rowfile.String(string(hidden))
+		return jsontext.Quote(string(hidden))
 	}
 	return hidden
 }

@@ -3,18 +3,15 @@ package batch
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/backoff"
 )
 
-const (
-	firstBackoff   = 500 * time.Millisecond
-	longestBackoff = 30 * time.Second
-	longestPause   = 10 * time.Minute // of what Retry-After may ask for
-)
+// longestPause is the most that Retry-After may ask for.
+const longestPause = 10 * time.Minute
 
 // A pacer keeps one block's requests within what their endpoint allows. A 429
 // pauses them all and halves how many may be in flight; each round of successes
@@ -51,7 +48,7 @@ func (p *pacer) retry(ctx context.Context, limit retries, attempt func() error) 
 			return err
 		}
 		err = attempt()
-		limited, wait := errors.Is(err, provider.ErrRateLimit), backoff(made, err)
+		limited, wait := errors.Is(err, provider.ErrRateLimit), delay(made, err)
 		p.leave(era, err, wait)
 		switch {
 		case ctx.Err() != nil && err != nil:
@@ -59,7 +56,7 @@ func (p *pacer) retry(ctx context.Context, limit retries, attempt func() error) 
 		case !passing(err), limited && made >= limit.afterRateLimit, !limited && made >= limit.afterFailure:
 			return err
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := backoff.Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
@@ -71,14 +68,13 @@ func passing(err error) bool {
 		errors.Is(err, provider.ErrUnreachable) || errors.Is(err, provider.ErrCut)
 }
 
-// backoff is the wait after an attempt, counted from 0: what the endpoint asked
-// for, else a doubling time with some jitter so that rows fall out of step.
-func backoff(attempt int, err error) time.Duration {
-	if failure, ok := errors.AsType[*provider.Error](err); ok && failure.RetryAfter > 0 {
-		return min(failure.RetryAfter, longestPause)
+// delay is the wait after an attempt, counted from 0.
+func delay(attempt int, err error) time.Duration {
+	var asked time.Duration
+	if failure, ok := errors.AsType[*provider.Error](err); ok {
+		asked = min(failure.RetryAfter, longestPause)
 	}
-	wait := min(firstBackoff<<min(attempt, 10), longestBackoff)
-	return wait - rand.N(wait/4) //nolint:gosec // jitter is no secret
+	return backoff.Delay(attempt+1, asked)
 }
 
 func (p *pacer) enter(ctx context.Context) (era int, err error) {
@@ -95,7 +91,7 @@ func (p *pacer) enter(ctx context.Context) (era int, err error) {
 		case admitted:
 			return era, nil
 		case pause > 0:
-			_ = sleep(ctx, pause) // the loop's condition sees a cancellation
+			_ = backoff.Sleep(ctx, pause) // the loop's condition sees a cancellation
 		default:
 			select {
 			case <-changed:
@@ -127,15 +123,6 @@ func (p *pacer) leave(era int, err error, pause time.Duration) {
 		if p.successes++; p.successes >= rounds*p.width {
 			p.width, p.successes = p.width+1, 0
 		}
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
 	}
 }
 

@@ -11,17 +11,6 @@ import (
 	"github.com/triptych/triptych/provider"
 )
 
-func TestBackoffDoublesOrHeedsTheEndpoint(t *testing.T) {
-	for attempt, longest := range map[int]time.Duration{0: firstBackoff, 1: 2 * firstBackoff, 3: 8 * firstBackoff, 99: longestBackoff} {
-		if wait := backoff(attempt, nil); wait > longest || wait < longest*3/4 {
-			t.Errorf("attempt %d waits %s", attempt, wait)
-		}
-	}
-	if wait := backoff(5, &provider.Error{RetryAfter: 7 * time.Second}); wait != 7*time.Second {
-		t.Errorf("waits %s when asked for 7s", wait)
-	}
-}
-
 func TestARateLimitPausesEveryRowAndHalvesThePace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var widths []int

@@ -2,7 +2,8 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
+
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // notify tells the user something: on stderr, or on the screen while that is up.
@@ -10,8 +11,7 @@ func (a *app) notify(format string, args ...any) { a.console.Notify(format, args
 
 // printJSON writes a result to stdout, indented.
 func printJSON[T any](a *app, value T) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
+	encoder := jsontext.NewEncoder(a.stdout)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }

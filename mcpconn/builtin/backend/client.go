@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/base/httpclient"
 )
 
@@ -99,8 +100,7 @@ func call[T any](ctx context.Context, c *Client, r request) (reply T, err error)
 		if err != nil {
 			return reply, c.unreachable(ctx, err)
 		}
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		wait := time.Duration(min(max(seconds, 1), 3600)) * time.Second
+		wait := max(backoff.RetryAfter(response.Header), time.Second)
 		switch waited += wait; {
 		case len(body) > maxReplyBytes:
 			return reply, fault.Unavailable.Errorf("the reply from %s is larger than the limit of %d MiB", c.address, maxReplyBytes>>20)
@@ -112,10 +112,8 @@ func call[T any](ctx context.Context, c *Client, r request) (reply T, err error)
 		default:
 			return reply, nil
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return reply, ctx.Err()
+		if err := backoff.Sleep(ctx, wait); err != nil {
+			return reply, err
 		}
 	}
 }

@@ -1,11 +1,12 @@
 package data
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
+
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // A cell scans an SQL value as JSON.
@@ -20,9 +21,9 @@ func (c *cell) Scan(value any) error {
 	case float64:
 		*c = jsonNumber(v)
 	case []byte:
-		*c = jsonString(fmt.Sprintf("x'%x'", v))
+		*c = jsontext.Quote(fmt.Sprintf("x'%x'", v))
 	default:
-		*c = jsonString(fmt.Sprint(v))
+		*c = jsontext.Quote(fmt.Sprint(v))
 	}
 	return nil
 }
@@ -37,16 +38,8 @@ func pointersTo(cells []cell) []any {
 
 func jsonNumber(v float64) []byte {
 	if math.IsInf(v, 0) || math.IsNaN(v) {
-		return jsonString(fmt.Sprint(v))
+		return jsontext.Quote(fmt.Sprint(v))
 	}
 	text, _ := json.Marshal(v) // It is finite.
 	return text
-}
-
-func jsonString(text string) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }

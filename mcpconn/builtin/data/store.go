@@ -11,6 +11,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // The user's names stay out of the schema: the nth column is stored as cN, and
@@ -146,7 +147,7 @@ func loadHits(ctx context.Context, db *shelf.DB, columns []Column, ids string) (
 	for _, row := range rows {
 		members := make([]string, len(columns))
 		for i, c := range columns {
-			members[i] = string(jsonString(c.Name)) + ":" + string(row.Item[i])
+			members[i] = string(jsontext.Quote(c.Name)) + ":" + string(row.Item[i])
 		}
 		hits = append(hits, search.Keyed[Hit]{ID: row.ID, Item: Hit{Set: db.Name, Row: json.RawMessage("{" + strings.Join(members, ",") + "}")}})
 	}

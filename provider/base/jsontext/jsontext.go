@@ -4,8 +4,31 @@ package jsontext
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"strings"
 )
+
+// Marshal is json.Marshal without the escaping of <, > and &.
+func Marshal[T any](value T) ([]byte, error) {
+	var out bytes.Buffer
+	if err := NewEncoder(&out).Encode(value); err != nil {
+		return nil, err
+	}
+	return out.Bytes()[:out.Len()-len("\n")], nil
+}
+
+// Quote returns text as a JSON string, with <, > and & as they are.
+func Quote(text string) []byte {
+	quoted, _ := Marshal(text) // A string always encodes.
+	return quoted
+}
+
+// NewEncoder returns an encoder that writes as Marshal does, one value a line.
+func NewEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
 
 // Indent lays JSON out on many lines, changing neither the order of keys nor
 // the spelling of values. For what is no JSON it returns text and false.

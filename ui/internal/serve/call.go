@@ -16,6 +16,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/fault"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 const (
@@ -139,9 +140,7 @@ func kindName(t reflect.Type) string {
 
 func (c *call) reply(status int, value any) error {
 	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	if err := jsontext.NewEncoder(&body).Encode(value); err != nil {
 		return err
 	}
 	c.w.Header().Set("Content-Type", "application/json")

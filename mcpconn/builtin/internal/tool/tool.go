@@ -2,7 +2,6 @@
 package tool
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // A Spec describes a tool to a model.
@@ -41,13 +41,8 @@ func New[Out any](spec Spec, run func(context.Context, *Arguments) (Out, error))
 		if text, ok := any(out).(string); ok {
 			return mcp.NewToolResultText(text), nil
 		}
-		var text bytes.Buffer
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(out); err != nil {
-			return nil, err
-		}
-		return mcp.NewToolResultText(strings.TrimSuffix(text.String(), "\n")), nil
+		text, err := jsontext.Marshal(out)
+		return mcp.NewToolResultText(string(text)), err
 	}}
 }
 

@@ -17,6 +17,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 const (
@@ -135,9 +137,7 @@ func (j *Journal) apply(l line, size int) {
 
 func (j *Journal) append(l line) error {
 	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(l); err != nil {
+	if err := jsontext.NewEncoder(&data).Encode(l); err != nil {
 		return err
 	}
 	if _, err := j.file.WriteAt(data.Bytes(), j.end); err != nil {

@@ -196,7 +196,7 @@ func (c cursors) value(dst []byte, column *parquet.Column) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = c.field(append(AppendString(dst, child.Name()), ':'), child)
+		dst = c.field(append(appendString(dst, child.Name()), ':'), child)
 	}
 	return append(dst, '}')
 }
@@ -212,7 +212,7 @@ func (c cursors) element(dst []byte, repeated *parquet.Column) []byte {
 
 func (c cursors) entry(dst []byte, pair *parquet.Column) []byte {
 	key := Text(c.field(nil, pair.Columns()[0]))
-	return c.field(append(AppendString(dst, key), ':'), pair.Columns()[1])
+	return c.field(append(appendString(dst, key), ':'), pair.Columns()[1])
 }
 
 func logicalType(t parquet.Type) format.LogicalTypeValue {

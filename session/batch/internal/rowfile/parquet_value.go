@@ -30,20 +30,20 @@ func appendScalar(dst []byte, value parquet.Value, typ parquet.Type) []byte {
 	case *format.NullType:
 		return append(dst, "null"...)
 	case *format.DateType:
-		return AppendString(dst, time.Unix(integer(value)*secondsADay, 0).UTC().Format(time.DateOnly))
+		return appendString(dst, time.Unix(integer(value)*secondsADay, 0).UTC().Format(time.DateOnly))
 	case *format.TimeType:
-		return AppendString(dst, instant(integer(value), logical.Unit).Format("15:04:05.999999999"))
+		return appendString(dst, instant(integer(value), logical.Unit).Format("15:04:05.999999999"))
 	case *format.TimestampType:
 		text := instant(integer(value), logical.Unit).Format(localTime)
 		if logical.IsAdjustedToUTC {
 			text += "Z"
 		}
-		return AppendString(dst, text)
+		return appendString(dst, text)
 	case *format.DecimalType:
 		return append(dst, decimal(value, min(max(int(logical.Scale), 0), maxScale))...)
 	case *format.UUIDType:
 		if id, err := uuid.FromBytes(value.ByteArray()); err == nil {
-			return AppendString(dst, id.String())
+			return appendString(dst, id.String())
 		}
 	case *format.JsonType:
 		if json.Valid(value.ByteArray()) {
@@ -71,12 +71,12 @@ func appendScalar(dst []byte, value parquet.Value, typ parquet.Type) []byte {
 	case parquet.Int96: // Spark's timestamp: nanoseconds of the day, then the day
 		parts := value.Int96()
 		at := time.Unix((int64(parts[2])-julianEpoch)*secondsADay, int64(parts[1])<<32|int64(parts[0]))
-		return AppendString(dst, at.UTC().Format(localTime))
+		return appendString(dst, at.UTC().Format(localTime))
 	default:
 		if data := value.ByteArray(); !utf8.Valid(data) {
-			return AppendString(dst, base64.StdEncoding.EncodeToString(data))
+			return appendString(dst, base64.StdEncoding.EncodeToString(data))
 		}
-		return AppendString(dst, string(value.ByteArray()))
+		return appendString(dst, string(value.ByteArray()))
 	}
 }
 
@@ -125,7 +125,7 @@ func appendFloat(dst []byte, f float64, bits int) []byte {
 	case math.IsNaN(f):
 		return append(dst, "null"...)
 	case math.IsInf(f, 0):
-		return AppendString(dst, strconv.FormatFloat(f, 'g', -1, bits))
+		return appendString(dst, strconv.FormatFloat(f, 'g', -1, bits))
 	case size >= 1e16 || (size < 1e-4 && size > 0):
 		return strconv.AppendFloat(dst, f, 'e', -1, bits)
 	case f == math.Trunc(f):

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/base/table"
 )
 
@@ -64,7 +65,7 @@ func (r textReader) Rows() iter.Seq2[Row, error] {
 			row := Row{Cells: make([]Cell, len(record.Cells)), Untyped: r.Delimiter() != 0}
 			for i, cell := range record.Cells {
 				if row.Cells[i] = (Cell{cell.Column, OneLine(cell.JSON)}); cell.JSON == nil {
-					row.Cells[i].Value = String(cell.Text)
+					row.Cells[i].Value = jsontext.Quote(cell.Text)
 				}
 			}
 			if !yield(row, err) {

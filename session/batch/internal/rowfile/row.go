@@ -13,6 +13,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
+
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // A Format is a kind of file.
@@ -111,7 +113,7 @@ func (r Row) AppendJSON(dst []byte) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(append(AppendString(dst, cell.Column), ':'), cell.Value...)
+		dst = append(append(appendString(dst, cell.Column), ':'), cell.Value...)
 	}
 	return append(dst, '}')
 }
@@ -122,17 +124,7 @@ func Null() json.RawMessage { return json.RawMessage("null") }
 // IsNull reports whether a cell is null or absent.
 func IsNull(value json.RawMessage) bool { return len(value) == 0 || value[0] == 'n' }
 
-// String returns text as a JSON string.
-func String(text string) json.RawMessage { return AppendString(nil, text) }
-
-// AppendString appends text as a JSON string, with <, > and & as they are.
-func AppendString(dst []byte, text string) []byte {
-	buffer := bytes.NewBuffer(dst)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
-}
+func appendString(dst []byte, text string) []byte { return append(dst, jsontext.Quote(text)...) }
 
 // Text returns a string's content, "" for null, and the JSON of anything else.
 func Text(value json.RawMessage) string {

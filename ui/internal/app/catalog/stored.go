@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/provider/base/statefile"
 )
 
 // picks is what the model picker keeps between runs.
@@ -32,7 +32,7 @@ func (c *Catalog) PicksFile() string { return c.cfg.Dirs.DataFile("models.json")
 // LessonsFile holds what endpoints have refused.
 func (c *Catalog) LessonsFile() string { return c.cfg.Dirs.DataFile("lessons.json") }
 
-func (c *Catalog) picks() config.State[picks] { return config.State[picks]{Path: c.PicksFile()} }
+func (c *Catalog) picks() statefile.File[picks] { return statefile.File[picks]{Path: c.PicksFile()} }
 
 func (c *Catalog) read() picks {
 	stored, err := c.picks().Read()
@@ -77,8 +77,8 @@ func (l learned) stale() bool { return time.Since(l.At) > lessonLife }
 // lessons is a provider.LessonStore on disk.
 type lessons struct{ *Catalog }
 
-func (l lessons) state() config.State[map[string]learned] {
-	return config.State[map[string]learned]{Path: l.LessonsFile()}
+func (l lessons) state() statefile.File[map[string]learned] {
+	return statefile.File[map[string]learned]{Path: l.LessonsFile()}
 }
 
 func (l lessons) Recall(key string) []string {

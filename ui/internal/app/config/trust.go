@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/triptych/triptych/provider/base/statefile"
 	"github.com/triptych/triptych/provider/base/textfile"
 )
 
@@ -17,7 +18,7 @@ type ProjectFile struct {
 	// Changed says that the user trusted an earlier version.
 	Changed bool
 
-	digests State[map[string]string]
+	digests statefile.File[map[string]string]
 }
 
 // ProjectFile reads a file in the working folder, or returns nil if there is none.
@@ -34,7 +35,7 @@ func (d Dirs) ProjectFile(name string) (*ProjectFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &ProjectFile{Path: path, Text: text, digests: State[map[string]string]{d.DataFile("trust.json")}}
+	file := &ProjectFile{Path: path, Text: text, digests: statefile.File[map[string]string]{Path: d.DataFile("trust.json")}}
 	digests, err := file.digests.Read()
 	if err != nil {
 		return nil, err

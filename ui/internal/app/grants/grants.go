@@ -7,8 +7,8 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
+	"github.com/triptych/triptych/provider/base/statefile"
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/ui/internal/app/config"
 )
 
 // Ask puts a call to the user, who may answer "always".
@@ -29,7 +29,7 @@ func lastsOneChat(tool mcpconn.Tool) bool {
 
 // Approver decides one chat's calls: by an earlier "always", kept in file, else by asking.
 func Approver(file string, ask Ask, notify func(format string, args ...any)) func(context.Context, session.Approval) (session.Decision, error) {
-	stored := config.State[[]grant]{Path: file}
+	stored := statefile.File[[]grant]{Path: file}
 	var thisChat []grant
 	return func(ctx context.Context, call session.Approval) (session.Decision, error) {
 		wanted := grant{call.Tool.Server, call.Tool.Name, call.Tool.Fingerprint}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/provider/base/statefile"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
@@ -34,7 +34,7 @@ func (m *memory) load() {
 	if m.file == "" {
 		return
 	}
-	kept, err := config.State[[]keptForm]{Path: m.file}.Read()
+	kept, err := statefile.File[[]keptForm]{Path: m.file}.Read()
 	if err != nil || len(kept) > 0 {
 		m.s.Post(func() {
 			m.s.Warn(err)
@@ -54,7 +54,7 @@ func (m *memory) keep(form string, arguments json.RawMessage) {
 		return
 	}
 	m.s.Go(func(context.Context) func() {
-		err := config.State[[]keptForm]{Path: m.file}.Update(func(kept *[]keptForm) {
+		err := statefile.File[[]keptForm]{Path: m.file}.Update(func(kept *[]keptForm) {
 			*kept = slices.DeleteFunc(*kept, func(k keptForm) bool { return k.Form == form })
 			if len(arguments) <= maxKeptBytes && (m.secret == nil || !m.secret(arguments)) {
 				*kept = append(*kept, keptForm{form, string(arguments)})

@@ -3,7 +3,6 @@ package servers
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -191,8 +191,7 @@ func (w *wire) do(action keys.Action) bool {
 
 func (w *wire) save() {
 	var lines bytes.Buffer
-	encoder := json.NewEncoder(&lines)
-	encoder.SetEscapeHTML(false)
+	encoder := jsontext.NewEncoder(&lines)
 	for _, f := range w.listed {
 		if err := encoder.Encode(f.Frame); err != nil {
 			w.s.Warn(err)
