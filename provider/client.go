@@ -27,6 +27,7 @@ type Client struct {
 	secrets *redact.Secrets
 	retries int
 	idle    time.Duration
+	batch   bool
 	store   LessonStore
 	window  int
 
@@ -51,6 +52,7 @@ func New(config Config) (*Client, error) {
 		secrets: cmp.Or(config.Secrets, new(redact.Secrets)),
 		retries: cmp.Or(config.MaxRetries, retry.DefaultCount),
 		idle:    cmp.Or(config.IdleTimeout, retry.DefaultIdle),
+		batch:   config.BatchReads,
 		store:   config.Lessons,
 		window:  config.Window,
 	}

@@ -93,7 +93,7 @@ func (s *stream) pump(ctx context.Context, address *url.URL, header http.Header,
 		took := time.Since(asked)
 		size += n
 		s.pieces <- piece{data: buffer[:n], err: err}
-		if buffer, other = other, buffer; err == nil {
+		if buffer, other = other, buffer; err == nil && s.client.batch {
 			pace(ctx, size, asked.Sub(began), took)
 		}
 	}

@@ -82,7 +82,7 @@ func (a *app) connect(choice catalog.Choice, embeddings bool) (model connection,
 	case choice.Source == catalog.Local:
 		model, err = a.localModel(choice.Model, embeddings)
 	default:
-		model, err = a.catalog().Client(choice)
+		model, err = a.catalog().Open(choice, a.screen != nil)
 	}
 	if err != nil {
 		return nil, err
