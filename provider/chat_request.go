@@ -26,6 +26,28 @@ type chatReplay struct {
 	CallExtras     []json.RawMessage `json:"calls,omitempty"` // each call's extra_content, or null
 }
 
+// chatFormat is OpenAI's Chat Completions, which nearly every endpoint speaks.
+func chatFormat() format {
+	return format{api: APIChat, route: "chat/completions", encode: encodeChat, decoder: newChatDecoder, learn: learnChat, anyCallID: true}
+}
+
+func learnChat(p *plan, e *Error, text string, req Request) (lesson, notice string) {
+	switch {
+	case !e.transient && containsAny(text, "v1/responses", "responses api", "responses endpoint", "use /responses"):
+		return p.switchTo(APIResponses)
+	case !e.isInvalidRequest():
+	case containsAny(text, "thought_signature", "thought signature") && !p.SignedCalls:
+		return reworded(lessonSignedCalls, e)
+	case strings.Contains(text, "reasoning_content") && containsAny(text, "passed back", "missing", "required"):
+		return reworded(lessonAlwaysEcho, e)
+	case p.sentEcho && (strings.Contains(text, "reasoning_content") || strings.Contains(text, "reasoning") && strings.Contains(text, "messages")):
+		return reworded(lessonNoEcho, e)
+	case req.MaxTokens > 0 && saysUnsupported(text) && containsAny(text, "max_tokens", "max_completion_tokens"):
+		return lessonOtherLimit, "the endpoint refused the token limit's name; sent it under the other one"
+	}
+	return "", ""
+}
+
 func encodeChat(p *plan, req Request) ([]byte, error) {
 	var body jsonobj.Object
 	body.SetString("model", p.model)

@@ -25,7 +25,7 @@ type chatDecoder struct {
 	blocks    fragments // LiteLLM's thinking_blocks
 }
 
-func newChatDecoder(out *assembly) decoder {
+func newChatDecoder(_ *plan, out *assembly) decoder {
 	return &chatDecoder{assembly: out, byIndex: map[int64]*callDraft{}}
 }
 

@@ -45,7 +45,7 @@ func New(config Config) (*Client, error) {
 	}
 	c := &Client{
 		target:  target,
-		api:     cmp.Or(config.API, API(target.profile.API), APIChat),
+		api:     cmp.Or(config.API, API(target.profile.API)),
 		chosen:  config.API != "",
 		headers: config.Headers,
 		http:    config.HTTPClient,
@@ -84,7 +84,7 @@ func (c *Client) Endpoint() Endpoint {
 	return Endpoint{
 		Provider: c.profile.Name,
 		URL:      c.secrets.URL(c.base.String()),
-		API:      c.plan(c.recall()).api,
+		API:      c.plan(c.recall()).format.api,
 		KeyVar:   c.keyVar,
 		HasKey:   c.key != "",
 	}
@@ -152,18 +152,18 @@ func wait(ctx context.Context, attempt int, failure *Error, observe func(Event))
 
 // attempt makes one request and reads its reply.
 func (c *Client) attempt(ctx context.Context, plan *plan, req Request, observe func(Event)) (Reply, error) {
-	format, out := formatOf(plan.api), &assembly{observe: observe}
-	body, err := format.encode(plan, plan.prepare(req))
+	out := &assembly{observe: observe}
+	body, err := plan.format.encode(plan, plan.prepare(req))
 	if err != nil {
 		return out.partial(), fmt.Errorf("building the request: %w", err)
 	}
-	response, err := c.open(ctx, plan.api, format.route, body, observe)
+	response, err := c.open(ctx, plan.format, body, observe)
 	if err != nil {
 		return out.partial(), err
 	}
 	defer response.close()
 
-	decoder := format.decoder(out)
+	decoder := plan.format.decoder(plan, out)
 	if err := readEvents(response, decoder, out); err != nil {
 		return out.partial(), err
 	}

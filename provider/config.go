@@ -204,17 +204,19 @@ func parseBaseURL(address string) (*url.URL, error) {
 		return nil, fmt.Errorf("the endpoint %.200q is no http:// or https:// address; it should look like http://localhost:11434/v1", (*redact.Secrets)(nil).URL(address))
 	}
 	base.Path, base.RawPath, base.Fragment = strings.TrimRight(base.Path, "/"), "", ""
-	for _, route := range [...]string{"/chat/completions", "/responses", "/messages"} {
-		base.Path = strings.TrimSuffix(base.Path, route)
+	for _, f := range formats() {
+		base.Path = strings.TrimSuffix(base.Path, "/"+f.route)
 	}
 	return base, nil
 }
 
 func (c Config) validate(t target) error {
-	switch c.API {
-	case "", APIChat, APIResponses, APIMessages:
-	default:
-		return fmt.Errorf("the wire format must be chat, responses or messages, not %q", c.API)
+	if _, known := findFormat(c.API); !known && c.API != "" {
+		var names []string
+		for _, f := range formats() {
+			names = append(names, string(f.api))
+		}
+		return fmt.Errorf("the wire format must be %s or %s, not %q", strings.Join(names[:len(names)-1], ", "), names[len(names)-1], c.API)
 	}
 	if strings.ContainsFunc(t.key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return fmt.Errorf("%s holds a line break or another character that no key has; copy it again", cmp.Or(t.keyVar, "the API key"))

@@ -136,7 +136,7 @@ func styleOf(entry gjson.Result) profiles.DescribeStyle {
 // lookUpNative asks a server's own routes, beside the compatible ones. They
 // come and go between versions, so a failure only means that less is known.
 func (c *Client) lookUpNative(ctx context.Context, style profiles.DescribeStyle, listed ModelInfo) (info ModelInfo) {
-	header := c.header(APIChat)
+	header := c.header(nil)
 	get := func(path string, body []byte) gjson.Result {
 		address := *c.base
 		address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/v1"), "/openai") + path
@@ -172,7 +172,7 @@ func (c *Client) lookUpNative(ctx context.Context, style profiles.DescribeStyle,
 		}
 		info.Vision, info.Tools = support(model.Get("capabilities.vision")), support(model.Get("capabilities.trained_for_tool_use"))
 	case style == profiles.DescribeAnthropic && listed.ID == "": // the list has no aliases
-		header = c.header(APIMessages)
+		header = c.header(anthropicHeader)
 		info = listedInfo(get("/v1/models/"+c.model, nil))
 	case style == profiles.DescribeGemini:
 		header.Del("Authorization") // there it would be taken for an OAuth token

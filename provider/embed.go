@@ -74,7 +74,7 @@ func (c *Client) embed(ctx context.Context, texts []string) ([][]float32, error)
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.idle)
 	defer cancel()
-	document, err := c.fetch(ctx, c.route("embeddings"), c.header(APIChat), body)
+	document, err := c.fetch(ctx, c.route("embeddings"), c.header(nil), body)
 	if err != nil {
 		return nil, err
 	}

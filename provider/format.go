@@ -1,10 +1,26 @@
 package provider
 
-// A format is one wire format's way to ask, and to read the answer.
+import (
+	"net/http"
+	"slices"
+)
+
+// formats returns the wire formats. Each lives in the files that bear its name,
+// and no other file tests which one is in use.
+func formats() []format { return []format{chatFormat(), responsesFormat(), messagesFormat()} }
+
+// A format is one wire format's way to ask, to read the answer and to mend a refusal.
 type format struct {
+	api     API
 	route   string
 	encode  func(*plan, Request) ([]byte, error)
-	decoder func(*assembly) decoder
+	decoder func(*plan, *assembly) decoder
+	// learn is [plan.learn] for the refusals that only this format meets.
+	learn func(p *plan, e *Error, text string, req Request) (lesson, notice string)
+
+	header    func(header http.Header, key string) // if set, it adds the format's own headers
+	maxImage  int                                  // in bytes, where that is less than [maxImage]
+	anyCallID bool                                 // a call's id may be any text, not only a name
 }
 
 // A decoder feeds the events of one response to an assembly.
@@ -15,13 +31,14 @@ type decoder interface {
 	replay() []byte
 }
 
+func findFormat(api API) (format, bool) {
+	all := formats()
+	at := slices.IndexFunc(all, func(f format) bool { return f.api == api })
+	return all[max(at, 0)], at >= 0
+}
+
+// formatOf returns the named format, or else the first.
 func formatOf(api API) format {
-	switch api {
-	case APIResponses:
-		return format{"responses", encodeResponses, newResponsesDecoder}
-	case APIMessages:
-		return format{"messages", encodeMessages, newMessagesDecoder}
-	default:
-		return format{"chat/completions", encodeChat, newChatDecoder}
-	}
+	f, _ := findFormat(api)
+	return f
 }

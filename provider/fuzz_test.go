@@ -11,12 +11,10 @@ import (
 	"github.com/triptych/triptych/provider/internal/errtext"
 )
 
-var formats = [...]API{APIChat, APIResponses, APIMessages}
-
 // assemble reads a stream as a client does, with no network between.
 func assemble(api API, stream string, observe func(Event)) (reply Reply, replay []byte, err error) {
 	out := &assembly{observe: observe}
-	decoder, events := formatOf(api).decoder(out), sse.NewReader(strings.NewReader(stream))
+	decoder, events := formatOf(api).decoder(new(plan), out), sse.NewReader(strings.NewReader(stream))
 	for done := false; !done; {
 		event, end := events.Next()
 		if end != nil {
@@ -46,7 +44,7 @@ func FuzzAssembly(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, pick uint8, stream string) {
-		from, shown := formats[int(pick)%len(formats)], ""
+		from, shown := formats()[int(pick)%len(formats())].api, ""
 		reply, replay, err := assemble(from, stream, func(event Event) {
 			if delta, ok := event.(TextDelta); ok {
 				shown += delta.Text
@@ -68,11 +66,11 @@ func FuzzAssembly(f *testing.F) {
 		if replay != nil {
 			reply.Message.Replay = &Replay{Origin: client.plan(lessons{lessonAPI + string(from)}).origin, Data: replay}
 		}
-		for _, to := range formats {
-			p := client.plan(lessons{lessonAPI + string(to)})
+		for _, to := range formats() {
+			p := client.plan(lessons{lessonAPI + string(to.api)})
 			req := Request{Messages: []Message{{Role: RoleUser, Content: "hi"}, reply.Message}, Tools: []Tool{{Name: "f"}}}
-			if body, err := formatOf(to).encode(p, p.prepare(req)); err != nil || !json.Valid(body) {
-				t.Fatalf("as %s: %v\n%s", to, err, body)
+			if body, err := to.encode(p, p.prepare(req)); err != nil || !json.Valid(body) {
+				t.Fatalf("as %s: %v\n%s", to.api, err, body)
 			}
 		}
 	})

@@ -15,10 +15,7 @@ import (
 	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
-const (
-	maxImage         = 20 << 20
-	maxMessagesImage = 5 << 20 / 4 * 3 // Anthropic's 5 MiB counts the base64 text
-)
+const maxImage = 20 << 20
 
 func hasImages(messages []Message) bool {
 	return slices.ContainsFunc(messages, func(m Message) bool { return len(m.Images) > 0 })
@@ -26,10 +23,7 @@ func hasImages(messages []Message) bool {
 
 // prepareImages puts a description in place of each image that the model cannot take.
 func (p *plan) prepareImages(m Message) Message {
-	limit := maxImage
-	if p.api == APIMessages {
-		limit = maxMessagesImage
-	}
+	limit := cmp.Or(p.format.maxImage, maxImage)
 	images := m.Images
 	m.Images = nil
 	for _, image := range images {

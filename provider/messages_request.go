@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 )
 
@@ -57,6 +59,34 @@ type messagesImage struct {
 
 func (b messagesBlock) isThinking() bool {
 	return b.Type == "thinking" || b.Type == "redacted_thinking"
+}
+
+// messagesFormat is Anthropic's Messages.
+func messagesFormat() format {
+	return format{
+		api: APIMessages, route: "messages", encode: encodeMessages, decoder: newMessagesDecoder, learn: learnMessages, header: anthropicHeader,
+		maxImage: 5 << 20 / 4 * 3, // Anthropic's 5 MiB counts the base64 text.
+	}
+}
+
+func anthropicHeader(header http.Header, key string) {
+	header.Set("Anthropic-Version", "2023-06-01")
+	if key != "" {
+		header.Set("X-Api-Key", key)
+	}
+}
+
+var outputLimit = lazyregexp.New(`max_tokens: \d+ > (\d+)`)
+
+func learnMessages(p *plan, e *Error, text string, req Request) (lesson, notice string) {
+	switch limit := outputLimit().FindStringSubmatch(text); {
+	case !e.isInvalidRequest():
+	case limit != nil && req.MaxTokens == 0:
+		return lessonMaxOutput + limit[1], p.model + " writes at most " + limit[1] + " tokens; asked for that many"
+	case p.sentEffort && !p.lessons.has(lessonBudget) && req.Effort != "none" && !strings.Contains(text, "display") && containsAny(text, "adaptive", "output_config", "effort", "budget_tokens"):
+		return lessonBudget, p.model + " takes no effort level; gave it a thinking budget instead"
+	}
+	return "", ""
 }
 
 func encodeMessages(p *plan, req Request) ([]byte, error) {

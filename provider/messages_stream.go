@@ -29,7 +29,7 @@ type blockDraft struct {
 	streamed              bool // the call's input has come in deltas
 }
 
-func newMessagesDecoder(out *assembly) decoder {
+func newMessagesDecoder(_ *plan, out *assembly) decoder {
 	return &messagesDecoder{assembly: out, byIndex: map[int64]*blockDraft{}}
 }
 

@@ -49,19 +49,19 @@ func (c *Client) testKey(ctx context.Context, listed []gjson.Result) error {
 	default:
 		return nil
 	}
-	if _, err := c.fetch(ctx, c.base.JoinPath(guarded), c.header(APIChat), nil); errors.Is(err, ErrAuth) {
+	if _, err := c.fetch(ctx, c.base.JoinPath(guarded), c.header(nil), nil); errors.Is(err, ErrAuth) {
 		return err
 	}
 	return nil
 }
 
 func (c *Client) listModels(ctx context.Context) (entries []gjson.Result, err error) {
-	api, address := c.api, c.route("models")
+	own, address := formatOf(c.api).header, c.route("models")
 	if c.profile.Name == "anthropic" {
-		api = APIMessages
+		own = anthropicHeader
 	}
 	for range maxModelPages {
-		document, err := c.fetch(ctx, address, c.header(api), nil)
+		document, err := c.fetch(ctx, address, c.header(own), nil)
 		if err != nil {
 			return nil, err
 		}

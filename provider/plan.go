@@ -11,7 +11,7 @@ import (
 // A plan is how one attempt is worded: the provider's dialect, amended by lessons.
 type plan struct {
 	profiles.Dialect
-	api      API
+	format   format
 	chosen   bool // the user picked the format
 	provider string
 	model    string
@@ -30,13 +30,13 @@ type plan struct {
 func (c *Client) plan(known lessons) *plan {
 	p := &plan{
 		Dialect:  c.profile.Dialect,
-		api:      cmp.Or(API(known.value(lessonAPI)), c.api),
+		format:   formatOf(cmp.Or(API(known.value(lessonAPI)), c.api)),
 		chosen:   c.chosen,
 		provider: c.profile.Name,
 		model:    c.model,
 		lessons:  known,
 	}
-	p.origin = string(p.api) + " " + c.place()
+	p.origin = string(p.format.api) + " " + c.place()
 	p.CompletionTokens = p.CompletionTokens != known.has(lessonOtherLimit)
 	p.StrictTurns = p.StrictTurns || known.has(lessonStrictTurns)
 	p.SignedCalls = p.SignedCalls || known.has(lessonSignedCalls)

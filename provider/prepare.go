@@ -118,7 +118,7 @@ func (p *plan) acceptsID(id string) bool {
 		return false
 	case p.StrictTurns:
 		return len(id) == 9 && isName(id) && !strings.ContainsAny(id, "-_")
-	case p.api == APIChat:
+	case p.format.anyCallID:
 		return p.MaxCallID == 0 || len(id) <= p.MaxCallID
 	default:
 		return len(id) <= maxNameLength && isName(id)

@@ -5,11 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/provider/schema"
 )
-
-var outputLimit = lazyregexp.New(`max_tokens: \d+ > (\d+)`)
 
 // learn returns the change that may cure a failure of the request that p has
 // encoded, and the words to tell the user; or nothing.
@@ -22,33 +19,36 @@ func (p *plan) learn(e *Error, req Request) (lesson, notice string) {
 	if len(p.model) > len("reasoning") {
 		text = strings.ReplaceAll(text, strings.ToLower(p.model), "")
 	}
-	if api := p.otherAPI(e, text); api != "" {
-		return lessonAPI + string(api), p.model + " is not served in the " + string(p.api) + " format here; switched to " + string(api)
-	}
-	if lesson, notice = p.learnAbility(e, text, req); lesson != "" {
+	if lesson, notice = p.format.learn(p, e, text, req); lesson != "" {
 		return lesson, notice
 	}
-	if e.Status != http.StatusBadRequest && e.Status != http.StatusUnprocessableEntity && (e.Status != 0 || e.transient) {
-		return "", ""
+	if lesson, notice = p.learnAbility(e, text, req); lesson != "" || !e.isInvalidRequest() {
+		return lesson, notice
 	}
-	if lesson = p.learnHistory(text, req); lesson != "" {
-		return lesson, "the endpoint refused the form of the request, so it was reworded (" + e.Message + ")"
+	switch {
+	case p.sentReplay && containsAny(text, "signature", "encrypted", "reasoning_details", "thinking_blocks", "thinkchunk", "thinking chunk", "extra_content", "'reasoning' item", "of type 'reasoning'"):
+		return reworded(lessonNoReplay, e)
+	case len(req.Tools) > 0 && containsAny(text, "schema", "pattern", "grammar", "too many states") && p.Schemas != schema.Plain:
+		return reworded(lessonPlainSchemas, e)
 	}
 	return p.learnOption(text, req)
 }
 
-func (p *plan) otherAPI(e *Error, text string) API {
-	switch {
-	case e.transient:
-	case p.api == APIChat && containsAny(text, "v1/responses", "responses api", "responses endpoint", "use /responses"):
-		return APIResponses
-	case p.api == APIResponses && containsAny(text, "chat/completions", "chat completions", "not supported with the responses api", "not support the responses api"):
-		return APIChat
-	case p.api == APIResponses && e.Status == http.StatusNotFound && !p.chosen && p.lessons.value(lessonAPI) == "" &&
-		!containsAny(text+e.code, "model", "deployment", "item"):
-		return APIChat // a gateway that has no such route
-	}
-	return ""
+// isInvalidRequest reports whether the endpoint found fault with the request's body.
+func (e *Error) isInvalidRequest() bool {
+	return e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity || e.Status == 0 && !e.transient
+}
+
+func (p *plan) switchTo(api API) (lesson, notice string) {
+	return lessonAPI + string(api), p.model + " is not served in the " + string(p.format.api) + " format here; switched to " + string(api)
+}
+
+func reworded(lesson string, e *Error) (_, notice string) {
+	return lesson, "the endpoint refused the form of the request, so it was reworded (" + e.Message + ")"
+}
+
+func saysUnsupported(text string) bool {
+	return containsAny(text, "support", "permitted", "unknown", "unrecognized", "deprecated", "only be set")
 }
 
 // learnAbility handles what local servers refuse under any status.
@@ -66,22 +66,6 @@ func (p *plan) learnAbility(e *Error, text string, req Request) (lesson, notice 
 	return "", ""
 }
 
-func (p *plan) learnHistory(text string, req Request) string {
-	switch {
-	case p.api == APIChat && containsAny(text, "thought_signature", "thought signature") && !p.SignedCalls:
-		return lessonSignedCalls
-	case p.api == APIChat && strings.Contains(text, "reasoning_content") && containsAny(text, "passed back", "missing", "required"):
-		return lessonAlwaysEcho
-	case p.sentEcho && (strings.Contains(text, "reasoning_content") || strings.Contains(text, "reasoning") && strings.Contains(text, "messages")):
-		return lessonNoEcho
-	case p.sentReplay && containsAny(text, "signature", "encrypted", "reasoning_details", "thinking_blocks", "thinkchunk", "thinking chunk", "extra_content", "'reasoning' item", "of type 'reasoning'"):
-		return lessonNoReplay
-	case len(req.Tools) > 0 && containsAny(text, "schema", "pattern", "grammar", "too many states") && p.Schemas != schema.Plain:
-		return lessonPlainSchemas
-	}
-	return ""
-}
-
 func (p *plan) learnOption(text string, req Request) (lesson, notice string) {
 	for _, field := range p.optional {
 		last := field[strings.LastIndexByte(field, '.')+1:]
@@ -89,17 +73,9 @@ func (p *plan) learnOption(text string, req Request) (lesson, notice string) {
 			return lessonField + field, "the endpoint refused " + field + "; sent without it"
 		}
 	}
-	unsupported := containsAny(text, "support", "permitted", "unknown", "unrecognized", "deprecated", "only be set")
-	limit := outputLimit().FindStringSubmatch(text)
 	switch {
-	case p.api == APIMessages && limit != nil && req.MaxTokens == 0:
-		return lessonMaxOutput + limit[1], p.model + " writes at most " + limit[1] + " tokens; asked for that many"
-	case p.api == APIChat && req.MaxTokens > 0 && unsupported && containsAny(text, "max_tokens", "max_completion_tokens"):
-		return lessonOtherLimit, "the endpoint refused the token limit's name; sent it under the other one"
-	case req.Temperature != nil && unsupported && strings.Contains(text, "temperature"):
+	case req.Temperature != nil && saysUnsupported(text) && strings.Contains(text, "temperature"):
 		return lessonNoTemperature, p.model + " refused temperature " + strconv.FormatFloat(*req.Temperature, 'g', -1, 64) + "; sent without it"
-	case p.sentEffort && p.api == APIMessages && !p.lessons.has(lessonBudget) && req.Effort != "none" && containsAny(text, "adaptive", "output_config", "effort", "budget_tokens"):
-		return lessonBudget, p.model + " takes no effort level; gave it a thinking budget instead"
 	case p.sentEffort && containsAny(text, "reasoning", "effort", "think", "chat_template_kwargs", "'"+req.Effort+"'", `"`+req.Effort+`"`):
 		return lessonEffort + req.Effort, p.model + " refused reasoning effort " + req.Effort + "; sent without it, and will be from now on"
 	}

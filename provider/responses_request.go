@@ -2,6 +2,7 @@ package provider
 
 import (
 	"encoding/json"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +36,19 @@ type responsesPart struct {
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
 	Detail   string `json:"detail,omitempty"` // the format demands it of an image
+}
+
+// responsesFormat is OpenAI's Responses.
+func responsesFormat() format {
+	return format{api: APIResponses, route: "responses", encode: encodeResponses, decoder: newResponsesDecoder, learn: learnResponses}
+}
+
+func learnResponses(p *plan, e *Error, text string, _ Request) (lesson, notice string) {
+	noRoute := e.Status == http.StatusNotFound && !p.chosen && p.lessons.value(lessonAPI) == "" && !containsAny(text+e.code, "model", "deployment", "item")
+	if noRoute || !e.transient && containsAny(text, "chat/completions", "chat completions", "not supported with the responses api", "not support the responses api") {
+		return p.switchTo(APIChat)
+	}
+	return "", ""
 }
 
 func encodeResponses(p *plan, req Request) ([]byte, error) {

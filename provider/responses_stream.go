@@ -23,7 +23,7 @@ type responsesDecoder struct {
 	byItem    map[string]*callDraft
 }
 
-func newResponsesDecoder(out *assembly) decoder {
+func newResponsesDecoder(_ *plan, out *assembly) decoder {
 	return &responsesDecoder{assembly: out, byItem: map[string]*callDraft{}}
 }
 

@@ -51,8 +51,8 @@ type piece struct {
 }
 
 // open posts body and returns the response once it has started well.
-func (c *Client) open(ctx context.Context, api API, route string, body []byte, observe func(Event)) (*stream, error) {
-	address, header := c.route(route), c.header(api)
+func (c *Client) open(ctx context.Context, f format, body []byte, observe func(Event)) (*stream, error) {
+	address, header := c.route(f.route), c.header(f.header)
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "text/event-stream, application/json")
 	observe(Sent{http.MethodPost, c.secrets.URL(address.String()), c.secrets.Header(header), c.secrets.Bytes(body)})

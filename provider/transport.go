@@ -17,22 +17,17 @@ const (
 	maxDocument  = 64 << 20 // a model list or a batch of embeddings
 )
 
-// header returns the headers of a request in the given wire format.
-func (c *Client) header(api API) http.Header {
+// header returns the headers of a request. A format's own, if any, are added by own.
+func (c *Client) header(own func(http.Header, string)) http.Header {
 	header := http.Header{"User-Agent": {"triptych"}, "Accept": {"application/json"}}
-	if api == APIMessages {
-		header.Set("Anthropic-Version", "2023-06-01")
+	if own != nil {
+		own(header, c.key)
 	}
-	if c.key != "" {
-		if api == APIMessages {
-			header.Set("X-Api-Key", c.key)
-		}
-		if api != APIMessages || c.profile.Name != "anthropic" {
-			header.Set("Authorization", "Bearer "+c.key)
-		}
-		if c.profile.Name == "azure" {
-			header.Set("Api-Key", c.key)
-		}
+	if c.key != "" && (own == nil || c.profile.Name != "anthropic") {
+		header.Set("Authorization", "Bearer "+c.key)
+	}
+	if c.key != "" && c.profile.Name == "azure" {
+		header.Set("Api-Key", c.key)
 	}
 	if user := c.base.User; user != nil {
 		password, _ := user.Password()
