@@ -3,8 +3,10 @@ package provider
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 	"github.com/triptych/triptych/provider/profiles"
@@ -49,95 +51,127 @@ func learnChat(p *plan, e *Error, text string, req Request) (lesson, notice stri
 }
 
 func encodeChat(p *plan, req Request) ([]byte, error) {
-	var body jsonobj.Object
-	body.SetString("model", p.model)
-	body.SetRaw("stream", "true")
-	if !p.NoStreamOptions {
-		p.offer(&body, "stream_options", `{"include_usage":true}`)
+	params := openai.ChatCompletionNewParams{Model: p.model}
+	var extra jsonobj.Object
+	if !p.NoStreamOptions && p.may("stream_options") {
+		params.StreamOptions.IncludeUsage = openai.Bool(true)
 	}
-	if p.provider == "openrouter" && strings.HasPrefix(p.model, "anthropic/") {
-		p.offer(&body, "cache_control", cacheMark) // Claude caches only when asked
+	if p.provider == "openrouter" && strings.HasPrefix(p.model, "anthropic/") && p.may("cache_control") {
+		extra.SetRaw("cache_control", cacheMark) // Claude caches only when asked.
 	}
 	if req.Effort != "" {
-		p.addChatEffort(&body, req)
+		params.ReasoningEffort = p.addChatEffort(&extra, req)
 	}
-	if req.MaxTokens > 0 {
-		field := "max_tokens"
-		if p.CompletionTokens {
-			field = "max_completion_tokens"
-		}
-		body.SetRaw(field, strconv.Itoa(req.MaxTokens))
+	if limit := openai.Int(int64(req.MaxTokens)); req.MaxTokens > 0 && p.CompletionTokens {
+		params.MaxCompletionTokens = limit
+	} else if req.MaxTokens > 0 {
+		params.MaxTokens = limit
 	}
-	tools := make([]chatTool, len(req.Tools))
-	for i, tool := range req.Tools {
-		tools[i] = chatTool{"function", toolFunction(tool)}
+	if req.Temperature != nil {
+		params.Temperature = openai.Float(*req.Temperature)
+	}
+	for _, tool := range req.Tools {
+		function := shared.FunctionDefinitionParam{Name: tool.Name, Description: unlessEmpty(tool.Description)}
+		function.SetExtraFields(tool.orderedSchema())
+		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(function))
 	}
 	messages := liftToolImages(req.Messages)
 	if p.StrictTurns {
 		messages = alternate(messages)
 	}
-	history := make([]chatMessage, len(messages))
+	params.Messages = make([]openai.ChatCompletionMessageParamUnion, len(messages))
 	for i, m := range messages {
-		if history[i] = m.chatForm(); m.Role == RoleAssistant {
-			p.addChatReplay(&history[i], m)
-		}
+		params.Messages[i] = p.chatMessage(m)
 	}
-	return finishBody(body, req, tools, "messages", history)
+	body, err := params.MarshalJSON()
+	return finishBody(body, err, extra, req, "messages")
 }
 
-func (p *plan) addChatEffort(body *jsonobj.Object, req Request) {
+// addChatEffort spells the effort as the endpoint does. It returns the value of OpenAI's own field, if any.
+func (p *plan) addChatEffort(extra *jsonobj.Object, req Request) shared.ReasoningEffort {
 	level, none := jsonobj.Quote(req.Effort), req.Effort == "none"
 	p.sentEffort = true
 	switch {
 	case p.Effort == profiles.EffortObject:
-		body.SetRaw("reasoning", `{"effort":`+level+`}`)
+		extra.SetRaw("reasoning", `{"effort":`+level+`}`)
 	case none && (p.Effort == profiles.EffortDeepSeek || p.Effort == profiles.EffortBudget):
-		body.SetRaw("thinking", `{"type":"disabled"}`)
+		extra.SetRaw("thinking", `{"type":"disabled"}`)
 	case none && p.Effort == profiles.EffortTogether:
-		body.SetRaw("reasoning", `{"enabled":false}`)
+		extra.SetRaw("reasoning", `{"enabled":false}`)
 	case p.Effort == profiles.EffortBudget:
-		addThinkingBudget(body, req.Effort, req.MaxTokens)
+		addThinkingBudget(extra, req.Effort, req.MaxTokens)
 	case p.Effort == profiles.EffortTemplate && none:
-		body.SetRaw("chat_template_kwargs", `{"enable_thinking":false}`)
+		extra.SetRaw("chat_template_kwargs", `{"enable_thinking":false}`)
 	case p.Effort == profiles.EffortTemplate:
-		body.SetRaw("reasoning_effort", level)
-		body.SetRaw("chat_template_kwargs", `{"reasoning_effort":`+level+`}`) // older builds pass on only these
+		extra.SetRaw("chat_template_kwargs", `{"reasoning_effort":`+level+`}`) // Older builds pass on only these.
+		fallthrough
 	default:
-		body.SetRaw("reasoning_effort", level)
+		return shared.ReasoningEffort(req.Effort)
 	}
+	return ""
 }
 
-// addChatReplay gives an assistant's message back its reasoning and signatures.
-func (p *plan) addChatReplay(out *chatMessage, m Message) {
+func (p *plan) chatMessage(m Message) openai.ChatCompletionMessageParamUnion {
+	switch {
+	case m.Role == RoleAssistant:
+		return openai.ChatCompletionMessageParamUnion{OfAssistant: p.chatReply(m)}
+	case m.Role == RoleSystem:
+		return openai.SystemMessage(m.Content)
+	case m.Role == RoleTool:
+		return openai.ToolMessage(m.Content, m.ToolCallID)
+	case len(m.Images) == 0:
+		return openai.UserMessage(m.Content)
+	}
+	var parts []openai.ChatCompletionContentPartUnionParam
+	if m.Content != "" {
+		parts = append(parts, openai.TextContentPart(m.Content))
+	}
+	for _, image := range m.Images {
+		parts = append(parts, openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: image.dataURL()}))
+	}
+	return openai.UserMessage(parts)
+}
+
+// chatReply returns an assistant's message with the reasoning and signatures that it came with.
+func (p *plan) chatReply(m Message) *openai.ChatCompletionAssistantMessageParam {
 	var replay chatReplay
 	if m.Replay != nil && json.Unmarshal(m.Replay.Data, &replay) != nil {
 		replay = chatReplay{}
 	}
-	out.ReasoningDetails, out.ThinkingBlocks, out.ExtraContent = replay.Details, replay.ThinkingBlocks, replay.Extra
+	extra := map[string]any{}
+	for name, raw := range map[string]json.RawMessage{"reasoning_details": replay.Details, "thinking_blocks": replay.ThinkingBlocks, "extra_content": replay.Extra} {
+		if raw != nil {
+			extra[name], p.sentReplay = raw, true
+		}
+	}
 	switch {
 	case p.Echo == profiles.EchoAlways, p.Echo == profiles.EchoAsReceived && replay.Field == "reasoning_content":
-		out.ReasoningContent, p.sentEcho = &m.Reasoning, true
-	case p.Echo == profiles.EchoAsReceived && replay.Field == "reasoning":
-		out.Reasoning, p.sentEcho = m.Reasoning, true
+		extra["reasoning_content"], p.sentEcho = m.Reasoning, true
+	case p.Echo == profiles.EchoAsReceived && replay.Field == "reasoning" && m.Reasoning != "":
+		extra["reasoning"], p.sentEcho = m.Reasoning, true
 	case p.Echo == profiles.EchoParts && replay.Field == thinkingPart && m.Reasoning != "":
 		parts := []chatPart{{Type: "thinking", Thinking: []chatPart{{Type: "text", Text: m.Reasoning}}, Signature: replay.Signature}}
 		if m.Content != "" {
 			parts = append(parts, chatPart{Type: "text", Text: m.Content})
 		}
-		out.Content, p.sentReplay = parts, true
+		extra["content"], p.sentReplay = parts, true
 	}
-	signed := false
-	for i, extra := range replay.CallExtras {
-		if len(replay.CallExtras) == len(out.ToolCalls) && string(extra) != "null" {
-			out.ToolCalls[i].ExtraContent, signed = extra, true
+	out := openai.AssistantMessage(m.Content).OfAssistant
+	out.SetExtraFields(extra)
+
+	signed := len(replay.CallExtras) == len(m.ToolCalls) // A replay has them only if some call is signed.
+	for i, call := range m.ToolCalls {
+		sent := &openai.ChatCompletionMessageFunctionToolCallParam{ID: call.ID}
+		sent.Function.Name, sent.Function.Arguments = call.Name, call.Arguments
+		if signed && string(replay.CallExtras[i]) != "null" {
+			sent.SetExtraFields(map[string]any{"extra_content": replay.CallExtras[i]})
+			p.sentReplay = true
+		} else if !signed && p.SignedCalls {
+			sent.SetExtraFields(map[string]any{"extra_content": json.RawMessage(unsignedCall)})
 		}
+		out.ToolCalls = append(out.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: sent})
 	}
-	if p.SignedCalls && !signed {
-		for i := range out.ToolCalls {
-			out.ToolCalls[i].ExtraContent = json.RawMessage(unsignedCall)
-		}
-	}
-	p.sentReplay = p.sentReplay || signed || replay.Details != nil || replay.ThinkingBlocks != nil || replay.Extra != nil
+	return out
 }
 
 // liftToolImages moves tools' images into a user's message after the results,

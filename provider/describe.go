@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -138,9 +139,7 @@ func styleOf(entry gjson.Result) profiles.DescribeStyle {
 func (c *Client) lookUpNative(ctx context.Context, style profiles.DescribeStyle, listed ModelInfo) (info ModelInfo) {
 	header := c.header(nil)
 	get := func(path string, body []byte) gjson.Result {
-		address := *c.base
-		address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/v1"), "/openai") + path
-		document, _ := c.fetch(ctx, &address, header, body)
+		document, _ := c.fetchNative(ctx, path, header, body)
 		return gjson.Parse(document)
 	}
 	find := func(list gjson.Result, field string) gjson.Result {
@@ -153,16 +152,16 @@ func (c *Client) lookUpNative(ctx context.Context, style profiles.DescribeStyle,
 	}
 	switch {
 	case style == profiles.DescribeLlama:
-		props := get("/props", nil)
+		props := get("props", nil)
 		info.Window = count(props, "default_generation_settings.n_ctx")
 		info.Vision, info.Tools = support(props.Get("modalities.vision")), support(props.Get("chat_template_caps.supports_tools"))
 	case style == profiles.DescribeOllama:
-		running := get("/api/ps", nil).Get("models")
+		running := get("api/ps", nil).Get("models")
 		info.Window = cmp.Or(count(find(running, "name"), "context_length"), count(find(running, "model"), "context_length"))
-		abilities := get("/api/show", []byte(`{"model":`+jsonobj.Quote(c.model)+`}`)).Get("capabilities")
+		abilities := get("api/show", []byte(`{"model":`+jsonobj.Quote(c.model)+`}`)).Get("capabilities")
 		info.Vision, info.Tools = listedIn(abilities, "vision"), listedIn(abilities, "tools")
 	case style == profiles.DescribeLMStudio:
-		models := get("/api/v1/models", nil).Get("models")
+		models := get("api/v1/models", nil).Get("models")
 		model := find(models, "key")
 		info.Window = count(model, "loaded_instances.0.config.context_length")
 		for _, each := range models.Array() { // an instance may have a name of its own
@@ -173,13 +172,13 @@ func (c *Client) lookUpNative(ctx context.Context, style profiles.DescribeStyle,
 		info.Vision, info.Tools = support(model.Get("capabilities.vision")), support(model.Get("capabilities.trained_for_tool_use"))
 	case style == profiles.DescribeAnthropic && listed.ID == "": // the list has no aliases
 		header = c.header(anthropicHeader)
-		info = listedInfo(get("/v1/models/"+c.model, nil))
+		info = listedInfo(get("v1/models/"+url.PathEscape(c.model), nil))
 	case style == profiles.DescribeGemini:
 		header.Del("Authorization") // there it would be taken for an OAuth token
 		header.Set("X-Goog-Api-Key", c.key)
-		info.Window = count(get("/models/"+strings.TrimPrefix(c.model, "models/"), nil), "inputTokenLimit")
+		info.Window = count(get("models/"+url.PathEscape(strings.TrimPrefix(c.model, "models/")), nil), "inputTokenLimit")
 	case listed.Window == 0 && c.profile.Name == "": // perhaps a LiteLLM proxy
-		model := find(get("/model/info", nil).Get("data"), "model_name").Get("model_info")
+		model := find(get("model/info", nil).Get("data"), "model_name").Get("model_info")
 		info.Window = count(model, "max_input_tokens")
 		info.Vision, info.Tools = support(model.Get("supports_vision")), support(model.Get("supports_function_calling"))
 	}

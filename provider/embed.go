@@ -2,16 +2,15 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
 	"github.com/tidwall/gjson"
-
-	"github.com/triptych/triptych/provider/internal/jsonobj"
 )
 
 const embedBatch = 64 // texts in one request, until the endpoint refuses that many
@@ -65,26 +64,18 @@ func (c *Client) embed(ctx context.Context, texts []string) ([][]float32, error)
 			input[i] = " " // an empty text fails the whole batch
 		}
 	}
-	body, err := jsonobj.Marshal(struct {
-		Model string   `json:"model"`
-		Input []string `json:"input"`
-	}{c.model, input})
-	if err != nil {
-		return nil, err
-	}
 	ctx, cancel := context.WithTimeout(ctx, c.idle)
 	defer cancel()
-	document, err := c.fetch(ctx, c.route("embeddings"), c.header(nil), body)
+	var answer *openai.CreateEmbeddingResponse
+	document, err := c.fetch(c.base, c.header(nil), func(options ...option.RequestOption) (err error) {
+		service := openai.NewEmbeddingService(options...)
+		answer, err = service.New(ctx, openai.EmbeddingNewParams{Model: c.model, Input: openai.EmbeddingNewParamsInputUnion{OfArrayOfStrings: input}})
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	var answer struct {
-		Data []struct {
-			Index     int       `json:"index"`
-			Embedding []float32 `json:"embedding"`
-		} `json:"data"`
-	}
-	if err := json.Unmarshal([]byte(document), &answer); err != nil || len(answer.Data) != len(texts) {
+	if answer == nil || len(answer.Data) != len(texts) {
 		if gjson.Get(document, "error").String() != "" {
 			return nil, streamError(gjson.Parse(document))
 		}
@@ -92,10 +83,13 @@ func (c *Client) embed(ctx context.Context, texts []string) ([][]float32, error)
 	}
 	vectors := make([][]float32, len(texts))
 	for i, item := range answer.Data {
-		if item.Index >= 0 && item.Index < len(vectors) && vectors[item.Index] == nil {
-			i = item.Index // Gemini leaves the index out; others may reorder
+		if at := int(item.Index); at >= 0 && at < len(vectors) && vectors[at] == nil {
+			i = at // Gemini leaves the index out; others may reorder
 		}
-		vectors[i] = item.Embedding
+		vectors[i] = make([]float32, len(item.Embedding))
+		for j, value := range item.Embedding {
+			vectors[i][j] = float32(value)
+		}
 	}
 	if slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) == 0 || len(v) != len(vectors[0]) }) {
 		return nil, &Error{Kind: ErrServer, Message: "the endpoint's embeddings are empty or differ in length"}

@@ -59,17 +59,13 @@ type Replay struct {
 	Data   json.RawMessage `json:"data"`
 }
 
-// chatMessage is a message in OpenAI's chat format.
+// chatMessage is the JSON form of a [Message]. The SDK's types have no reasoning, and no image from a tool.
 type chatMessage struct {
-	Role             Role            `json:"role"`
-	Content          any             `json:"content"` // a string, []chatPart or nil
-	ReasoningContent *string         `json:"reasoning_content,omitempty"`
-	Reasoning        string          `json:"reasoning,omitempty"`
-	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
-	ThinkingBlocks   json.RawMessage `json:"thinking_blocks,omitempty"`
-	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
-	ToolCalls        []chatCall      `json:"tool_calls,omitempty"`
-	ToolCallID       string          `json:"tool_call_id,omitempty"`
+	Role       Role       `json:"role"`
+	Content    any        `json:"content"` // a string or []chatPart
+	Reasoning  string     `json:"reasoning_content,omitempty"`
+	ToolCalls  []chatCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
 }
 
 type chatPart struct {
@@ -86,10 +82,9 @@ type chatImage struct {
 }
 
 type chatCall struct {
-	ID           string          `json:"id"`
-	Type         string          `json:"type"`
-	Function     chatFunction    `json:"function"`
-	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
+	ID       string       `json:"id"`
+	Type     string       `json:"type"`
+	Function chatFunction `json:"function"`
 }
 
 type chatFunction struct {
@@ -97,9 +92,9 @@ type chatFunction struct {
 	Arguments string `json:"arguments"`
 }
 
-// chatForm returns the part of m that every chat endpoint understands.
-func (m Message) chatForm() chatMessage {
-	out := chatMessage{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID}
+// MarshalJSON writes m in OpenAI's chat format.
+func (m Message) MarshalJSON() ([]byte, error) {
+	out := chatMessage{Role: m.Role, Content: m.Content, Reasoning: m.Reasoning, ToolCallID: m.ToolCallID}
 	if len(m.Images) > 0 {
 		var parts []chatPart
 		if m.Content != "" {
@@ -112,15 +107,6 @@ func (m Message) chatForm() chatMessage {
 	}
 	for _, call := range m.ToolCalls {
 		out.ToolCalls = append(out.ToolCalls, chatCall{ID: call.ID, Type: "function", Function: chatFunction{call.Name, call.Arguments}})
-	}
-	return out
-}
-
-// MarshalJSON writes m in OpenAI's chat format.
-func (m Message) MarshalJSON() ([]byte, error) {
-	out := m.chatForm()
-	if m.Reasoning != "" {
-		out.ReasoningContent = &m.Reasoning
 	}
 	return jsonobj.Marshal(out)
 }

@@ -23,6 +23,15 @@ const (
 	minThinkingBudget  = 1024
 )
 
+type messagesRequest struct {
+	Model       string          `json:"model"`
+	MaxTokens   int             `json:"max_tokens"`
+	Temperature *float64        `json:"temperature,omitempty"`
+	System      []messagesBlock `json:"system,omitempty"`
+	Tools       []messagesTool  `json:"tools,omitempty"`
+	Messages    []messagesTurn  `json:"messages"`
+}
+
 type messagesTool struct {
 	Name         string          `json:"name"`
 	Description  string          `json:"description,omitempty"`
@@ -113,21 +122,12 @@ func encodeMessages(p *plan, req Request) ([]byte, error) {
 	learned, _ := strconv.Atoi(p.lessons.value(lessonMaxOutput)) // zero if there is none
 	maxTokens = cmp.Or(req.MaxTokens, learned, maxTokens)
 
-	var body jsonobj.Object
-	body.SetString("model", p.model)
-	body.SetRaw("stream", "true")
-	body.SetRaw("max_tokens", strconv.Itoa(maxTokens))
+	var extra jsonobj.Object
 	if req.Effort != "" {
-		p.addThinking(&body, req.Effort, maxTokens, turns)
+		p.addThinking(&extra, req.Effort, maxTokens, turns)
 	}
-	if len(system) > 0 {
-		raw, err := jsonobj.Marshal(system)
-		if err != nil {
-			return nil, err
-		}
-		body.SetRaw("system", string(raw))
-	}
-	return finishBody(body, req, tools, "messages", turns)
+	body, err := jsonobj.Marshal(messagesRequest{p.model, maxTokens, req.Temperature, system, tools, turns})
+	return finishBody(body, err, extra, req, "messages")
 }
 
 // addThinking asks for adaptive thinking, or for a budget where that was refused.

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/pagination"
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/internal/errtext"
@@ -43,44 +45,53 @@ func (c *Client) testKey(ctx context.Context, listed []gjson.Result) error {
 	var guarded string
 	switch {
 	case c.profile.Name == "openrouter":
-		guarded = "key"
+		guarded = "v1/key"
 	case len(listed) > 0 && styleOf(listed[0]) == profiles.DescribeLlama:
-		guarded = "../props"
+		guarded = "props"
 	default:
 		return nil
 	}
-	if _, err := c.fetch(ctx, c.base.JoinPath(guarded), c.header(nil), nil); errors.Is(err, ErrAuth) {
+	if _, err := c.fetchNative(ctx, guarded, c.header(nil), nil); errors.Is(err, ErrAuth) {
 		return err
 	}
 	return nil
 }
 
+// listModels returns the list's entries as JSON, since what tells of a model is outside the SDK's type.
 func (c *Client) listModels(ctx context.Context) (entries []gjson.Result, err error) {
-	own, address := formatOf(c.api).header, c.route("models")
+	own := formatOf(c.api).header
 	if c.profile.Name == "anthropic" {
 		own = anthropicHeader
 	}
+	var nextPage []option.RequestOption
 	for range maxModelPages {
-		document, err := c.fetch(ctx, address, c.header(own), nil)
+		var page *pagination.Page[openai.Model]
+		document, err := c.fetch(c.base, c.header(own), func(options ...option.RequestOption) (err error) {
+			service := openai.NewModelService(options...)
+			page, err = service.List(ctx, nextPage...)
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
-		page := gjson.Parse(document)
-		switch data, valid := page.Get("data"), gjson.Valid(document); {
-		case valid && page.IsArray():
-			return page.Array(), nil
-		case valid && data.Exists():
-			entries = append(entries, data.Array()...)
-		case valid && page.Get("error").Exists():
-			return nil, streamError(page)
+		whole := gjson.Parse(document)
+		switch valid := gjson.Valid(document); {
+		case valid && whole.IsArray(): // Together's list has no envelope, so the SDK finds nothing in it.
+			return whole.Array(), nil
+		case page != nil && whole.Get("data").Exists():
+			for _, model := range page.Data {
+				entries = append(entries, gjson.Parse(model.RawJSON()))
+			}
+		case valid && whole.Get("error").Exists():
+			return nil, streamError(whole)
 		default:
 			return nil, &Error{Kind: ErrNotFound, Message: "the endpoint's answer is no list of models: " + errtext.Summarise(document[:min(len(document), headSize)])}
 		}
-		last := page.Get("last_id").Str
-		if !page.Get("has_more").Bool() || last == "" {
+		last := whole.Get("last_id").Str
+		if !whole.Get("has_more").Bool() || last == "" {
 			break
 		}
-		address.RawQuery = strings.TrimPrefix(c.base.RawQuery+"&after_id="+url.QueryEscape(last), "&")
+		nextPage = []option.RequestOption{option.WithQuery("after_id", last)}
 	}
 	return entries, nil
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 
-	"github.com/triptych/triptych/provider/internal/jsonobj"
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/schema"
 )
@@ -58,11 +57,4 @@ func (p *plan) may(field string) bool {
 	}
 	p.optional = append(p.optional, field)
 	return true
-}
-
-// offer adds an optional field to body unless it was refused before.
-func (p *plan) offer(body *jsonobj.Object, field, raw string) {
-	if p.may(field) {
-		body.SetRaw(field, raw)
-	}
 }

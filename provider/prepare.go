@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openai/openai-go/v3/packages/param"
+
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 	"github.com/triptych/triptych/provider/schema"
 )
@@ -166,49 +168,39 @@ func shortHash(text string, n int) string {
 	return string(sum[:n])
 }
 
-// finishBody adds the user's own fields, then the tools and the history. Those
-// come last, so that each request begins with the one before it.
-func finishBody[Tool, Item any](body jsonobj.Object, req Request, tools []Tool, historyField string, history []Item) ([]byte, error) {
-	if req.Temperature != nil {
-		temperature, err := json.Marshal(*req.Temperature)
-		if err != nil {
-			return nil, fmt.Errorf("temperature: %w", err)
-		}
-		body.SetRaw("temperature", string(temperature))
-	}
-	var tail jsonobj.Object
-	if len(tools) > 0 {
-		raw, err := jsonobj.Marshal(tools)
-		if err != nil {
-			return nil, err
-		}
-		tail.SetRaw("tools", string(raw))
-	}
-	raw, err := jsonobj.Marshal(history)
+// finishBody adds to an encoded request the fields that its type lacks, and the
+// user's own. The tools and the history go last, so that each request begins
+// with the one before it.
+func finishBody(encoded []byte, err error, extra jsonobj.Object, req Request, historyField string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	tail.SetRaw(historyField, string(raw))
-
+	body := append(jsonobj.Parse(string(encoded)), extra...)
+	body.SetRaw("stream", "true")
 	for _, name := range slices.Sorted(maps.Keys(req.Params)) {
-		value, err := jsonobj.Marshal(req.Params[name])
-		switch part := &body; {
+		switch value, err := jsonobj.Marshal(req.Params[name]); {
 		case err != nil:
 			return nil, fmt.Errorf("the parameter %s is not JSON: %w", name, err)
-		case string(value) == "null" && (body.Has(name) || tail.Has(name)):
+		case string(value) == "null" && body.Has(name):
 			body.Delete(name)
-			tail.Delete(name)
-		case len(tools) == 0 && (name == "tool_choice" || name == "parallel_tool_calls"):
+		case len(req.Tools) == 0 && (name == "tool_choice" || name == "parallel_tool_calls"):
 			// Endpoints refuse these without tools, as in a request for a summary.
 		default:
-			if tail.Has(name) {
-				part = &tail
-			}
-			part.SetRaw(name, string(value))
+			body.SetRaw(name, string(value))
 		}
 	}
 	if !body.Get("stream").Bool() {
 		body.Delete("stream_options")
 	}
-	return append(body, tail...).Bytes(), nil
+	place := map[string]int{"model": -2, "stream": -1, "tools": 1, historyField: 2}
+	slices.SortStableFunc(body, func(a, b jsonobj.Member) int { return place[a.Name] - place[b.Name] })
+	return body.Bytes(), nil
+}
+
+// unlessEmpty returns text as an optional field of the SDK's, left out if it is empty.
+func unlessEmpty(text string) (field param.Opt[string]) {
+	if text != "" {
+		field = param.NewOpt(text)
+	}
+	return field
 }

@@ -22,7 +22,7 @@ func TestTheSmallestRequestAndItsOptions(t *testing.T) {
 	req.Temperature, req.MaxTokens, req.Effort = new(0.0), 7, "high"
 	req.Params = map[string]json.RawMessage{"seed": []byte("1"), "stream_options": []byte("null"), "reasoning": []byte(`{"max_tokens": 9}`), "tool_choice": []byte(`"required"`)}
 	chat(t, client, req)
-	const messages = `"messages":[{"role":"user","content":"<hi>"}]}`
+	const messages = `"messages":[{"content":"<hi>","role":"user"}]}`
 	equal(t, "bare", sent(server, 0, "@this"), `{"model":"test-model","stream":true,"stream_options":{"include_usage":true},`+messages)
 	equal(t, "full", sent(server, 1, "@this"), `{"model":"test-model","stream":true,"max_tokens":7,"temperature":0,"reasoning":{"max_tokens":9},"seed":1,`+messages)
 }
@@ -138,5 +138,20 @@ func TestAToolsImageReachesAModelThatCanSee(t *testing.T) {
 			equal(t, "images", seen, want)
 			contains(t, server.Requests()[0].Results()[0], "image/tiff, 4 bytes, not shown")
 		}
+	})
+}
+
+func TestARequestKeepsItsBytesAndItsSchemasOrder(t *testing.T) {
+	eachFormat(t, func(t *testing.T, api provider.API) {
+		const schema = `{"type":"object","required":["z"],"properties":{"z":{"type":"string"},"a":{"type":"integer"}}}`
+		client, server := at(t, "", api)
+		req := hello()
+		req.Tools[0].Parameters = json.RawMessage(schema)
+		req.Params = map[string]json.RawMessage{"seed": []byte("1"), "top_p": []byte("1"), "user": []byte(`"u"`)}
+		for n := range 5 {
+			chat(t, client, req)
+			equal(t, "body", sent(server, n, "@this"), sent(server, 0, "@this"))
+		}
+		contains(t, sent(server, 0, "tools"), schema)
 	})
 }

@@ -4,39 +4,16 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/param"
+	"github.com/openai/openai-go/v3/responses"
+	"github.com/openai/openai-go/v3/shared"
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 )
-
-type responsesTool struct {
-	Type string `json:"type"`
-	toolFunction
-	Strict bool `json:"strict"` // left out, the endpoint would make the schema strict
-}
-
-// A responsesItem is one element of a request's input.
-type responsesItem struct {
-	Type      string `json:"type"`
-	Role      Role   `json:"role,omitempty"`
-	Content   any    `json:"content,omitempty"` // a string or []responsesPart
-	CallID    string `json:"call_id,omitempty"`
-	Name      string `json:"name,omitempty"`
-	Arguments string `json:"arguments,omitempty"`
-	Output    any    `json:"output,omitempty"` // a string or []responsesPart
-
-	raw json.RawMessage // an item as the endpoint sent it, in place of the above
-}
-
-type responsesPart struct {
-	Type     string `json:"type"`
-	Text     string `json:"text,omitempty"`
-	ImageURL string `json:"image_url,omitempty"`
-	Detail   string `json:"detail,omitempty"` // the format demands it of an image
-}
 
 // responsesFormat is OpenAI's Responses.
 func responsesFormat() format {
@@ -52,79 +29,94 @@ func learnResponses(p *plan, e *Error, text string, _ Request) (lesson, notice s
 }
 
 func encodeResponses(p *plan, req Request) ([]byte, error) {
-	var body jsonobj.Object
-	body.SetString("model", p.model)
-	body.SetRaw("stream", "true")
-	p.offer(&body, "store", "false")
-	p.offer(&body, "include", `["reasoning.encrypted_content"]`)
+	params := responses.ResponseNewParams{Model: p.model}
+	if p.may("store") {
+		params.Store = openai.Bool(false)
+	}
+	if p.may("include") {
+		params.Include = []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent}
+	}
 	if req.Effort != "" {
-		var reasoning jsonobj.Object
-		reasoning.SetString("effort", req.Effort)
+		params.Reasoning.Effort, p.sentEffort = shared.ReasoningEffort(req.Effort), true
 		if req.Effort != "none" && p.may("reasoning.summary") {
-			reasoning.SetString("summary", "auto")
+			params.Reasoning.Summary = shared.ReasoningSummaryAuto
 		}
-		body.SetRaw("reasoning", reasoning.String())
-		p.sentEffort = true
 	}
 	if req.MaxTokens > 0 {
-		body.SetRaw("max_output_tokens", strconv.Itoa(max(req.MaxTokens, p.MinOutput)))
+		params.MaxOutputTokens = openai.Int(int64(max(req.MaxTokens, p.MinOutput)))
 	}
-	tools := make([]responsesTool, len(req.Tools))
-	for i, tool := range req.Tools {
-		tools[i] = responsesTool{Type: "function", toolFunction: toolFunction(tool)}
+	if req.Temperature != nil {
+		params.Temperature = openai.Float(*req.Temperature)
 	}
-	input := []any{}
+	for _, tool := range req.Tools {
+		// Unless strict is false, the endpoint makes the schema strict.
+		function := &responses.FunctionToolParam{Name: tool.Name, Description: unlessEmpty(tool.Description), Strict: openai.Bool(false)}
+		function.SetExtraFields(tool.orderedSchema())
+		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: function})
+	}
+	input := make(responses.ResponseInputParam, 0, len(req.Messages))
 	for _, m := range req.Messages {
-		for _, item := range p.responsesItems(m) {
-			if item.raw != nil {
-				input = append(input, item.raw)
-			} else {
-				input = append(input, item)
-			}
-		}
+		input = append(input, p.responsesItems(m)...)
 	}
-	return finishBody(body, req, tools, "input", input)
+	params.Input.OfInputItemList = input
+	body, err := params.MarshalJSON()
+	return finishBody(body, err, nil, req, "input")
 }
 
-func (p *plan) responsesItems(m Message) (items []responsesItem) {
+func (p *plan) responsesItems(m Message) (items responses.ResponseInputParam) {
 	if m.Role == RoleTool {
-		return []responsesItem{{Type: "function_call_output", CallID: m.ToolCallID, Output: responsesContent(m)}}
-	}
-	if m.Role != RoleAssistant {
-		return []responsesItem{{Type: "message", Role: m.Role, Content: responsesContent(m)}}
+		return append(items, responsesResult(m))
 	}
 	if items = replayedItems(m); items != nil {
 		p.sentReplay = true
 		return items
 	}
-	if strings.TrimSpace(m.Content) != "" {
-		// Parts of output_text would need the id and status of an item of the endpoint's own.
-		items = append(items, responsesItem{Type: "message", Role: m.Role, Content: m.Content})
+	// An assistant's text goes as an input message too, since an output message needs an id of the endpoint's own.
+	if m.Role != RoleAssistant || strings.TrimSpace(m.Content) != "" {
+		items = append(items, responsesMessage(m))
 	}
 	for _, call := range m.ToolCalls {
-		items = append(items, responsesItem{Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: call.Arguments})
+		items = append(items, responses.ResponseInputItemParamOfFunctionCall(call.Arguments, call.ID, call.Name))
 	}
 	return items
 }
 
-func responsesContent(m Message) any {
+func responsesMessage(m Message) responses.ResponseInputItemUnionParam {
+	message := &responses.EasyInputMessageParam{Type: responses.EasyInputMessageTypeMessage, Role: responses.EasyInputMessageRole(m.Role)}
+	parts := &message.Content.OfInputItemContentList
 	if len(m.Images) == 0 {
-		return m.Content
-	}
-	var parts []responsesPart
-	if m.Content != "" {
-		parts = append(parts, responsesPart{Type: "input_text", Text: m.Content})
+		message.Content.OfString = openai.String(m.Content)
+	} else if m.Content != "" {
+		*parts = append(*parts, responses.ResponseInputContentParamOfInputText(m.Content))
 	}
 	for _, image := range m.Images {
-		parts = append(parts, responsesPart{Type: "input_image", ImageURL: image.dataURL(), Detail: "auto"})
+		*parts = append(*parts, responses.ResponseInputContentUnionParam{
+			OfInputImage: &responses.ResponseInputImageParam{ImageURL: openai.String(image.dataURL()), Detail: "auto"},
+		})
 	}
-	return parts
+	return responses.ResponseInputItemUnionParam{OfMessage: message}
+}
+
+func responsesResult(m Message) responses.ResponseInputItemUnionParam {
+	result := &responses.ResponseInputItemFunctionCallOutputParam{CallID: openai.String(m.ToolCallID)}
+	parts := &result.Output.OfResponseFunctionCallOutputItemArray
+	if len(m.Images) == 0 {
+		result.Output.OfString = openai.String(m.Content)
+	} else if m.Content != "" {
+		*parts = append(*parts, responses.ResponseFunctionCallOutputItemParamOfInputText(m.Content))
+	}
+	for _, image := range m.Images {
+		*parts = append(*parts, responses.ResponseFunctionCallOutputItemUnionParam{
+			OfInputImage: &responses.ResponseInputImageContentParam{ImageURL: openai.String(image.dataURL()), Detail: "auto"},
+		})
+	}
+	return responses.ResponseInputItemUnionParam{OfFunctionCallOutput: result}
 }
 
 // replayedItems returns a reply's own output items, in order, or nil if the
 // message has changed since and they no longer tell the same story.
-func replayedItems(m Message) []responsesItem {
-	if m.Replay == nil || !json.Valid(m.Replay.Data) {
+func replayedItems(m Message) (items responses.ResponseInputParam) {
+	if m.Role != RoleAssistant || m.Replay == nil || !json.Valid(m.Replay.Data) {
 		return nil
 	}
 	stored := gjson.ParseBytes(m.Replay.Data).Array()
@@ -138,7 +130,6 @@ func replayedItems(m Message) []responsesItem {
 	}
 	keepIDs := !slices.ContainsFunc(stored, bare)
 
-	var items []responsesItem
 	var texts []string
 	calls := m.ToolCalls
 	for _, item := range slices.DeleteFunc(stored, bare) {
@@ -157,7 +148,7 @@ func replayedItems(m Message) []responsesItem {
 		if !keepIDs && item.Get("type").Str != "reasoning" {
 			object.Delete("id")
 		}
-		items = append(items, responsesItem{raw: object.Bytes()})
+		items = append(items, param.Override[responses.ResponseInputItemUnionParam](json.RawMessage(object.Bytes())))
 	}
 	if len(calls) > 0 || !sameWords(strings.Join(texts, " "), m.Content) {
 		return nil

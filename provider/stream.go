@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/triptych/triptych/provider/internal/errtext"
@@ -59,7 +58,7 @@ func (c *Client) open(ctx context.Context, f format, body []byte, observe func(E
 
 	ctx, cancel := context.WithCancel(ctx)
 	s := &stream{client: c, observe: observe, cancel: cancel, pieces: make(chan piece), timer: time.NewTimer(c.idle), idle: c.idle}
-	go s.pump(ctx, address, header, body)
+	go s.pump(ctx, f.route, header, body)
 	if s.receive(); s.err != nil {
 		s.close()
 		return nil, s.err
@@ -72,9 +71,9 @@ func (c *Client) open(ctx context.Context, f format, body []byte, observe func(E
 	return s, nil
 }
 
-func (s *stream) pump(ctx context.Context, address *url.URL, header http.Header, body []byte) {
+func (s *stream) pump(ctx context.Context, route string, header http.Header, body []byte) {
 	defer close(s.pieces)
-	response, err := s.client.send(ctx, address, header, body)
+	response, err := s.client.post(ctx, route, header, body)
 	if err != nil {
 		s.pieces <- piece{err: err}
 		return

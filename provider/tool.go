@@ -46,3 +46,7 @@ func (t *Tool) UnmarshalJSON(data []byte) error {
 	*t = Tool(in.Function)
 	return nil
 }
+
+// orderedSchema gives the SDK a tool's schema as an extra field. Its own field is
+// a map, which would sort the keys, and a model fills arguments in their order.
+func (t Tool) orderedSchema() map[string]any { return map[string]any{"parameters": t.Parameters} }
