@@ -144,7 +144,7 @@ func parseEvent(name, data string) (gjson.Result, error) {
 		return event, nil
 	case event.IsObject():
 		// Skipping it could drop part of an answer or of a call's arguments unnoticed.
-		return event, &Error{Kind: ErrCut, Message: "the stream broke off inside an event", transient: true}
+		return event, &Error{Kind: ErrCut, Message: "the stream broke off inside an event", retryable: true}
 	default:
 		return gjson.Result{}, nil // a keep-alive such as "ping"
 	}

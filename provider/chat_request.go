@@ -35,7 +35,7 @@ func chatFormat() format {
 
 func learnChat(p *plan, e *Error, text string, req Request) (lesson, notice string) {
 	switch {
-	case !e.transient && containsAny(text, "v1/responses", "responses api", "responses endpoint", "use /responses"):
+	case !e.retryable && containsAny(text, "v1/responses", "responses api", "responses endpoint", "use /responses"):
 		return p.switchTo(APIResponses)
 	case !e.isInvalidRequest():
 	case containsAny(text, "thought_signature", "thought signature") && !p.SignedCalls:
@@ -53,10 +53,10 @@ func learnChat(p *plan, e *Error, text string, req Request) (lesson, notice stri
 func encodeChat(p *plan, req Request) ([]byte, error) {
 	params := openai.ChatCompletionNewParams{Model: p.model}
 	var extra jsonobj.Object
-	if !p.NoStreamOptions && p.may("stream_options") {
+	if !p.NoStreamOptions && p.useOptional("stream_options") {
 		params.StreamOptions.IncludeUsage = openai.Bool(true)
 	}
-	if p.provider == "openrouter" && strings.HasPrefix(p.model, "anthropic/") && p.may("cache_control") {
+	if p.provider == "openrouter" && strings.HasPrefix(p.model, "anthropic/") && p.useOptional("cache_control") {
 		extra.SetRaw("cache_control", cacheMark) // Claude caches only when asked.
 	}
 	if req.Effort != "" {
@@ -217,12 +217,12 @@ func alternate(messages []Message) []Message {
 		case m.Role == RoleUser && last == RoleTool:
 			out = append(out, Message{Role: RoleAssistant, Content: "I have the results."})
 		case m.Role == RoleAssistant && last == RoleSystem:
-			out = append(out, Message{Role: RoleUser, Content: goOn})
+			out = append(out, Message{Role: RoleUser, Content: continuePrompt})
 		}
 		out, last = append(out, m), m.Role
 	}
 	if last == RoleAssistant || last == RoleSystem {
-		out = append(out, Message{Role: RoleUser, Content: goOn})
+		out = append(out, Message{Role: RoleUser, Content: continuePrompt})
 	}
 	return out
 }

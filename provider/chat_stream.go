@@ -59,7 +59,7 @@ func (d *chatDecoder) event(name, data string) (done bool, err error) {
 	if err = d.readChoice(choice); failed {
 		return false, streamError(chunk)
 	} else if stopped != "" {
-		return false, endedBadly(stopped)
+		return false, abortedReply(stopped)
 	}
 	return false, err
 }
@@ -99,7 +99,7 @@ func (d *chatDecoder) readChoice(choice gjson.Result) error {
 	case "length", "max_tokens", "model_length":
 		d.finish = FinishLength
 	case "function_call_filter", "malformed_function_call", "insufficient_system_resource", "abort", "aborted", "network_error":
-		return endedBadly(reason)
+		return abortedReply(reason)
 	case "content_filter", "sensitive":
 		d.finish = FinishFiltered
 	default:

@@ -20,16 +20,16 @@ import (
 // is safe for concurrent use.
 type Client struct {
 	target
-	api     API // as configured; a lesson may change it
-	chosen  bool
-	headers map[string]string
-	http    *http.Client
-	secrets *redact.Secrets
-	retries int
-	idle    time.Duration
-	batch   bool
-	store   LessonStore
-	window  int
+	api       API // as configured; a lesson may change it
+	apiChosen bool
+	headers   map[string]string
+	http      *http.Client
+	secrets   *redact.Secrets
+	retries   int
+	idle      time.Duration
+	batch     bool
+	store     LessonStore
+	window    int
 
 	mu      sync.Mutex
 	lessons lessons // nil until recalled; replaced, never changed in place
@@ -44,17 +44,17 @@ func New(config Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{
-		target:  target,
-		api:     cmp.Or(config.API, API(target.profile.API)),
-		chosen:  config.API != "",
-		headers: config.Headers,
-		http:    config.HTTPClient,
-		secrets: cmp.Or(config.Secrets, new(redact.Secrets)),
-		retries: cmp.Or(config.MaxRetries, retry.DefaultCount),
-		idle:    cmp.Or(config.IdleTimeout, retry.DefaultIdle),
-		batch:   config.BatchReads,
-		store:   config.Lessons,
-		window:  config.Window,
+		target:    target,
+		api:       cmp.Or(config.API, API(target.profile.API)),
+		apiChosen: config.API != "",
+		headers:   config.Headers,
+		http:      config.HTTPClient,
+		secrets:   cmp.Or(config.Secrets, new(redact.Secrets)),
+		retries:   cmp.Or(config.MaxRetries, retry.DefaultCount),
+		idle:      cmp.Or(config.IdleTimeout, retry.DefaultIdle),
+		batch:     config.BatchReads,
+		store:     config.Lessons,
+		window:    config.Window,
 	}
 	if c.http == nil {
 		if c.http, err = httpclient.New("", false); err != nil {
@@ -132,7 +132,7 @@ func (c *Client) Chat(ctx context.Context, req Request, observe func(Event)) (Re
 			observe(Notice{notice})
 			continue
 		}
-		if !failure.transient || retries >= c.retries {
+		if !failure.retryable || retries >= c.retries {
 			return reply, failure
 		}
 		retries++
@@ -187,7 +187,7 @@ func readEvents(response *stream, decoder decoder, out *assembly) error {
 		case errors.Is(err, io.EOF) && !out.recognised:
 			return response.unrecognised()
 		case errors.Is(err, io.EOF):
-			return &Error{Kind: ErrCut, Message: "the stream ended before the reply was complete", transient: true}
+			return &Error{Kind: ErrCut, Message: "the stream ended before the reply was complete", retryable: true}
 		case errors.Is(err, sse.ErrTooLarge):
 			return &Error{Kind: ErrCut, Message: err.Error()}
 		case err != nil:

@@ -48,7 +48,7 @@ func (c *Client) embedWithRetries(ctx context.Context, texts []string) ([][]floa
 			return nil, ctx.Err()
 		}
 		failure, ok := errors.AsType[*Error](c.explained(err))
-		if !ok || !failure.transient || retries >= c.retries {
+		if !ok || !failure.retryable || retries >= c.retries {
 			return vectors, err
 		}
 		if err := wait(ctx, retries+1, failure, func(Event) {}); err != nil {

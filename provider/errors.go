@@ -36,7 +36,7 @@ type Error struct {
 
 	code      string // the endpoint's own name for the failure
 	param     string // the request's field that it blamed
-	transient bool   // a later attempt may succeed
+	retryable bool   // a later attempt may succeed
 	cause     error
 }
 

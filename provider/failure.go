@@ -23,9 +23,9 @@ func responseError(status int, header http.Header, body string) *Error {
 	e.classify(status)
 	switch header.Get("X-Should-Retry") { // OpenAI's and Anthropic's own clients obey it
 	case "true":
-		e.transient = e.Kind != ErrOverflow && e.RetryAfter <= retry.LongestWait
+		e.retryable = e.Kind != ErrOverflow && e.RetryAfter <= retry.LongestWait
 	case "false":
-		e.transient = false
+		e.retryable = false
 	}
 	return e
 }
@@ -106,13 +106,13 @@ func (e *Error) classify(status int) {
 	text := strings.ToLower(e.Message)
 	switch {
 	case e.isBadCall(): // the model may do better next time; the text may be its own, so it comes first
-		e.Kind, e.transient = ErrServer, true
+		e.Kind, e.retryable = ErrServer, true
 	case status == http.StatusPaymentRequired, e.exceedsAllowance(),
 		containsAny(e.code, "insufficient_quota", "billing_error", "spend_limit", "perday"),
 		containsAny(text, "credit balance is too low", "insufficient balance", "api usage limits", "key limit exceeded"):
 		e.Kind = ErrQuota
 	case status == http.StatusTooManyRequests:
-		e.Kind, e.transient = ErrRateLimit, true
+		e.Kind, e.retryable = ErrRateLimit, true
 	case isOverflow(e.code, text):
 		e.Kind, e.Window = ErrOverflow, cmp.Or(e.Window, namedWindow(text))
 	case status == http.StatusForbidden && containsAny(text+e.code, "requires moderation", "content_policy_violation"):
@@ -123,14 +123,14 @@ func (e *Error) classify(status int) {
 		containsAny(text, "unexpected endpoint", "invalid model", "not a valid model", "model not exist"):
 		e.Kind = ErrNotFound
 	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
-		e.Kind, e.transient = ErrServer, status != http.StatusNotImplemented
+		e.Kind, e.retryable = ErrServer, status != http.StatusNotImplemented
 	case status == 0:
 		e.Kind = ErrServer
 	default:
 		e.Kind = ErrRefused
 	}
 	if e.RetryAfter > retry.LongestWait {
-		e.transient = false
+		e.retryable = false
 	}
 }
 
@@ -145,9 +145,9 @@ func (e *Error) exceedsAllowance() bool {
 		e.Status == http.StatusRequestEntityTooLarge && strings.Contains(e.code, "rate_limit")
 }
 
-// endedBadly is the failure that a finish reason tells of, after which a later attempt may do better.
-func endedBadly(reason string) *Error {
-	return &Error{Kind: ErrServer, Message: "the endpoint gave up on the reply: " + errtext.Summarise(reason), transient: true}
+// abortedReply is the failure that a finish reason tells of, after which a later attempt may do better.
+func abortedReply(reason string) *Error {
+	return &Error{Kind: ErrServer, Message: "the endpoint gave up on the reply: " + errtext.Summarise(reason), retryable: true}
 }
 
 func containsAny(text string, parts ...string) bool {

@@ -38,7 +38,7 @@ func networkError(err error, host string) *Error {
 		reason, e.Hint = strings.TrimPrefix(op.Err.Error(), "connect: "), "check that the server is running and that the address is right"
 	case errors.Is(err, httpclient.ErrRedirect), strings.Contains(reason, "origin"):
 	default:
-		e.transient = true // a connection that was made and then lost
+		e.retryable = true // a connection that was made and then lost
 	}
 	e.Message = "cannot reach " + host + ": " + reason
 	return e
@@ -83,7 +83,7 @@ func (c *Client) hint(e *Error) string {
 		return "waiting will not help: check the account's plan and billing"
 	case e.Kind == ErrOverflow && strings.Contains(text, "max_tokens"):
 		return "the reply's limit counts too, so try a smaller --max-tokens"
-	case e.Kind == ErrRateLimit, e.transient:
+	case e.Kind == ErrRateLimit, e.retryable:
 		return "try again in a while"
 	case strings.Contains(e.code, "array_above_max_length"):
 		return "offer fewer tools with --tools"

@@ -35,7 +35,7 @@ func (p *plan) prepareImages(m Message) Message {
 			why = "its format is not supported"
 		case len(image.Data) == 0 || len(image.Data) > limit:
 			why = "its size is not supported"
-		case p.lessons.bars(image):
+		case p.lessons.blocks(image):
 			why = "the endpoint refused it"
 		default:
 			m.Images, p.sentImages = append(m.Images, image), append(p.sentImages, image)
@@ -54,9 +54,9 @@ func blamesAnImage(text string) bool {
 
 var pixelLimit = lazyregexp.New(`(\d+) pixels`)
 
-// barImages returns the lesson that leaves out the sent images with a side
+// blockImages returns the lesson that leaves out the sent images with a side
 // above the limit that a refusal names, or else all that were sent.
-func (p *plan) barImages(text string) string {
+func (p *plan) blockImages(text string) string {
 	blamed := p.sentImages
 	if match := pixelLimit().FindStringSubmatch(text); match != nil {
 		limit, _ := strconv.Atoi(match[1])
@@ -66,18 +66,20 @@ func (p *plan) barImages(text string) string {
 	}
 	lesson := lessonBadImages
 	for _, image := range blamed {
-		lesson += image.mark()
+		lesson += image.fingerprint()
 	}
 	return lesson
 }
 
-func (l lessons) bars(image Image) bool {
+func (l lessons) blocks(image Image) bool {
 	return slices.ContainsFunc(l, func(lesson string) bool {
-		return strings.HasPrefix(lesson, lessonBadImages) && strings.Contains(lesson, image.mark())
+		return strings.HasPrefix(lesson, lessonBadImages) && strings.Contains(lesson, image.fingerprint())
 	})
 }
 
-func (i Image) mark() string { return fmt.Sprintf("[%d %x]", len(i.Data), crc32.ChecksumIEEE(i.Data)) }
+func (i Image) fingerprint() string {
+	return fmt.Sprintf("[%d %x]", len(i.Data), crc32.ChecksumIEEE(i.Data))
+}
 
 // fits reports whether the image is known to have no side longer than pixels.
 func (i Image) fits(pixels int) bool {

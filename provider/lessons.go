@@ -52,8 +52,8 @@ func (l lessons) value(prefix string) string {
 	return ""
 }
 
-// place names the endpoint and model, and holds no secret.
-func (c *Client) place() string {
+// modelKey names the endpoint and model, and holds no secret.
+func (c *Client) modelKey() string {
 	return c.secrets.String(c.base.Host+c.base.Path) + " " + c.model
 }
 
@@ -63,8 +63,8 @@ func (c *Client) recall() lessons {
 	if c.lessons == nil {
 		c.lessons = lessons{}
 		if c.store != nil {
-			for _, lesson := range c.store.Recall(c.place()) {
-				if !c.chosen || !strings.HasPrefix(lesson, lessonAPI) {
+			for _, lesson := range c.store.Recall(c.modelKey()) {
+				if !c.apiChosen || !strings.HasPrefix(lesson, lessonAPI) {
 					c.lessons = append(c.lessons, lesson)
 				}
 			}
@@ -76,15 +76,15 @@ func (c *Client) recall() lessons {
 func (c *Client) remember(learned lessons) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	passing := func(lesson string) bool { return strings.HasPrefix(lesson, "~") }
+	perRun := func(lesson string) bool { return strings.HasPrefix(lesson, "~") }
 	changed := false
 	for _, lesson := range learned {
 		if !c.lessons.has(lesson) {
 			c.lessons = c.lessons.with(lesson)
-			changed = changed || !passing(lesson)
+			changed = changed || !perRun(lesson)
 		}
 	}
 	if changed && c.store != nil {
-		c.store.Remember(c.place(), slices.DeleteFunc(slices.Clone(c.lessons), passing))
+		c.store.Remember(c.modelKey(), slices.DeleteFunc(slices.Clone(c.lessons), perRun))
 	}
 }

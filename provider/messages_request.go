@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	cacheMark = `{"type":"ephemeral"}`
-	goOn      = "Continue." // where an endpoint demands a turn of the user's
+	cacheMark      = `{"type":"ephemeral"}`
+	continuePrompt = "Continue." // where an endpoint demands a turn of the user's
 
 	// The format demands a token limit. A model that allows less says so.
 	anthropicMaxTokens = 32000
@@ -104,7 +104,7 @@ func encodeMessages(p *plan, req Request) ([]byte, error) {
 	for i, tool := range req.Tools {
 		tools[i] = messagesTool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Parameters}
 	}
-	if p.may("cache_control") {
+	if p.useOptional("cache_control") {
 		// One mark keeps the tools and the prompt for other chats, one keeps this chat.
 		if len(system) > 0 {
 			system[len(system)-1].CacheControl = json.RawMessage(cacheMark)
@@ -138,7 +138,7 @@ func (p *plan) addThinking(body *jsonobj.Object, effort string, maxTokens int, t
 		body.SetRaw("thinking", `{"type":"disabled"}`)
 	case !p.lessons.has(lessonBudget):
 		thinking := jsonobj.Object{{Name: "type", Raw: `"adaptive"`}}
-		if p.may("thinking.display") {
+		if p.useOptional("thinking.display") {
 			thinking.SetString("display", "summarized") // newer models hide their thinking otherwise
 		}
 		if effort == "minimal" {
@@ -203,7 +203,7 @@ func (p *plan) messagesTurns(messages []Message, hasTools bool) (system []messag
 			system = append(system, contentBlocks(m)...)
 		case m.Role == RoleAssistant:
 			if len(turns) == 0 {
-				add(RoleUser, textBlock(goOn))
+				add(RoleUser, textBlock(continuePrompt))
 			}
 			add(RoleAssistant, p.assistantBlocks(m, hasTools)...)
 		case m.Role == RoleTool && hasTools:
@@ -220,7 +220,7 @@ func (p *plan) messagesTurns(messages []Message, hasTools bool) (system []messag
 		}
 	}
 	if len(turns) == 0 || turns[len(turns)-1].Role != RoleUser {
-		add(RoleUser, textBlock(goOn))
+		add(RoleUser, textBlock(continuePrompt))
 	}
 	return system, turns
 }

@@ -133,7 +133,7 @@ func (d *messagesDecoder) readStop(reason string) error {
 	case "refusal":
 		d.finish = FinishFiltered
 	case "schema_enforcement_failed": // its calls must not be run
-		return endedBadly(reason)
+		return abortedReply(reason)
 	default:
 		d.finish = FinishStop
 	}

@@ -17,7 +17,7 @@ const (
 // pace lets the chunks of a fast stream gather between reads. Waking for each
 // of hundreds a second costs several times more than decoding them.
 func pace(ctx context.Context, size int, streamAge, readTook time.Duration) {
-	if !worthResting(size, streamAge, readTook) {
+	if !shouldRest(size, streamAge, readTook) {
 		return
 	}
 	select {
@@ -26,7 +26,7 @@ func pace(ctx context.Context, size int, streamAge, readTook time.Duration) {
 	}
 }
 
-func worthResting(size int, streamAge, readTook time.Duration) bool {
+func shouldRest(size int, streamAge, readTook time.Duration) bool {
 	return streamAge > paceAfter && readTook > shortestWait && readTook < longestWait &&
 		float64(size) < floodRate*streamAge.Seconds()
 }

@@ -17,7 +17,7 @@ func TestOnlyALongFastStreamRests(t *testing.T) {
 		"slow":                {90_000, time.Second, 40 * time.Millisecond, false},
 		"more is in a buffer": {90_000, time.Second, 5 * time.Microsecond, false},
 	} {
-		if got := worthResting(c.size, c.age, c.read); got != c.want {
+		if got := shouldRest(c.size, c.age, c.read); got != c.want {
 			t.Errorf("%s: rests is %v", name, got)
 		}
 	}

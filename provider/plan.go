@@ -10,12 +10,12 @@ import (
 // A plan is how one attempt is worded: the provider's dialect, amended by lessons.
 type plan struct {
 	profiles.Dialect
-	format   format
-	chosen   bool // the user picked the format
-	provider string
-	model    string
-	origin   string // marks a Replay as made here
-	lessons  lessons
+	format    format
+	apiChosen bool // the user picked the format
+	provider  string
+	model     string
+	origin    string // marks a Replay as made here
+	lessons   lessons
 
 	// Set while the request is encoded.
 	ownNames   map[string]string // tools' names by the names that were sent
@@ -28,14 +28,14 @@ type plan struct {
 
 func (c *Client) plan(known lessons) *plan {
 	p := &plan{
-		Dialect:  c.profile.Dialect,
-		format:   formatOf(cmp.Or(API(known.value(lessonAPI)), c.api)),
-		chosen:   c.chosen,
-		provider: c.profile.Name,
-		model:    c.model,
-		lessons:  known,
+		Dialect:   c.profile.Dialect,
+		format:    formatOf(cmp.Or(API(known.value(lessonAPI)), c.api)),
+		apiChosen: c.apiChosen,
+		provider:  c.profile.Name,
+		model:     c.model,
+		lessons:   known,
 	}
-	p.origin = string(p.format.api) + " " + c.place()
+	p.origin = string(p.format.api) + " " + c.modelKey()
 	p.CompletionTokens = p.CompletionTokens != known.has(lessonOtherLimit)
 	p.StrictTurns = p.StrictTurns || known.has(lessonStrictTurns)
 	p.SignedCalls = p.SignedCalls || known.has(lessonSignedCalls)
@@ -50,8 +50,8 @@ func (c *Client) plan(known lessons) *plan {
 	return p
 }
 
-// may reports whether an optional field is still welcome, and notes its use.
-func (p *plan) may(field string) bool {
+// useOptional reports whether an optional field is still welcome, and notes its use.
+func (p *plan) useOptional(field string) bool {
 	if p.lessons.has(lessonField + field) {
 		return false
 	}

@@ -53,13 +53,13 @@ func (p *plan) prepareMessages(messages []Message) []Message {
 		used    = map[string]bool{}
 		waiting []pendingCall
 	)
-	settle := func() {
+	answerWaiting := func() {
 		for _, call := range waiting {
 			out = append(out, Message{Role: RoleTool, ToolCallID: call.sent, Content: noResult})
 		}
 		waiting = nil
 	}
-	var strays []Message // results that answer no call wait until the real ones are through
+	var orphans []Message // results that answer no call wait until the real ones are through
 	for _, m := range messages {
 		m = p.prepareImages(m)
 		blank := strings.TrimSpace(m.Content) == "" && len(m.Images) == 0
@@ -71,12 +71,12 @@ func (p *plan) prepareMessages(messages []Message) []Message {
 				m.ToolCallID = waiting[i].sent
 				out, waiting = append(out, m), slices.Delete(waiting, i, i+1)
 			} else {
-				strays = append(strays, Message{Role: RoleUser, Content: "A tool returned:\n" + m.Content, Images: m.Images})
+				orphans = append(orphans, Message{Role: RoleUser, Content: "A tool returned:\n" + m.Content, Images: m.Images})
 			}
 			continue
 		}
-		settle()
-		out, strays = append(out, strays...), nil
+		answerWaiting()
+		out, orphans = append(out, orphans...), nil
 		if m.Role == RoleAssistant {
 			m, waiting = p.prepareAssistant(m, used)
 		}
@@ -84,8 +84,8 @@ func (p *plan) prepareMessages(messages []Message) []Message {
 			out = append(out, m)
 		}
 	}
-	settle()
-	return append(out, strays...)
+	answerWaiting()
+	return append(out, orphans...)
 }
 
 // A pendingCall is a call's id in the history and on the wire.

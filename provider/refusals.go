@@ -36,7 +36,7 @@ func (p *plan) learn(e *Error, req Request) (lesson, notice string) {
 
 // isInvalidRequest reports whether the endpoint found fault with the request's body.
 func (e *Error) isInvalidRequest() bool {
-	return e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity || e.Status == 0 && !e.transient
+	return e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity || e.Status == 0 && !e.retryable
 }
 
 func (p *plan) switchTo(api API) (lesson, notice string) {
@@ -55,7 +55,7 @@ func saysUnsupported(text string) bool {
 func (p *plan) learnAbility(e *Error, text string, req Request) (lesson, notice string) {
 	switch {
 	case len(p.sentImages) > 0 && strings.Contains(text, "image") && blamesAnImage(text):
-		return p.barImages(text), "the endpoint refused an image, so the model gets a description of each that may be the cause (" + e.Message + ")"
+		return p.blockImages(text), "the endpoint refused an image, so the model gets a description of each that may be the cause (" + e.Message + ")"
 	case len(p.sentImages) > 0 && containsAny(text, "image", " vision", "multimodal", "multi-modal", "content must be a string"):
 		return lessonNoImages, p.model + " refused an image, so it gets a description of each (" + e.Message + ")"
 	case len(req.Tools) > 0 && containsAny(text, "does not support tools", "support tool use", "enable-auto-tool-choice", "requires --jinja"):

@@ -21,8 +21,8 @@ func responsesFormat() format {
 }
 
 func learnResponses(p *plan, e *Error, text string, _ Request) (lesson, notice string) {
-	noRoute := e.Status == http.StatusNotFound && !p.chosen && p.lessons.value(lessonAPI) == "" && !containsAny(text+e.code, "model", "deployment", "item")
-	if noRoute || !e.transient && containsAny(text, "chat/completions", "chat completions", "not supported with the responses api", "not support the responses api") {
+	noRoute := e.Status == http.StatusNotFound && !p.apiChosen && p.lessons.value(lessonAPI) == "" && !containsAny(text+e.code, "model", "deployment", "item")
+	if noRoute || !e.retryable && containsAny(text, "chat/completions", "chat completions", "not supported with the responses api", "not support the responses api") {
 		return p.switchTo(APIChat)
 	}
 	return "", ""
@@ -30,15 +30,15 @@ func learnResponses(p *plan, e *Error, text string, _ Request) (lesson, notice s
 
 func encodeResponses(p *plan, req Request) ([]byte, error) {
 	params := responses.ResponseNewParams{Model: p.model}
-	if p.may("store") {
+	if p.useOptional("store") {
 		params.Store = openai.Bool(false)
 	}
-	if p.may("include") {
+	if p.useOptional("include") {
 		params.Include = []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent}
 	}
 	if req.Effort != "" {
 		params.Reasoning.Effort, p.sentEffort = shared.ReasoningEffort(req.Effort), true
-		if req.Effort != "none" && p.may("reasoning.summary") {
+		if req.Effort != "none" && p.useOptional("reasoning.summary") {
 			params.Reasoning.Summary = shared.ReasoningSummaryAuto
 		}
 	}

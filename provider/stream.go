@@ -87,7 +87,7 @@ func (s *stream) pump(ctx context.Context, route string, header http.Header, bod
 		var n int
 		asked := time.Now()
 		if n, err = response.Body.Read(buffer); err != nil && !errors.Is(err, io.EOF) {
-			err = &Error{Kind: ErrCut, Message: "the connection broke before the reply was complete: " + err.Error(), transient: true, cause: err}
+			err = &Error{Kind: ErrCut, Message: "the connection broke before the reply was complete: " + err.Error(), retryable: true, cause: err}
 		}
 		took := time.Since(asked)
 		size += n
@@ -177,7 +177,7 @@ func (s *stream) close() {
 func (s *stream) unrecognised() *Error {
 	text := bytes.TrimSpace(s.client.secrets.Bytes(s.head))
 	if len(text) == 0 || text[0] == ':' {
-		return &Error{Kind: ErrCut, Message: "the endpoint closed the stream without a reply", transient: true}
+		return &Error{Kind: ErrCut, Message: "the endpoint closed the stream without a reply", retryable: true}
 	}
 	return &Error{Kind: ErrNotFound, Message: "the endpoint's answer is no model's reply: " + errtext.Summarise(string(text))}
 }

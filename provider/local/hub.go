@@ -109,7 +109,7 @@ func (m *Model) get(ctx context.Context, route string, offset int64) (*http.Resp
 	if offset > 0 {
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
-	response, err := (&http.Client{CheckRedirect: leaveToken}).Do(request)
+	response, err := (&http.Client{CheckRedirect: dropTokenOnRedirect}).Do(request)
 	if failure, ok := err.(*url.Error); ok { //nolint:errorlint // Do returns exactly this type
 		return nil, fmt.Errorf("cannot reach %s: %w", request.URL.Host, failure.Err) // a signed URL is no business of the user's
 	}
@@ -127,8 +127,8 @@ func (m *Model) get(ctx context.Context, route string, offset int64) (*http.Resp
 	return nil, fmt.Errorf("%s answered HTTP %s; %s", request.URL.Host, response.Status, advice)
 }
 
-// leaveToken is stricter than net/http, which sends it on to other ports and to subdomains.
-func leaveToken(next *http.Request, earlier []*http.Request) error {
+// dropTokenOnRedirect is stricter than net/http, which sends it on to other ports and to subdomains.
+func dropTokenOnRedirect(next *http.Request, earlier []*http.Request) error {
 	if !httpclient.SameOrigin(next.URL, earlier[0].URL) {
 		next.Header.Del("Authorization")
 	}

@@ -200,7 +200,7 @@ func (m *Model) Chat(ctx context.Context, req provider.Request, observe func(pro
 	}
 	reply, err := client.Chat(ctx, req, observe)
 	if s := m.running.Load(); s != nil && (errors.Is(err, provider.ErrUnreachable) || errors.Is(err, provider.ErrCut)) {
-		err = cmp.Or(s.whyDead(), err)
+		err = cmp.Or(s.exitError(), err)
 	}
 	return reply, err
 }

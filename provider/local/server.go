@@ -105,9 +105,9 @@ func (s *server) awaitHealth(ctx context.Context, address string) error {
 		select {
 		case <-time.After(healthPeriod):
 		case <-s.exited:
-			return s.whyDead()
+			return s.exitError()
 		case <-deadline:
-			return fmt.Errorf("llama-server was not ready after %s: %s", maxLoadTime, s.output.gist())
+			return fmt.Errorf("llama-server was not ready after %s: %s", maxLoadTime, s.output.summary())
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -123,8 +123,8 @@ func (s *server) alive() bool {
 	}
 }
 
-// whyDead explains the server's exit, or returns nil if it is still running.
-func (s *server) whyDead() error {
+// exitError explains the server's exit, or returns nil if it is still running.
+func (s *server) exitError() error {
 	select {
 	case <-s.exited:
 	case <-time.After(stopGrace): // its connections close a moment before it is seen to exit
@@ -136,7 +136,7 @@ func (s *server) whyDead() error {
 	}
 	return &provider.Error{
 		Kind:    provider.ErrUnreachable,
-		Message: strings.TrimSuffix("llama-server stopped ("+status+"): "+s.output.gist(), ": "),
+		Message: strings.TrimSuffix("llama-server stopped ("+status+"): "+s.output.summary(), ": "),
 		Hint:    "check that the file is a whole GGUF model that this llama.cpp knows, and that it fits in memory with its --context-window",
 	}
 }
@@ -160,8 +160,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// gist returns the first lines that tell of a failure, which name its cause, or else the last line.
-func (t *tail) gist() string {
+// summary returns the first lines that tell of a failure, which name its cause, or else the last line.
+func (t *tail) summary() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var failures []string

@@ -74,7 +74,7 @@ func (e *Endpoint) Origin() string { return e.URL.Scheme + "://" + e.URL.Host + 
 // Post sends body as JSON and returns the JSON object that comes back.
 // observe may be nil.
 func (e *Endpoint) Post(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (json.RawMessage, error) {
-	response, err := e.sendPatiently(ctx, to, body, observe)
+	response, err := e.sendWithRetries(ctx, to, body, observe)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (e *Endpoint) Post(ctx context.Context, to *url.URL, body any, observe func
 	reply = bytes.TrimSpace(reply) // LangGraph keeps a long wait alive with newlines
 	switch {
 	case err != nil:
-		return nil, e.broken(ctx, provider.ErrCut, err)
+		return nil, e.transportError(ctx, provider.ErrCut, err)
 	case response.read > maxReply:
 		return nil, &provider.Error{Kind: provider.ErrRefused, Message: "the agent's reply is larger than the limit of 32 MiB"}
 	case len(reply) == 0:
@@ -97,7 +97,7 @@ func (e *Endpoint) Post(ctx context.Context, to *url.URL, body any, observe func
 // Stream sends body as JSON and hands each event of the reply to handle, until
 // the stream ends or handle returns an error. io.EOF from handle is a clean end.
 func (e *Endpoint) Stream(ctx context.Context, to *url.URL, body any, observe func(provider.Event), handle func(sse.Event) error) error {
-	response, err := e.sendPatiently(ctx, to, body, observe)
+	response, err := e.sendWithRetries(ctx, to, body, observe)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (e *Endpoint) Stream(ctx context.Context, to *url.URL, body any, observe fu
 			event.Data = e.secrets.Bytes(event.Data)
 			err = handle(event)
 		} else if !errors.Is(err, io.EOF) {
-			err = e.broken(ctx, provider.ErrCut, err)
+			err = e.transportError(ctx, provider.ErrCut, err)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -119,13 +119,13 @@ func (e *Endpoint) Stream(ctx context.Context, to *url.URL, body any, observe fu
 	return &provider.Error{Kind: provider.ErrRefused, Message: "the agent's stream is larger than the limit of 512 MiB"}
 }
 
-// sendPatiently retries only where the agent cannot have started: a run may
+// sendWithRetries retries only where the agent cannot have started: a run may
 // have effects, and its message stays in the remote conversation.
-func (e *Endpoint) sendPatiently(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*response, error) {
+func (e *Endpoint) sendWithRetries(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*response, error) {
 	for attempt := 1; ; attempt++ {
 		response, err := e.send(ctx, to, body, observe)
 		failure, _ := errors.AsType[*provider.Error](err)
-		if failure == nil || attempt > e.retries || failure.RetryAfter > retry.LongestWait || !turnedAway(failure) {
+		if failure == nil || attempt > e.retries || failure.RetryAfter > retry.LongestWait || !rejectedBeforeStart(failure) {
 			return response, err
 		}
 		wait := retry.Delay(attempt, failure.RetryAfter)
@@ -138,7 +138,7 @@ func (e *Endpoint) sendPatiently(ctx context.Context, to *url.URL, body any, obs
 	}
 }
 
-func turnedAway(failure *provider.Error) bool {
+func rejectedBeforeStart(failure *provider.Error) bool {
 	// A proxy also says 503 when it loses a server that had the request.
 	lost := strings.Contains(failure.Message, "reset")
 	return failure.Status == http.StatusTooManyRequests || failure.Status == http.StatusServiceUnavailable && !lost
@@ -165,7 +165,7 @@ func (e *Endpoint) send(ctx context.Context, to *url.URL, body any, observe func
 	}
 	r := &response{endpoint: e, observe: observe}
 	if err := r.start(request); err != nil {
-		return nil, e.broken(ctx, provider.ErrUnreachable, err)
+		return nil, e.transportError(ctx, provider.ErrUnreachable, err)
 	}
 	if r.StatusCode/100 != 2 {
 		defer r.Close()

@@ -33,8 +33,8 @@ func (e *Endpoint) Unexpected(reply []byte) error {
 	return &provider.Error{Kind: provider.ErrRefused, Message: message, Hint: e.NotFound}
 }
 
-// broken describes a failure of the network, unless it comes of ctx ending.
-func (e *Endpoint) broken(ctx context.Context, kind provider.ErrorKind, err error) error {
+// transportError describes a failure of the network, unless it comes of ctx ending.
+func (e *Endpoint) transportError(ctx context.Context, kind provider.ErrorKind, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	patience    = 15 * time.Second
+	listTimeout = 15 * time.Second
 	smallWindow = 8192
 )
 
@@ -80,7 +80,7 @@ func (d *doctor) checkEndpoint(ctx context.Context, client *provider.Client) boo
 		key = "a key"
 	}
 	d.ok("%s at %s, in the %s format, with %s", client.Name(), at.URL, at.API, key)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	models, err := client.Models(ctx)
 	names := modelNames(models)
