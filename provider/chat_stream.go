@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // A chatDecoder reads Chat Completions chunks, or one whole completion.
@@ -241,7 +241,7 @@ func (d *chatDecoder) replay() []byte {
 			replay.CallExtras = append(replay.CallExtras, json.RawMessage(cmp.Or(call.extra, "null")))
 		}
 	}
-	data, err := jsonobj.Marshal(replay)
+	data, err := jsontext.Marshal(replay)
 	if err != nil || string(data) == "{}" {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/base/sse"
 	"github.com/triptych/triptych/provider/internal/retry"
@@ -144,10 +145,10 @@ func (c *Client) Chat(ctx context.Context, req Request, observe func(Event)) (Re
 
 // wait announces a retry and sleeps until it is due.
 func wait(ctx context.Context, attempt int, failure *Error, observe func(Event)) error {
-	delay, cause := retry.Delay(attempt, failure.RetryAfter), *failure
+	delay, cause := backoff.Delay(attempt, failure.RetryAfter), *failure
 	cause.Hint = "" // advice is for when the retries are over
 	observe(Retry{Attempt: attempt, Wait: delay, Err: &cause})
-	return retry.Sleep(ctx, delay)
+	return backoff.Sleep(ctx, delay)
 }
 
 // attempt makes one request and reads its reply.

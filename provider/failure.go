@@ -9,13 +9,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/internal/errtext"
 	"github.com/triptych/triptych/provider/internal/retry"
 )
 
 // responseError reads a response with a failing status.
 func responseError(status int, header http.Header, body string) *Error {
-	e := &Error{Status: status, RetryAfter: retry.After(header)}
+	e := &Error{Status: status, RetryAfter: backoff.RetryAfter(header)}
 	if gjson.Valid(body) {
 		e.read(gjson.Parse(body))
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // Role is who a message is from.
@@ -108,7 +108,7 @@ func (m Message) MarshalJSON() ([]byte, error) {
 	for _, call := range m.ToolCalls {
 		out.ToolCalls = append(out.ToolCalls, chatCall{ID: call.ID, Type: "function", Function: chatFunction{call.Name, call.Arguments}})
 	}
-	return jsonobj.Marshal(out)
+	return jsontext.Marshal(out)
 }
 
 // UnmarshalJSON reads a message in OpenAI's chat format. Images must be inline,

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 )
@@ -126,7 +127,7 @@ func encodeMessages(p *plan, req Request) ([]byte, error) {
 	if req.Effort != "" {
 		p.addThinking(&extra, req.Effort, maxTokens, turns)
 	}
-	body, err := jsonobj.Marshal(messagesRequest{p.model, maxTokens, req.Temperature, system, tools, turns})
+	body, err := jsontext.Marshal(messagesRequest{p.model, maxTokens, req.Temperature, system, tools, turns})
 	return finishBody(body, err, extra, req, "messages")
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 const maxBlocks = 4 * maxCalls
@@ -152,7 +152,7 @@ func (d *messagesDecoder) replay() []byte {
 		}
 		blocks = append(blocks, block)
 	}
-	data, err := jsonobj.Marshal(blocks)
+	data, err := jsontext.Marshal(blocks)
 	if err != nil || !slices.ContainsFunc(blocks, messagesBlock.isThinking) {
 		return nil
 	}

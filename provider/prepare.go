@@ -10,6 +10,7 @@ import (
 
 	"github.com/openai/openai-go/v3/packages/param"
 
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 	"github.com/triptych/triptych/provider/schema"
 )
@@ -178,7 +179,7 @@ func finishBody(encoded []byte, err error, extra jsonobj.Object, req Request, hi
 	body := append(jsonobj.Parse(string(encoded)), extra...)
 	body.SetRaw("stream", "true")
 	for _, name := range slices.Sorted(maps.Keys(req.Params)) {
-		switch value, err := jsonobj.Marshal(req.Params[name]); {
+		switch value, err := jsontext.Marshal(req.Params[name]); {
 		case err != nil:
 			return nil, fmt.Errorf("the parameter %s is not JSON: %w", name, err)
 		case string(value) == "null" && body.Has(name):

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/schema"
 )
 
@@ -31,7 +31,7 @@ type toolFunction struct {
 
 // MarshalJSON writes t as OpenAI's chat format offers it, with its schema mended.
 func (t Tool) MarshalJSON() ([]byte, error) {
-	return jsonobj.Marshal(chatTool{"function", toolFunction{t.Name, t.Description, schema.Mend(t.Parameters, schema.Common)}})
+	return jsontext.Marshal(chatTool{"function", toolFunction{t.Name, t.Description, schema.Mend(t.Parameters, schema.Common)}})
 }
 
 // UnmarshalJSON reads a tool in OpenAI's chat format.

@@ -15,10 +15,10 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/base/sse"
 	"github.com/triptych/triptych/provider/internal/flowreply"
 	"github.com/triptych/triptych/provider/internal/hosted"
-	"github.com/triptych/triptych/provider/internal/jsonobj"
 )
 
 // Chat streams the flow's answer to the last user's message, in the session
@@ -54,7 +54,7 @@ func (c *Client) Chat(ctx context.Context, req provider.Request, observe func(pr
 		err = c.endpoint.Unexpected(nil)
 	}
 	reply, err := r.Reply(err)
-	data, _ := jsonobj.Marshal(at) // strings always marshal
+	data, _ := jsontext.Marshal(at) // strings always marshal
 	reply.Message.Replay = &provider.Replay{Origin: c.origin(req), Data: data}
 	return reply, err
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/internal/hosted"
-	"github.com/triptych/triptych/provider/internal/jsonobj"
 )
 
 // cancelLimit is how long a stopped chat waits to tell the server so.
@@ -49,7 +49,7 @@ func (c *Client) Chat(ctx context.Context, req provider.Request, observe func(pr
 	}
 	reply, err := r.Reply(err)
 	if at.Thread != "" {
-		data, _ := jsonobj.Marshal(place{at.Thread, r.paused}) // strings and booleans always marshal
+		data, _ := jsontext.Marshal(place{at.Thread, r.paused}) // strings and booleans always marshal
 		reply.Message.Replay = &provider.Replay{Origin: c.origin(req), Data: data}
 	}
 	return reply, err

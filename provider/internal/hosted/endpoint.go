@@ -16,9 +16,10 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/base/httpclient"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/base/sse"
-	"github.com/triptych/triptych/provider/internal/jsonobj"
 	"github.com/triptych/triptych/provider/internal/retry"
 	"github.com/triptych/triptych/provider/redact"
 )
@@ -128,11 +129,11 @@ func (e *Endpoint) sendWithRetries(ctx context.Context, to *url.URL, body any, o
 		if failure == nil || attempt > e.retries || failure.RetryAfter > retry.LongestWait || !rejectedBeforeStart(failure) {
 			return response, err
 		}
-		wait := retry.Delay(attempt, failure.RetryAfter)
+		wait := backoff.Delay(attempt, failure.RetryAfter)
 		if observe != nil {
 			observe(provider.Retry{Attempt: attempt, Wait: wait, Err: err})
 		}
-		if err := retry.Sleep(ctx, wait); err != nil {
+		if err := backoff.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
 	}
@@ -145,7 +146,7 @@ func rejectedBeforeStart(failure *provider.Error) bool {
 }
 
 func (e *Endpoint) send(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*response, error) {
-	data, err := jsonobj.Marshal(body)
+	data, err := jsontext.Marshal(body)
 	if err != nil {
 		return nil, err
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/internal/errtext"
-	"github.com/triptych/triptych/provider/internal/retry"
 )
 
 const maxErrorBody = 1 << 20
@@ -61,7 +61,7 @@ func (e *Endpoint) refusal(r *response) error {
 	body, _ := io.ReadAll(io.LimitReader(r, maxErrorBody)) // the status is reason enough
 	failure := &provider.Error{
 		Kind: provider.ErrRefused, Status: r.StatusCode,
-		Message: errtext.Summarise(Cause(e.secrets.String(string(body)))), RetryAfter: retry.After(r.Header),
+		Message: errtext.Summarise(Cause(e.secrets.String(string(body)))), RetryAfter: backoff.RetryAfter(r.Header),
 	}
 	switch status := r.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:

@@ -3,11 +3,11 @@
 package jsonobj
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // A Member is one name and its value, as JSON text.
@@ -79,7 +79,7 @@ func (o Object) Bytes() []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(out, Quote(m.Name)...)
+		out = append(out, jsontext.Quote(m.Name)...)
 		out = append(out, ':')
 		out = append(out, m.Raw...)
 	}
@@ -89,23 +89,4 @@ func (o Object) Bytes() []byte {
 func (o Object) String() string { return string(o.Bytes()) }
 
 // Quote returns text as a JSON string.
-func Quote(text string) string {
-	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
-			quoted, _ := Marshal(text) // a string always encodes
-			return string(quoted)
-		}
-	}
-	return `"` + text + `"`
-}
-
-// Marshal is json.Marshal without the escaping of <, > and &.
-func Marshal(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
-}
+func Quote(text string) string { return string(jsontext.Quote(text)) }
