@@ -10,30 +10,35 @@ import (
 	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
-var (
-	// godotenv takes the comment in "NAME= # optional" for the value, and of two comments cuts only the last.
-	trailingComment = lazyregexp.New(`(?m)^([ \t]*(?:export[ \t]+)?[\w.]+[ \t]*=[^"'\n]*?)[ \t]+#.*$`)
-	// Other readers of .env allow a hyphen in a name, and one that we refused would stop every run in that folder.
-	hyphenatedName = lazyregexp.New(`(?m)^[ \t]*(?:export[ \t]+)?[\w.]+-[\w.-]*[ \t]*=`)
-	windowsSet     = lazyregexp.New(`(?m)^[ \t]*(?i:set[ \t]+|\$env:)(\w+[ \t]*=)`)
-)
-
-const hyphenStandIn = ".hyphen."
+// assignment matches a variable: its name, then a whole quoted value or else the rest of the line.
+// A quoted value may span lines, and nothing inside it is taken for another variable.
+var assignment = lazyregexp.New(`(?m)^[ \t]*(?:export[ \t]+|(?i:set[ \t]+|\$env:))?([\w.-]+)[ \t]*[=:]` +
+	`(?:[ \t]*("(?s:|.*?[^\\])"|'(?s:|.*?[^\\])')|(.*?)(?:[ \t]+#.*)?$)`)
 
 // Parse reads the variables of a .env file. Its error names the file and the
 // line, and never quotes them.
+//
+// godotenv reads the values. It is first spared what it gets wrong: Windows' "set"
+// and "$env:", a hyphen in a name, and a comment after an empty value or another comment.
 func Parse(path, text string) (map[string]string, error) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n"
-	text = windowsSet().ReplaceAllString(text, "$1")
-	text = hyphenatedName().ReplaceAllStringFunc(text, func(name string) string { return strings.ReplaceAll(name, "-", hyphenStandIn) })
-	text = trailingComment().ReplaceAllString(text, "$1")
-	parsed, err := godotenv.Unmarshal(text)
+	hyphenated := map[string]string{} // by the name that stands in for each
+	text = assignment().ReplaceAllStringFunc(text, func(match string) string {
+		parts := assignment().FindStringSubmatch(match)
+		name := parts[1]
+		if strings.Contains(name, "-") {
+			name = fmt.Sprintf(".%x", name)
+			hyphenated[name] = parts[1]
+		}
+		return name + "=" + parts[2] + parts[3]
+	})
+	values, err := godotenv.Unmarshal(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: not a line like NAME=value, or its quote is never closed", path, firstBadLine(text))
 	}
-	values := make(map[string]string, len(parsed))
-	for name, value := range parsed {
-		values[strings.ReplaceAll(name, hyphenStandIn, "-")] = strings.ReplaceAll(value, hyphenStandIn, "-")
+	for standIn, name := range hyphenated {
+		values[name] = values[standIn]
+		delete(values, standIn)
 	}
 	return values, nil
 }

@@ -26,6 +26,17 @@ func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestAQuotedValueIsKeptWhole(t *testing.T) {
+	for _, value := range []string{"first\nset limit=5 # max\na.hyphen.b", "x\nmy-name=1\n$env:a=2\nexport b= # c\n", " # a", ""} {
+		for _, quote := range []string{`"`, "'"} {
+			text := "A=it's # one\nset NOTE = " + quote + value + quote + " # two\nB= # three\n"
+			if got, err := Parse(".env", text); !maps.Equal(got, map[string]string{"A": "it's", "NOTE": value, "B": ""}) {
+				t.Errorf("%q: got %q, %v", text, got, err)
+			}
+		}
+	}
+}
+
 func TestABrokenEnvFileNamesItsLineAndNoKey(t *testing.T) {
 	for _, text := range []string{"A=\"two\nlines\"\nwhat is this?\nKEY=sk-secret\n", "A=1\n\nsecret", "A=1\nB=2\nKEY=\"secret\n"} {
 		if _, err := Parse(".env", text); err == nil || !strings.HasPrefix(err.Error(), ".env:3:") || strings.Contains(err.Error(), "secret") {
