@@ -3,6 +3,8 @@ package knowledge
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -10,10 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding/charmap"
-
-	"github.com/triptych/triptych/mcpconn/builtin/internal/pdftext"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/pdf"
 	"github.com/triptych/triptych/provider/base/textfile"
 )
 
@@ -42,29 +41,36 @@ type extracted struct {
 	loss   string // says what of the file is missing, if any is
 }
 
+// digestOf tells when a file must be read again. Its ending marks the files whose
+// text has improved since the first release, so that a base made then takes it.
+func digestOf(name string, data []byte) string {
+	sum := sha256.Sum256(data)
+	if isPDF(name, data) || !utf8.Valid(data) {
+		return hex.EncodeToString(sum[:16]) + "-2"
+	}
+	return hex.EncodeToString(sum[:16])
+}
+
+func isPDF(name string, data []byte) bool {
+	return formatOf(name) == Pages || bytes.HasPrefix(data, []byte("%PDF-"))
+}
+
 func extract(ctx context.Context, name string, data []byte) (extracted, error) {
 	format := formatOf(name)
 	switch {
 	case len(data) == 0:
 		return extracted{}, errors.New("it is empty")
-	case format == Pages || bytes.HasPrefix(data, []byte("%PDF-")):
-		text, partial, err := pdftext.Extract(ctx, data, maxDocumentBytes)
-		return extracted{text, Pages, describeLoss(partial)}, err
+	case isPDF(name, data):
+		text, lost, err := pdf.Extract(ctx, data, maxDocumentBytes)
+		return extracted{text, Pages, describeLoss(lost)}, err
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
 		return extracted{}, errors.New("it is an Office file or a zip archive; save it as PDF, HTML or text")
 	case bytes.HasPrefix(data, []byte("#!")):
 		format = Text
 	}
 	text, err := textfile.Decode(data)
-	if err != nil || !utf8.ValidString(text) {
-		decoder := charmap.Windows1252.NewDecoder()
-		if format == HTML {
-			declared, _, _ := charset.DetermineEncoding(data, "")
-			decoder = declared.NewDecoder()
-		}
-		if text, err = decoder.String(string(data)); err != nil {
-			return extracted{}, err
-		}
+	if err != nil {
+		return extracted{}, err
 	}
 	if isBinary(text) {
 		return extracted{}, errors.New("it is a binary file, not text")
@@ -83,11 +89,11 @@ func describeLoss(pages []int) string {
 	case len(pages) == 0:
 		return ""
 	case len(pages) == 1:
-		return "page " + list + " is damaged or too large, so some of its text may be missing"
+		return "page " + list + " is damaged or too large, so its text is missing"
 	case len(pages) > named:
 		list += fmt.Sprintf(" and %d more", len(pages)-named)
 	}
-	return "pages " + list + " are damaged or too large, so some of their text may be missing"
+	return "pages " + list + " are damaged or too large, so their text is missing"
 }
 
 // isBinary allows for the stray NUL that some exports leave.

@@ -2,8 +2,6 @@ package knowledge
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -155,8 +153,7 @@ func (a *adder) add(ctx context.Context, f file) error {
 		a.skip(f.name, err)
 		return nil
 	}
-	sum := sha256.Sum256(data)
-	draft := Draft{Name: a.nameFor(f), Origin: f.path, Digest: hex.EncodeToString(sum[:16])}
+	draft := Draft{Name: a.nameFor(f), Origin: f.path, Digest: digestOf(f.name, data)}
 	old, known := a.byName[draft.Name]
 	if known && old.Digest == draft.Digest && old.Origin == draft.Origin {
 		a.Unchanged++
@@ -176,7 +173,7 @@ func (a *adder) add(ctx context.Context, f file) error {
 	}
 	if err != nil {
 		a.skip(f.name, err)
-		if known && old.Origin == f.path {
+		if unchanged := strings.HasPrefix(draft.Digest, old.Digest); known && old.Origin == f.path && !unchanged {
 			return a.remove(ctx, old) // Its old text must not be cited as if it were still there.
 		}
 		return nil

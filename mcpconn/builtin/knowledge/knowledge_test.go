@@ -2,7 +2,9 @@ package knowledge
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,7 +59,7 @@ func TestAddNamesWhatItSkips(t *testing.T) {
 	s := newStore(t)
 	report := addFiles(t, s, write(t, filepath.Join(t.TempDir(), "docs"), map[string]string{
 		"a.md": "alpha", "latin.txt": "Malm\xf6", "wide.txt": "\xff\xfeb\x00e\x00t\x00a\x00", "src/main.go": "func gamma() {}", "page.html": "<p>delta",
-		".git/HEAD": "x", "blank.md": "\n", "empty.txt": "", "logo.png": "\x89PNG\x00\x00\x01", "report.docx": "PK\x03\x04", "scan.pdf": "%PDF-1.4 cut", "tls.key": "x",
+		".git/HEAD": "x", "blank.md": "\n", "empty.txt": "", "logo.png": "\x89PNG\x00\x00\x01", "report.docx": "PK\x03\x04", "scan.pdf": "<html>Not found", "tls.key": "x",
 	}))
 	want := map[string]string{
 		"docs/.git": "hidden", "docs/blank.md": "no text", "docs/empty.txt": "empty", "docs/logo.png": "binary",
@@ -94,6 +96,24 @@ func TestAddAgainRedoesOnlyWhatChanged(t *testing.T) {
 	}
 	if report := addFiles(t, s, filepath.Join(dir, "same.md")); report.Unchanged != 1 {
 		t.Errorf("named alone, the same file gave %+v", report)
+	}
+}
+
+func TestABaseOfTheFirstReleaseTakesTheBetterText(t *testing.T) {
+	s := newStore(t)
+	files := map[string]string{"stray.md": "Größe \xff", "plain.md": "alpha", "odd.pdf": "only the first release read this"}
+	dir := write(t, filepath.Join(t.TempDir(), "docs"), files)
+	for name, content := range files {
+		sum := sha256.Sum256([]byte(content))
+		if _, err := s.Add(t.Context(), "kb", Draft{Name: name, Content: "old", Origin: filepath.Join(dir, name), Digest: fmt.Sprintf("%x", sum[:16])}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if report := addFiles(t, s, dir); report.Updated != 1 || report.Unchanged != 1 || report.Removed != 0 || len(report.Skipped) != 1 {
+		t.Errorf("got %+v", report)
+	}
+	if got := sources(t, s, "Größe", "kb"); got != "kb:stray.md" {
+		t.Errorf("the word is in %q", got)
 	}
 }
 

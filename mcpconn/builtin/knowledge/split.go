@@ -53,7 +53,7 @@ func split(content string, format Format) ([]Passage, error) {
 	case Markdown, Text:
 		s.read(content, format == Markdown)
 	case HTML:
-		text, err := htmltext.Convert(strings.NewReader(content), htmltext.Options{Outline: true})
+		text, err := htmltext.Convert(content, nil)
 		if err != nil {
 			return nil, fault.Invalid.Errorf("%w", err)
 		}

@@ -142,7 +142,7 @@ func TestWebfetch(t *testing.T) {
 	fetch := func(path string) string {
 		return call(t, Options{FetchPrivate: true}, "webfetch", "url", site.URL+path)
 	}
-	if got, want := fetch("/page"), "Pumps\n\nPrime & bleed ("+site.URL+"/more).\n\n- one\n- two"; got != want {
+	if got, want := fetch("/page"), "# Pumps\n\nPrime & [bleed]("+site.URL+"/more).\n\n- one\n- two"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	has(t, fetch("/moved"), "Mozilla/5.0 (Agent)")

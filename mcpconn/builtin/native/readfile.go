@@ -1,7 +1,6 @@
 package native
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,12 +13,11 @@ import (
 	"strings"
 
 	"github.com/mark3labs/mcp-go/server"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/secretfile"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 const maxReadBytes = 16 << 20
@@ -127,13 +125,12 @@ func (f folder) read(name string) (fileResult, error) {
 		result.Truncated, result.Size = true, info.Size()
 		data = wholeRunes(data)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
+	if result.Content, err = textfile.Decode(data); err != nil {
 		return fileResult{}, err
 	}
-	if bytes.Count(data, []byte{0})*100 > len(data) {
+	if strings.Count(result.Content, "\x00")*100 > len(result.Content) {
 		return fileResult{}, fmt.Errorf("it is a binary file of %d bytes, not text", info.Size())
 	}
-	result.Content = string(data)
 	return result, nil
 }
 

@@ -1,7 +1,6 @@
 package native
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -12,14 +11,13 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/mark3labs/mcp-go/server"
-	"golang.org/x/net/html/charset"
 
 	"github.com/triptych/triptych/mcpconn/builtin/internal/htmltext"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 const (
@@ -131,18 +129,15 @@ func pageText(response *http.Response) (string, error) {
 	if !strings.HasPrefix(kind, "text/") && !strings.HasPrefix(sniffed, "text/") {
 		return "", fmt.Errorf("it is %s, not text", kind)
 	}
-	// Where nothing is declared, the guess looks only at the first kilobyte.
-	if encoding, _, certain := charset.DetermineEncoding(body, declared); certain || !utf8.Valid(wholeRunes(body)) {
-		if body, err = encoding.NewDecoder().Bytes(body); err != nil {
-			return "", err
-		}
+	if cut {
+		body = wholeRunes(body)
 	}
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
-	text := string(body)
-	if strings.Contains(kind, "html") {
-		if text, err = htmltext.Convert(bytes.NewReader(body), htmltext.Options{Base: response.Request.URL}); err != nil {
-			return "", err
-		}
+	text, err := textfile.DecodeAs(body, declared)
+	if err == nil && strings.Contains(kind, "html") {
+		text, err = htmltext.Convert(text, response.Request.URL)
+	}
+	if err != nil {
+		return "", err
 	}
 	if len(text) > maxTextBytes {
 		text, cut = string(wholeRunes([]byte(text[:maxTextBytes]))), true

@@ -1,49 +1,35 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/transform"
+
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
-// A decoder turns a file's bytes into UTF-8.
-type decoder struct {
-	io.Reader
-	source   *io.SectionReader
-	fallback westernFallback
-}
-
-func newDecoder(source *io.SectionReader, label string) (*decoder, error) {
-	d := &decoder{source: io.NewSectionReader(source, 0, source.Size())}
-	head := make([]byte, 8)
-	n, _ := source.ReadAt(head, 0) // A failure shows again at the first read.
-	head = head[:n]
-	if err := refuseBinary(head); err != nil {
+// decode starts the reading of the file's text from its first byte.
+func (r *Reader) decode() (*bufio.Reader, error) {
+	head := make([]byte, min(sampleBytes, r.source.Size()))
+	n, _ := r.source.ReadAt(head, 0) // A failure shows again at the first read.
+	if err := refuseBinary(head[:n]); err != nil {
 		return nil, err
 	}
-	var unmarked transform.Transformer = &d.fallback
-	switch {
-	case label != "":
-		named, err := htmlindex.Get(label)
-		if err != nil {
-			return nil, fmt.Errorf("--encoding %q is unknown; try utf-8, windows-1251, shift_jis or gbk", label)
-		}
-		unmarked = named.NewDecoder()
-	case n >= 2 && head[0] != 0 && head[1] == 0:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	case n >= 2 && head[0] == 0 && head[1] != 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	if _, name := charset.Lookup(r.opts.Encoding); name == "" && r.opts.Encoding != "" {
+		return nil, fmt.Errorf("--encoding %q is unknown; try utf-8, windows-1251, shift_jis or gbk", r.opts.Encoding)
 	}
-	d.Reader = transform.NewReader(d.source, unicode.BOMOverride(unmarked))
-	return d, nil
+	r.bytes = io.NewSectionReader(r.source, 0, r.source.Size())
+	r.decoder = textfile.NewDecoder(head[:n], fmt.Sprintf("text/csv; charset=%q", r.opts.Encoding))
+	r.decoder.Refusal = errUnknownEncoding
+	return bufio.NewReaderSize(transform.NewReader(r.bytes, r.decoder), sampleBytes), nil
 }
+
+var errUnknownEncoding = errors.New("the text is not UTF-8, UTF-16 or Windows-1252; name its encoding with --encoding, such as windows-1251, shift_jis or gbk")
 
 func refuseBinary(head []byte) error {
 	for _, known := range []struct{ magic, advice string }{
@@ -74,50 +60,4 @@ func isBinary(sample []byte, whole bool) bool {
 		}
 	}
 	return len(sample) == 0 || controls > 4 && controls*20 > len(sample)
-}
-
-func (d *decoder) guessed() bool { return d.fallback.used }
-
-func (d *decoder) offset() int64 {
-	at, _ := d.source.Seek(0, io.SeekCurrent) // It cannot fail.
-	return at
-}
-
-// westernFallback passes UTF-8 through and reads any other byte as
-// Windows-1252. Deciding byte by byte keeps it a stream: a file's first accent
-// may be on its last line.
-type westernFallback struct {
-	transform.NopResetter
-	used bool
-	run  int // bytes that were not UTF-8 since the last ASCII one
-}
-
-// Western words have few accents in a row; Cyrillic or Chinese in a legacy
-// encoding is nothing else.
-const maxAccentRun = 3
-
-func (w *westernFallback) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
-	for nSrc < len(src) {
-		if len(dst)-nDst < utf8.UTFMax {
-			return nDst, nSrc, transform.ErrShortDst
-		}
-		if c := src[nSrc]; c < utf8.RuneSelf {
-			dst[nDst] = c
-			nDst, nSrc, w.run = nDst+1, nSrc+1, 0
-			continue
-		}
-		if !atEOF && !utf8.FullRune(src[nSrc:]) {
-			return nDst, nSrc, transform.ErrShortSrc
-		}
-		r, size := utf8.DecodeRune(src[nSrc:])
-		if size == 1 {
-			r, w.used = charmap.Windows1252.DecodeByte(src[nSrc]), true
-			if w.run++; w.run > maxAccentRun {
-				return nDst, nSrc, errors.New("the text is not UTF-8, UTF-16 or Windows-1252; name its encoding with --encoding, such as windows-1251, shift_jis or gbk")
-			}
-		}
-		nDst += utf8.EncodeRune(dst[nDst:], r)
-		nSrc += size
-	}
-	return nDst, nSrc, nil
 }

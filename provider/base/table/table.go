@@ -6,7 +6,6 @@
 package table
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -17,6 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 // Size limits.
@@ -93,7 +94,8 @@ type Reader struct {
 	closer io.Closer
 	opts   Options
 
-	text      *decoder
+	bytes     *io.SectionReader // what the decoder reads
+	decoder   *textfile.Decoder
 	next      func() (Row, error)
 	delimiter byte // 0 for JSON
 	columns   []string
@@ -158,11 +160,10 @@ func NewReader(name string, source *io.SectionReader, opts Options) (*Reader, er
 // Rewind goes back to the first row.
 func (r *Reader) Rewind() error {
 	r.columns, r.notes = nil, nil
-	var err error
-	if r.text, err = newDecoder(r.source, r.opts.Encoding); err != nil {
+	in, err := r.decode()
+	if err != nil {
 		return fmt.Errorf("%s: %w", r.name, err)
 	}
-	in := bufio.NewReaderSize(r.text, sampleBytes)
 	sample, err := in.Peek(sampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", r.name, err)
@@ -210,14 +211,17 @@ func (r *Reader) Delimiter() byte { return r.delimiter }
 
 // Notes says what was skipped, renamed or assumed so far. Show them to the user.
 func (r *Reader) Notes() []string {
-	if r.text.guessed() {
+	if r.decoder.Guessed {
 		return append([]string{"the text is not UTF-8, so it was read as Windows-1252 (--encoding names another)"}, r.notes...)
 	}
 	return r.notes
 }
 
 // Progress returns how many of the file's bytes have been read, and its size.
-func (r *Reader) Progress() (done, total int64) { return r.text.offset(), r.source.Size() }
+func (r *Reader) Progress() (done, total int64) {
+	done, _ = r.bytes.Seek(0, io.SeekCurrent) // It cannot fail.
+	return done, r.source.Size()
+}
 
 // Close closes the file that Open opened.
 func (r *Reader) Close() error {

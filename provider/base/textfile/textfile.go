@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Read returns a file's text, refusing one of more than limit bytes.
@@ -43,10 +41,4 @@ func ReadFrom(r io.Reader, name string, limit int64) (string, error) {
 
 func tooLarge(name string, limit int64) error {
 	return fmt.Errorf("%s is larger than the limit of %s", name, strings.Replace(humanize.IBytes(uint64(limit)), ".0 ", " ", 1))
-}
-
-// Decode turns UTF-8, or UTF-16 with a byte order mark, into text without the mark.
-func Decode(data []byte) (string, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return string(text), err
 }
