@@ -3,6 +3,8 @@ package frame
 import (
 	"strings"
 
+	"charm.land/lipgloss/v2"
+
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
@@ -16,8 +18,9 @@ type Box struct {
 
 // A Canvas joins boxes into one frame. Its buffers are reused from frame to frame.
 type Canvas struct {
-	look *look.Look
-	rows [][]byte
+	look    *look.Look
+	rows    [][]byte
+	borders map[borderKey]*border
 }
 
 // Reset starts a frame of so many rows.
@@ -58,20 +61,55 @@ func (c *Canvas) draw(box Box, put func(y int, left, line, right string)) {
 		}
 		return
 	}
-	glyph, border := &c.look.Glyph, c.look.Border
-	if box.Focused {
-		border = c.look.BorderFocus
-	}
-	title := ""
+	border := c.border(r.Width, box.Focused)
 	if room := r.Width - 5; box.Title != "" && room > 0 {
-		title = " " + c.look.Truncate(box.Title, room) + " "
+		title := " " + c.look.Truncate(box.Title, room) + " "
+		if width := look.Width(title); width != border.titleWidth {
+			border.titleWidth = width
+			border.beforeTitle, border.afterTitle = look.Cut(border.top, 0, TitleX-1), look.Cut(border.top, TitleX-1+width, r.Width)
+		}
+		put(r.Y, border.beforeTitle, title, border.afterTitle)
+	} else {
+		put(r.Y, "", border.top, "")
 	}
-	put(r.Y, border.Paint(glyph.TL+glyph.H), title, border.Paint(strings.Repeat(glyph.H, r.Width-3-look.Width(title))+glyph.TR))
-	left, right := border.Paint(glyph.V)+" ", " "+border.Paint(glyph.V)
 	for i, line := range box.Lines {
-		put(r.Y+1+i, left, line, right)
+		put(r.Y+1+i, border.left, line, border.right)
 	}
-	put(r.Y+r.Height-1, "", border.Paint(glyph.BL+strings.Repeat(glyph.H, r.Width-2)+glyph.BR), "")
+	put(r.Y+r.Height-1, "", border.bottom, "")
+}
+
+// A border is the pieces of a box that lipgloss has rendered once for a width. Having
+// lipgloss box each pane would measure all the text on the screen at every frame.
+type border struct {
+	top, left, right, bottom string
+	titleWidth               int // that the next two leave room for
+	beforeTitle, afterTitle  string
+}
+
+type borderKey struct {
+	width, version int
+	focused        bool
+}
+
+func (c *Canvas) border(width int, focused bool) *border {
+	key := borderKey{width, c.look.Version, focused}
+	if known := c.borders[key]; known != nil {
+		return known
+	}
+	const mostKept = 32 // Dragging a border passes through many widths.
+	if c.borders == nil || len(c.borders) > mostKept {
+		c.borders = map[borderKey]*border{}
+	}
+	style := c.look.Border
+	if focused {
+		style = c.look.BorderFocus
+	}
+	inside := strings.Repeat("x", max(width-2*padding, 1))
+	box := strings.Split(lipgloss.NewStyle().Border(c.look.Glyph.Box).Padding(0, padding-1).Render(inside), "\n")
+	left, right, _ := strings.Cut(box[1], inside)
+	// A border of lipgloss takes only a colour, and without colours ours is faint or bold.
+	c.borders[key] = &border{top: style.Paint(box[0]), left: style.Paint(left), right: style.Paint(right), bottom: style.Paint(box[2])}
+	return c.borders[key]
 }
 
 // TitleX is the column, from a box's left edge, at which its title starts.

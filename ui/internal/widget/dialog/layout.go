@@ -40,9 +40,7 @@ func Paragraph(style look.Style, text string, width int) []string {
 }
 
 // Rule returns a horizontal line.
-func Rule(l *look.Look, width int) string {
-	return l.Border.Paint(strings.Repeat(l.Glyph.H, max(width, 0)))
-}
+func Rule(l *look.Look, width int) string { return l.Rule(width) }
 
 // HintLine returns as many of hints as fit in width cells.
 func HintLine(l *look.Look, hints []shell.Hint, width int) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -272,11 +273,10 @@ func (p *Picker) body(width, height int) []string {
 	switch {
 	case p.spec.Preview != nil && width >= 96:
 		listWidth := width * 11 / 20
-		lines := p.list(listWidth, height)
-		for i, line := range p.previewLines(width-listWidth-3, height) {
-			lines[i] += " " + l.Border.Paint(l.Glyph.V) + " " + line
-		}
-		return lines
+		list, preview := p.list(listWidth, height), p.previewLines(width-listWidth-3, height)
+		divider := lipgloss.NewStyle().Border(l.Glyph.Box, false, false, false, true).Margin(0, 1).Height(height).
+			BorderForeground(l.Border.Lipgloss().GetForeground()).Render()
+		return strings.Split(lipgloss.JoinHorizontal(lipgloss.Top, block(list), divider, block(preview)), "\n")
 	case p.spec.Preview != nil && height >= 10:
 		lines := append(p.list(width, height/2), Rule(l, width))
 		return append(lines, p.previewLines(width, height-len(lines))...)
@@ -284,6 +284,8 @@ func (p *Picker) body(width, height int) []string {
 		return p.list(width, height)
 	}
 }
+
+func block(lines []string) string { return look.AsDrawn(strings.Join(lines, "\n")) }
 
 func (p *Picker) previewLines(width, height int) []string {
 	item, ok := p.Selected()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"charm.land/bubbles/v2/spinner"
+	"charm.land/lipgloss/v2"
 )
 
 // Glyphs are the symbols of the interface. Each is one cell wide, but for
@@ -19,7 +20,8 @@ type Glyphs struct {
 	Sep                                              string // between facts on a line, with its spaces
 	Pointer, Quote, Bullet, Bar                      string
 	Down, Left, Right                                string
-	H, V, TL, TR, BL, BR, Cross                      string // a box
+	Box                                              lipgloss.Border
+	H, V                                             string // the box's lines
 	Full                                             string // a whole cell of a timeline's bar
 	Eighths                                          [8]string
 	GaugeOn, GaugeOff                                string
@@ -28,13 +30,14 @@ type Glyphs struct {
 }
 
 func unicodeGlyphs() Glyphs {
+	box := lipgloss.RoundedBorder()
 	return Glyphs{
 		Done: "✓", Failed: "✗", Refused: "⊘", Stopped: "■", Waiting: "◌", Unknown: "?",
 		Warning: "!", Info: "•", Edited: "✎", Branch: "⇄",
 		Open: "▾", Closed: "▸", Dot: "●", Off: "○", Ellipsis: "…", Sep: " · ",
 		Pointer: "›", Quote: "┆", Bullet: "•", Bar: "▌",
 		Down: "↓", Left: "←", Right: "→",
-		H: "─", V: "│", TL: "╭", TR: "╮", BL: "╰", BR: "╯", Cross: "┼",
+		Box: box, H: box.Top, V: box.Left,
 		Full: "█", Eighths: [8]string{"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
 		GaugeOn: "▰", GaugeOff: "▱", Thumb: "┃",
 		Spinner: spinner.MiniDot.Frames,
@@ -42,13 +45,14 @@ func unicodeGlyphs() Glyphs {
 }
 
 func asciiGlyphs() Glyphs {
+	box := lipgloss.ASCIIBorder()
 	return Glyphs{
 		Done: "+", Failed: "x", Refused: "-", Stopped: "#", Waiting: ".", Unknown: "?",
 		Warning: "!", Info: "*", Edited: "~", Branch: "=",
 		Open: "v", Closed: ">", Dot: "*", Off: "o", Ellipsis: "...", Sep: " - ",
 		Pointer: ">", Quote: ":", Bullet: "*", Bar: "|",
 		Down: "v", Left: "<", Right: ">",
-		H: "-", V: "|", TL: "+", TR: "+", BL: "+", BR: "+", Cross: "+",
+		Box: box, H: box.Top, V: box.Left,
 		Full: "#", Eighths: [8]string{"|", "|", "|", "=", "=", "=", "#", "#"},
 		GaugeOn: "#", GaugeOff: "-", Thumb: "#",
 		Spinner: spinner.Line.Frames,
@@ -77,10 +81,7 @@ func (l *Look) Gauge(fraction float64, cells int) string {
 // Frame is the last step of drawing, and changes no width. In ASCII mode it replaces
 // typographic punctuation, so that messages need not be written twice.
 func (l *Look) Frame(frame string) string {
-	if !byGrapheme.Load() {
-		frame = unjoinEmoji(frame)
-	}
-	if !l.options.ASCII {
+	if frame = AsDrawn(frame); !l.options.ASCII {
 		return frame
 	}
 	return plainPunctuation().Replace(frame)

@@ -143,11 +143,12 @@ func Block(lines []string, width, height int) []string {
 	return block
 }
 
-// unjoinEmoji takes composed emoji apart, cell for cell. Some terminals compose
-// them without saying so, as tmux does, and the rest of the row would shift.
-func unjoinEmoji(frame string) string {
+// AsDrawn takes composed emoji apart, cell for cell, unless the terminal says that it
+// composes them. Some do so without saying, as tmux does, and the rest of the row would
+// shift. Lipgloss always measures them as composed, so text for it to lay out needs this first.
+func AsDrawn(frame string) string {
 	const joiner, asEmoji, toneStart = '\u200d', '\ufe0f', "\xf0\x9f\x8f"
-	if !strings.ContainsRune(frame, joiner) && !strings.ContainsRune(frame, asEmoji) && !strings.Contains(frame, toneStart) {
+	if byGrapheme.Load() || !strings.ContainsRune(frame, joiner) && !strings.ContainsRune(frame, asEmoji) && !strings.Contains(frame, toneStart) {
 		return frame
 	}
 	var plain strings.Builder

@@ -44,8 +44,9 @@ type drawn struct {
 
 	rows    []Row
 	width   int
-	tail    string // code that is still arriving, and is drawn plain
-	columns []int  // of the table when rows were made
+	tail    string        // code that is still arriving, and is drawn plain
+	columns []look.Column // of the table when rows were made
+	fits    bool
 	layout  *layout
 }
 
@@ -87,7 +88,7 @@ func (r *Renderer) style(b *block) *drawn {
 		row, _, _ := strings.Cut(text, "\n")
 		for _, cell := range splitCells(row) {
 			cell = r.inline(cell)
-			c.styled, c.widths = append(c.styled, cell), append(c.widths, widest(cell))
+			c.styled, c.widths = append(c.styled, cell), append(c.widths, look.Widest(cell))
 		}
 	}
 	b.drawn = c
@@ -119,9 +120,9 @@ func (r *Renderer) content(b *block, width int) []Row {
 		}
 		return wrap(style.Over(text), width, false)
 	case rule:
-		return []Row{{Text: l.Border.Paint(strings.Repeat(l.Glyph.H, max(width, 0)))}}
+		return []Row{{Text: l.Rule(width)}}
 	case codeStart:
-		label := l.Border.Paint(l.Glyph.TL+l.Glyph.H) + " " + l.Dim.Paint(termtext.OneLine(b.language, maxBlock))
+		label := l.Border.Paint(l.Glyph.Box.TopLeft+l.Glyph.H) + " " + l.Dim.Paint(termtext.OneLine(b.language, maxBlock))
 		return []Row{{Text: l.Truncate(label, width), Margin: max(width, 0)}}
 	case code:
 		return r.codeRows(b, width)
