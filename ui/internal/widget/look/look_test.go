@@ -51,6 +51,21 @@ func TestPaintingIsWhatLipglossRenders(t *testing.T) {
 	}
 }
 
+func TestTableKeepsEveryCellAtAnyWidth(t *testing.T) {
+	l := New(themes.Default(true), Options{})
+	header, rows := []string{"name", "state"}, [][]string{{"pump ⚠️", "running well-ish today"}, {"中文"}}
+	want := []string{"name   │ state        ", "───────┼──────────────", "pump ⚠ │ running      ", "       │ well-ish     ", "       │ today        ", "中文   │              "}
+	if got := strings.Split(Strip(strings.Join(l.Table(header, rows, 22), "\n")), "\n"); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for width := 2; width < 40; width++ {
+		all := strings.Join(l.Table(header, rows, width), "\n")
+		if Widest(all) > width || strings.Count(all, "n") < 4 || !strings.Contains(all, "y") || !strings.Contains(all, "文") {
+			t.Errorf("at %d:\n%s", width, all)
+		}
+	}
+}
+
 func TestCutHalvesNoWideCharacter(t *testing.T) {
 	if got := Cut("中文字", 1, 5); got != " 文 " {
 		t.Errorf("got %q", got)

@@ -1,6 +1,10 @@
 package look
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // Wrap breaks clean text into lines of at most width cells, between words where
 // it can. It keeps line breaks and indentation, expands tabs, and returns at
@@ -33,6 +37,7 @@ func Break(line string, width int) (end, next int) {
 		space := strings.LastIndexByte(line[:end], ' ')
 		// Text in wide characters has few spaces, and may break anywhere.
 		if _, cells := Next(line[end:]); cells > 1 || space < 0 || strings.TrimLeft(line[:space], " ") == "" {
+			end = wordStart(line, end)
 			return end, end
 		}
 		end = space
@@ -50,7 +55,28 @@ func BreakAnywhere(line string, width int) int {
 	return end
 }
 
-// Chop breaks one line into rows of width cells, losing no space: for code.
+// wordStart moves a break back to the start of the word that it would split, unless that word begins the line.
+func wordStart(line string, end int) int {
+	start, begun := 0, false
+	for at := 0; at < len(line); {
+		size, cells := Next(line[at:])
+		r, _ := utf8.DecodeRuneInString(line[at:])
+		inWord := cells == 1 && (r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r))
+		switch {
+		case cells == 0:
+		case at >= end && inWord && start > 0:
+			return start
+		case at >= end:
+			return end
+		case !inWord && (begun || r != ' '):
+			start = at + size
+		}
+		at, begun = at+size, begun || cells > 0 && r != ' '
+	}
+	return end
+}
+
+// Chop breaks one line into rows of at most width cells, between words and losing no space: for code.
 func Chop(styled string, width int) []string {
 	var (
 		rows []string
@@ -58,6 +84,9 @@ func Chop(styled string, width int) []string {
 	)
 	for {
 		end := BreakAnywhere(styled, width)
+		if end < len(styled) {
+			end = wordStart(styled, end)
+		}
 		rows = append(rows, p.draw(styled[:end]))
 		if styled = styled[end:]; styled == "" {
 			return rows

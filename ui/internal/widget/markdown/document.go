@@ -27,9 +27,10 @@ type Format int
 
 // The formats.
 const (
-	Markdown Format = iota
-	Plain           // wrapped between words
-	JSON            // likewise, and coloured
+	Markdown  Format = iota
+	Plain            // wrapped between words
+	JSON             // likewise, and coloured
+	Reasoning        // Markdown that is all dim, with no code highlighted
 )
 
 // A Document is source text that only grows.

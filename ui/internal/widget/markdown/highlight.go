@@ -1,12 +1,14 @@
 package markdown
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
 
+	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
@@ -17,6 +19,38 @@ const (
 	tokensPerByte = 8
 	lexPatience   = 2 * time.Second
 )
+
+// maxHighlighted is how much of a source Highlight paints: about ten screens, in tens of milliseconds.
+const maxHighlighted = 16 << 10
+
+// Highlight returns the lines of source, cleaned and with tabs expanded, and painted if path names
+// a language. Lines past the first 16 KiB stay plain, so give it what is to be shown, and keep the result.
+func (r *Renderer) Highlight(path, source string) []string {
+	source = termtext.Clean(source)
+	language := r.languageOf(path)
+	if len(source) <= maxHighlighted {
+		return r.highlight(language, source)
+	}
+	end := strings.LastIndexByte(source[:maxHighlighted], '\n')
+	if end < 0 {
+		return r.highlight("", source)
+	}
+	return append(r.highlight(language, source[:end]), r.highlight("", source[end+1:])...)
+}
+
+// languageOf remembers its answers, since chroma tries every file pattern.
+func (r *Renderer) languageOf(path string) string {
+	name := path[strings.LastIndexAny(path, `/\`)+1:]
+	language, known := r.languages[name]
+	if !known {
+		if lexer := cmp.Or(lexers.Match(name), lexers.Match(strings.ToLower(name))); lexer != nil {
+			language = strings.ToLower(lexer.Config().Name)
+			r.lexers[language] = lexer
+		}
+		r.languages[name] = language
+	}
+	return language
+}
 
 // highlight paints whole lines of code. Each line of the result stands by itself.
 func (r *Renderer) highlight(language, source string) []string {
@@ -76,6 +110,9 @@ func (r *Renderer) lex(lexer chroma.Lexer, source string) (painted string, ok bo
 
 // lexer remembers misses too, since chroma tries every file pattern for an unknown name.
 func (r *Renderer) lexer(language string) chroma.Lexer {
+	if r.dim {
+		return nil
+	}
 	switch language {
 	case "", "text", "txt", "plain", "plaintext", "output", "json", "jsonl":
 		return nil

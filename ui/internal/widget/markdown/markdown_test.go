@@ -54,6 +54,18 @@ var layouts = []struct{ name, source, want string }{
 	{"fence in a fence", "````md\n```\nx\n```\n````", "╭─ md\n│ ```\n│ x\n│ ```"},
 	{"table", "| a | n |\n|---|--:|\n| 中文 | 1 |", "a    │  n\n─────┼───\n中文 │  1"},
 	{"extra cells are kept", "a|b\n-|-\n1|2|3", "a  │ b\n───┼──────\n1  │ 2 | 3"},
+	{"a path's underscores", "pumps/__init__.py, __all__\n_a/_b_.py _c_ __d e__", "pumps/__init__.py, __all__\n_a/_b_.py c d e"},
+	{"a name in bold", "**__init__.py** `__x__`", "__init__.py __x__"},
+	{"globs and products", "a/*.py b/*.go\n**/*.c, d/**/e\n2*3*4 **src/**", "a/*.py b/*.go\n**/*.c, d/**/e\n2*3*4 src/"},
+	{"CJK emphasis", "**注意：**泵是**“坏”**的\n*「あ」*と~~（古）~~い", "注意：泵是“坏”的\n「あ」と（古）い"},
+	{"mathematics", "$E = mc^2$, $x_i \\le \\alpha$, $n$\n\\(\\frac{a+b}{2}\\) $O(n \\log n)$", "E = mc², xᵢ ≤ α, n\n(a+b)/2 O(n log n)"},
+	{"displayed mathematics", "$$\n\\sqrt{x^{10}} = 90^\\circ\n$$\nso", "√(x¹⁰) = 90°\nso"},
+	{"harder mathematics is kept", "$\\hat{a}_b + \\hat{c}_d$", "$\\hat{a}_b + \\hat{c}_d$"},
+	{"prices", "$5 and $10, $5-$10\n$5 or 6$ \\[1\\] $$", "$5 and $10, $5-$10\n$5 or 6$ [1] $$"},
+	{"a shell's variables", "$HOME/$USER ${a}${b} $(a)$(b)", "$HOME/$USER ${a}${b} $(a)$(b)"},
+	{"code wraps between words", "```\n  total = compute(first_argument, b)\n```", "╭─\n│   total = compute(\n│ first_argument, b)"},
+	{"so does code in prose", "请先运行这个函数然后`check_pump_flow`\n`internal/widget/markdown/document.go`", "请先运行这个函数然后\ncheck_pump_flow\ninternal/widget/markdown/\ndocument.go"},
+	{"a header wraps", "|the first column's name|b|c|\n|-|-|:-:|\n|1|2|3456|", "the first column's │ b  │  c\nname               │    │\n───────────────────┼────┼─────\n1                  │ 2  │ 3456"},
 	{"windows line ends", "a\r\n\r\n- b\r\n", "a\n\n• b"},
 }
 
@@ -87,6 +99,33 @@ func TestCodeIsHighlighted(t *testing.T) {
 		got := strings.Join(draw(NewRenderer(darkLook), Parse(Markdown, "```"+c.language+"\n"+c.source+"\n```"), 60), "\n")
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s: no %q in %q", c.language, c.want, got)
+		}
+	}
+}
+
+func TestAPathNamesTheLanguage(t *testing.T) {
+	r, keyword := NewRenderer(darkLook), darkLook.Code.Keyword
+	for path, want := range map[string]string{"a/b.py": keyword.Paint("if"), `C:\A.GO`: keyword.Paint("if"), "notes": "if", "": "if"} {
+		if got := r.Highlight(path, "if\x1b[2J"); len(got) != 1 || got[0] != want {
+			t.Errorf("%q: got %q, want %q", path, got, want)
+		}
+	}
+	lines := r.Highlight("a.go", strings.Repeat("if\n", maxHighlighted))
+	if len(lines) != maxHighlighted+1 || lines[0] != keyword.Paint("if") || lines[maxHighlighted-1] != "if" {
+		t.Errorf("a long source has %d lines, from %q to %q", len(lines), lines[0], lines[len(lines)-2])
+	}
+}
+
+func TestReasoningIsMarkdownInOneColour(t *testing.T) {
+	tone, _, _ := strings.Cut(darkLook.Reasoning.Paint("x"), "x")
+	lines := draw(NewRenderer(darkLook), Parse(Reasoning, sample(1)), 60)
+	if text := look.Strip(strings.Join(lines, "\n")); strings.Contains(text, "**") || strings.ContainsAny(text, "#`") || !strings.Contains(text, "keeps each") {
+		t.Errorf("marks are left in\n%s", text)
+	}
+	for _, line := range lines {
+		rest := strings.NewReplacer(look.Reset+tone, "", "\x1b[3m", "").Replace(strings.TrimSuffix(line, look.Reset))
+		if rest, dim := strings.CutPrefix(rest, tone); line != "" && (!dim || strings.Contains(rest, "\x1b")) {
+			t.Errorf("not all dim: %q", line)
 		}
 	}
 }
@@ -148,8 +187,9 @@ func checkStreaming(t *testing.T, format Format, source string, chunk, width int
 func TestChunkingNeverShows(t *testing.T) {
 	for _, chunk := range []int{1, 2, 7, 64} {
 		checkStreaming(t, Markdown, sample(2), chunk, 50)
+		checkStreaming(t, Reasoning, sample(2), chunk, 50)
 	}
-	for _, format := range []Format{Markdown, Plain, JSON} {
+	for _, format := range []Format{Markdown, Plain, JSON, Reasoning} {
 		checkStreaming(t, format, strings.Repeat("一段 endless **text**. ", 600), 1001, 50)
 	}
 }

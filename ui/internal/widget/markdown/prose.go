@@ -35,7 +35,7 @@ type prose struct {
 	context glamour.RenderContext
 }
 
-func newProse(l *look.Look) *prose {
+func newProse(l *look.Look, dim bool) *prose {
 	on := new(true)
 	styles := glamour.StyleConfig{
 		Emph:          glamour.StylePrimitive{Italic: on},
@@ -44,7 +44,10 @@ func newProse(l *look.Look) *prose {
 		Link:          glamour.StylePrimitive{Color: colorName(l.AccentColor), Underline: on},
 		LinkText:      glamour.StylePrimitive{Color: colorName(l.AccentColor)},
 	}
-	if styles.Code.Color = colorName(l.InlineColor); styles.Code.Color == nil {
+	styles.Code.Color = colorName(l.InlineColor)
+	if dim { // Many terminals draw bold as bright.
+		styles.Strong, styles.Code.StylePrimitive = styles.Emph, styles.Emph
+	} else if styles.Code.Color == nil {
 		styles.Code.Prefix, styles.Code.Suffix = "`", "`"
 	}
 	return &prose{
@@ -56,9 +59,10 @@ func newProse(l *look.Look) *prose {
 				util.Prioritized(parser.NewCodeSpanParser(), 1),
 				util.Prioritized(parser.NewLinkParser(), 2),
 				util.Prioritized(parser.NewAutoLinkParser(), 3),
-				util.Prioritized(parser.NewEmphasisParser(), 4),
-				util.Prioritized(extension.NewStrikethroughParser(), 5),
+				util.Prioritized(emphasis{parser.NewEmphasisParser()}, 4),
+				util.Prioritized(emphasis{extension.NewStrikethroughParser()}, 5),
 				util.Prioritized(extension.NewLinkifyParser(), 6),
+				util.Prioritized(mathParser{}, 7),
 			),
 		),
 	}
@@ -79,6 +83,9 @@ func colorName(c color.Color) *string {
 
 // render styles clean inline Markdown, and keeps its line breaks.
 func (p *prose) render(markdown string) string {
+	if !mayHaveMarkup(markdown) {
+		return strings.TrimSpace(markdown)
+	}
 	source := []byte(markdown)
 	var b strings.Builder
 	for node := p.parser.Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {
@@ -89,6 +96,11 @@ func (p *prose) render(markdown string) string {
 		}
 	}
 	return b.String()
+}
+
+// mayHaveMarkup spares most lines of reasoning and most cells the parser.
+func mayHaveMarkup(s string) bool {
+	return strings.ContainsAny(s, "*_`~[<&$@\\\n") || strings.Contains(s, "://") || strings.Contains(s, "www.")
 }
 
 func (p *prose) elements(parent ast.Node, source []byte, style glamour.StylePrimitive) []glamour.ElementRenderer {
@@ -108,6 +120,8 @@ func (p *prose) elements(parent ast.Node, source []byte, style glamour.StylePrim
 			if pending = append(pending, node.Value(source)...); node.SoftLineBreak() || node.HardLineBreak() {
 				pending = append(pending, '\n')
 			}
+		case *ast.String:
+			add(literal(string(node.Value), style))
 		case *ast.CodeSpan:
 			add(&glamour.CodeSpanElement{Text: codeText(node, source), Style: p.styles.Code.StylePrimitive})
 		case *ast.Emphasis:

@@ -3,6 +3,7 @@ package markdown
 import (
 	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/alecthomas/chroma/v2"
 
 	"github.com/triptych/triptych/ui/internal/app/termtext"
@@ -20,16 +21,21 @@ type Row struct {
 
 // A Renderer draws the blocks of any number of documents, on one goroutine.
 type Renderer struct {
-	look   *look.Look
-	lexers map[string]chroma.Lexer
+	look      *look.Look
+	lexers    map[string]chroma.Lexer
+	languages map[string]string // by a file's name
 
 	prose        *prose
 	proseVersion int
+
+	dim          bool       // this is the renderer of reasoning, whose look has no colours
+	tone         look.Style // and this is what it paints every row with
+	forReasoning *Renderer
 }
 
 // NewRenderer returns a renderer that follows l as it changes.
 func NewRenderer(l *look.Look) *Renderer {
-	return &Renderer{look: l, lexers: map[string]chroma.Lexer{}}
+	return &Renderer{look: l, lexers: map[string]chroma.Lexer{}, languages: map[string]string{}}
 }
 
 // drawn is a block's last drawing, and what that was made from.
@@ -52,6 +58,9 @@ type drawn struct {
 
 // Rows draws one of the d.Len() blocks. The caller must not change the result.
 func (r *Renderer) Rows(d *Document, index, width int) []Row {
+	if d.format == Reasoning {
+		r = r.dimmed()
+	}
 	b := &d.blocks[index]
 	c := r.style(b)
 	if b.kind == tableHead || b.kind == tableRow {
@@ -62,6 +71,14 @@ func (r *Renderer) Rows(d *Document, index, width int) []Row {
 		c.rows = r.contain(b, width, func(room int) []Row { return r.content(b, room) })
 	}
 	return c.rows
+}
+
+func (r *Renderer) dimmed() *Renderer {
+	if l := r.look; r.forReasoning == nil || r.forReasoning.look.Version != l.Version {
+		italic := look.NewStyle(lipgloss.NewStyle().Italic(true))
+		r.forReasoning = &Renderer{dim: true, tone: l.Reasoning, look: &look.Look{Version: l.Version, Glyph: l.Glyph, Bold: italic, Title: italic}}
+	}
+	return r.forReasoning
 }
 
 // settled parts a block's text from a line of code that is still arriving, with its line break.
@@ -97,7 +114,7 @@ func (r *Renderer) style(b *block) *drawn {
 
 func (r *Renderer) inline(markdown string) string {
 	if r.prose == nil || r.proseVersion != r.look.Version {
-		r.prose, r.proseVersion = newProse(r.look), r.look.Version
+		r.prose, r.proseVersion = newProse(r.look, r.dim), r.look.Version
 	}
 	return r.prose.render(markdown)
 }
@@ -115,7 +132,7 @@ func (r *Renderer) content(b *block, width int) []Row {
 			style = l.Title
 		}
 		text := b.drawn.styled[0]
-		if l.AccentColor == nil { // bold alone would not tell it from prose
+		if l.AccentColor == nil && !r.dim { // bold alone would not tell it from prose
 			text = strings.Repeat("#", int(b.level)) + " " + text
 		}
 		return wrap(style.Over(text), width, false)
@@ -177,6 +194,9 @@ func (r *Renderer) contain(b *block, width int, content func(room int) []Row) []
 	}
 	if b.gap {
 		rows = append([]Row{{Text: gap, Margin: indent}}, rows...)
+	}
+	for i := 0; i < len(rows) && r.dim; i++ {
+		rows[i].Text = r.tone.Over(rows[i].Text)
 	}
 	return rows
 }

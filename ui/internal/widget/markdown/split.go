@@ -130,7 +130,8 @@ func (d *Document) add(b block) {
 
 func (d *Document) continueParagraph(line string) {
 	// A line with a bar starts a block, since the next line may make it a table's header.
-	if last := &d.blocks[len(d.blocks)-1]; len(last.text)+len(line) < maxBlock/2 && !strings.Contains(line, "|") {
+	// So does each line of reasoning, which comes too fast for a paragraph to be styled again and again.
+	if last := &d.blocks[len(d.blocks)-1]; d.format != Reasoning && len(last.text)+len(line) < maxBlock/2 && !strings.Contains(line, "|") {
 		last.text += "\n" + strings.TrimLeft(line, " \t")
 		return
 	}
