@@ -62,7 +62,7 @@ func batchCommands(a *app) []*cobra.Command {
 func tableFlags(cmd *cobra.Command, options *table.Options) {
 	flags := cmd.Flags()
 	flags.StringVar(&options.Encoding, "encoding", "", "the `NAME` of the file's encoding, such as shift_jis")
-	flags.StringVar(&options.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab, or none")
+	flags.StringVar(&options.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab, spaces or none")
 	flags.IntVar(&options.HeaderRow, "header-row", 0, "the `LINE` that has the column names")
 	flags.BoolVar(&options.NoHeader, "no-header", false, "there are no names; use column_1, column_2…")
 	flags.BoolVar(&options.KeepAllRows, "keep-all-rows", false, "read rows of units, totals and footnotes as data")

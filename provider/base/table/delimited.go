@@ -2,10 +2,10 @@ package table
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,34 +19,43 @@ type delimited struct {
 	padded   bool     // a space follows each separator
 	header   []string // as written; nil if a row that repeats it is data
 	repeated bool
-	style    rowStyle
 	keptNote bool
 	// Rows that may be a footer are held back until an ordinary one shows that they are not.
-	held, ready []record
-	ended       error
-	// odd is a row of a shape that no row before it had. It comes before those held.
-	odd  *record
-	seen shapes
+	held  []heldRow
+	ready []record
+	ended error
+	rows  int    // handed on so far
+	seen  traits // of those rows
+}
+
+type heldRow struct {
+	record
+	verdict verdict
 }
 
 const maxFooter = 20
 
-func (r *Reader) startDelimited(in *bufio.Reader, sample []byte, whole bool) (err error) {
+func (r *Reader) startDelimited(in *bufio.Reader, start sample) (err error) {
 	if r.opts.Delimiter == "" {
-		r.delimiter = findDelimiter(sample, whole, r.opts.HeaderRow)
-	} else if r.delimiter, err = parseDelimiter(r.opts.Delimiter); err != nil {
-		return err
+		r.delimiter, err = start.findDelimiter()
+	} else {
+		r.delimiter, err = parseDelimiter(r.opts.Delimiter)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.name, err)
 	}
 	d := &delimited{Reader: r, split: splitter{in: in, delimiter: r.delimiter}}
 	r.next = d.nextRow
-	records := splitSample(sample, r.delimiter, whole, r.opts.HeaderRow)
+	records, _ := start.split(r.delimiter) // An error shows again when its row is read.
 	headerLine := r.opts.HeaderRow
 	if headerLine <= 0 && len(records) > 0 {
-		at := 0
+		at, sure := 0, true
 		if !r.opts.NoHeader {
-			at = findHeader(withoutFootnotes(records))
+			at, sure = findHeader(records)
 		}
-		if headerLine = records[at].line; at > 0 {
+		if headerLine = records[at].line; !sure {
+			return r.errorf(headerLine, "this line may be the header or a title; pass --header-row %d if it is the header, or else the header's line", headerLine)
+		} else if at > 0 {
 			r.note("the header is on line %d, and the lines above it were skipped (--header-row names another)", headerLine)
 		}
 	}
@@ -93,8 +102,9 @@ func (d *delimited) readHeader(header record, body []record) error {
 	if len(names) > 1 && !d.opts.KeepAllRows {
 		d.header = header.fields
 	}
-	d.style = styleOf(header, body)
-	d.style.width = len(names)
+	if d.padded {
+		d.seen = prose
+	}
 	d.nameColumns(names)
 	return nil
 }
@@ -139,112 +149,60 @@ func (d *delimited) advance() {
 	rec, err := d.split.next()
 	switch {
 	case errors.Is(err, io.EOF):
-		if d.ended = io.EOF; d.odd != nil && d.keepsOdd(*d.odd) {
-			d.ready = append(d.ready, *d.odd)
-		}
-		for _, rec := range d.held {
-			if d.keepsAtEnd(rec) {
-				d.ready = append(d.ready, rec)
-			}
-		}
+		d.ended = cmp.Or(d.settleFooter(), io.EOF)
 	case err != nil:
 		d.ended = d.errorf(rec.line, "%w", err)
 		d.release()
+	case d.opts.KeepAllRows:
+		d.ready = append(d.ready, rec)
 	case d.header != nil && slices.EqualFunc(rec.fields, d.header, func(a, b string) bool { return trim(a) == trim(b) }):
 		if !d.repeated { // Files were joined, or each page has its header.
 			d.note("line %d repeats the header, and every such line was skipped (--keep-all-rows keeps them)", rec.line)
 		}
 		d.repeated = true
-	case len(d.held) < maxFooter && d.mayBeFooter(rec):
-		d.held = append(d.held, rec)
 	default:
-		for _, held := range d.held {
-			if !d.keptNote && sourceLabel().MatchString(held.firstText()) {
-				d.keptNote = true
-				d.note("line %d looks like a note, but rows follow it, so it was kept; delete it if it is not data", held.line)
-			}
+		if len(d.held) > 0 && slices.Contains([]verdict{cutShort, remark}, d.held[len(d.held)-1].verdict) {
+			d.release() // It was not the last line.
 		}
-		d.release()
-		if shape := d.shapeOf(rec); d.header != nil && d.seen.isOdd(shape) {
-			d.odd = new(rec)
-		} else {
-			d.seen.add(shape)
-			d.ready = append(d.ready, rec)
+		has := traitsOf(rec, d.indent+len(d.columns))
+		verdict := endLine{rec, len(d.columns), d.rows, has, has &^ d.seen, rec.afterBlank || len(d.held) > 0}.judge()
+		if d.held = append(d.held, heldRow{rec, verdict}); verdict == ordinary || len(d.held) > maxFooter {
+			d.release()
 		}
 	}
 }
 
 // release hands on the rows that were held back, which have turned out to be data.
 func (d *delimited) release() {
-	if d.odd != nil {
-		d.seen.add(d.shapeOf(*d.odd))
-		d.ready = append(d.ready, *d.odd)
-	}
-	d.ready, d.odd, d.held = append(d.ready, d.held...), nil, nil
-}
-
-func (d *delimited) mayBeFooter(rec record) bool {
-	switch {
-	case d.opts.KeepAllRows:
-		return false
-	case isFence(rec), d.hasTotalLabel(rec):
-		return true
-	}
-	return d.style.isFootnote(rec, rec.afterBlank || len(d.held) > 0)
-}
-
-func (d *delimited) hasTotalLabel(rec record) bool {
-	return len(d.columns) > 1 && isTotalLabel(rec.firstText())
-}
-
-// keepsAtEnd decides about a held row that nothing ordinary follows.
-func (d *delimited) keepsAtEnd(rec record) bool {
-	switch {
-	case isFence(rec):
-	case !d.hasTotalLabel(rec):
-		d.noteFootnote(rec)
-	case d.addsUp(rec):
-		d.note("line %d holds the totals and was skipped (--keep-all-rows keeps it)", rec.line)
-	default:
-		d.note("line %d looks like totals but is not the sum of the rows above, so it was kept", rec.line)
-		return true
-	}
-	return false
-}
-
-// addsUp reads the file again to see whether a number in total is the sum of
-// its column. A row may be about a company called Total.
-func (d *delimited) addsUp(total record) bool {
-	opts := d.opts
-	opts.KeepAllRows = true
-	again, err := NewReader(d.name, d.source, opts)
-	if err != nil {
-		return false
-	}
-	type sum struct{ point, comma float64 }
-	sums := make([]sum, len(d.columns))
-	value := func(text string) (s sum) {
-		n := parseNumber(trim(text))
-		s.point, _ = strconv.ParseFloat(n.point, 64) // What is no number adds nothing.
-		s.comma, _ = strconv.ParseFloat(n.comma, 64)
-		return s
-	}
-	for row, err := range again.All() {
-		if err != nil || row.Line >= total.line {
-			break
+	for _, row := range d.held {
+		if row.verdict == footnote && !d.keptNote && sourceLabel().MatchString(row.firstText()) {
+			d.keptNote = true
+			d.note("line %d looks like a note, but rows follow it, so it was kept; delete it if it is not data", row.line)
 		}
-		for i, cell := range row.Cells {
-			v := value(cell.Text)
-			sums[i] = sum{sums[i].point + v.point, sums[i].comma + v.comma}
+		d.ready, d.rows, d.seen = append(d.ready, row.record), d.rows+1, d.seen|traitsOf(row.record, d.indent+len(d.columns))
+	}
+	d.held = d.held[:0]
+}
+
+// settleFooter carries out the verdicts on the rows that nothing ordinary follows.
+func (d *delimited) settleFooter() error {
+	for _, row := range d.held {
+		switch {
+		case row.verdict == remark:
+			return d.errorf(row.line, "this line reads like a remark under the table; delete it, or pass --keep-all-rows if it is data")
+		case row.verdict == footnote:
+			d.note("line %d is a note under the table and was skipped (--keep-all-rows keeps it)", row.line)
+		case row.verdict == cutShort:
+			d.note("line %d, the last row, has fewer cells than the others; it was kept, so see whether the file is cut short", row.line)
+			d.ready = append(d.ready, row.record)
+		case row.verdict == totals && d.addsUp(row.record):
+			d.note("line %d holds the totals and was skipped (--keep-all-rows keeps it)", row.line)
+		case row.verdict == totals:
+			d.note("line %d looks like totals but is not the sum of the rows above, so it was kept", row.line)
+			d.ready = append(d.ready, row.record)
 		}
 	}
-	near := func(a, b float64) bool { return a != 0 && math.Abs(a-b) <= math.Abs(a)*1e-3 }
-	for i, s := range sums {
-		if v := value(total.field(d.indent + i)); near(v.point, s.point) || near(v.comma, s.comma) {
-			return true
-		}
-	}
-	return false
+	return nil
 }
 
 func (d *delimited) row(rec record) (Row, error) {
@@ -261,7 +219,7 @@ func (d *delimited) row(rec record) (Row, error) {
 		} else if !blank(text) {
 			return Row{Line: rec.line}, &RowError{d.name, rec.line, fmt.Sprintf(
 				"cell %d (%.40q) is outside the header's %d columns; put quotes around a cell that has %q in it, or pass --delimiter or --header-row",
-				i+1, text, len(d.columns), string(d.delimiter))}
+				i+1, text, len(d.columns), d.delimiter)}
 		}
 	}
 	return row, nil

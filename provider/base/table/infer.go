@@ -192,7 +192,7 @@ func (r *Reader) decimalMark(name string, own, file readings) (bool, error) {
 		return comma, nil
 	}
 	// The mark that usually goes with the separator is taken as the decimal one.
-	if hasComma := strings.Contains(own.either.text, ","); hasComma == (r.delimiter == ';') {
+	if hasComma := strings.Contains(own.either.text, ","); hasComma == (r.delimiter == ";") {
 		return hasComma, nil
 	}
 	return false, r.errorf(own.either.line, "%q in column %q may have decimals or thousands; "+advice, own.either.text, name, name)

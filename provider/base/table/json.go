@@ -34,7 +34,7 @@ type objects struct {
 }
 
 func (r *Reader) startJSON(in *bufio.Reader, lines bool) error {
-	r.delimiter = 0
+	r.delimiter = ""
 	o := &objects{Reader: r, in: in, line: 1, known: map[string]bool{}}
 	if lines {
 		// An indented file is not one object a line, whatever its name says.

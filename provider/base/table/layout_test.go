@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -58,7 +59,6 @@ func TestALastRowUnlikeTheOthersIsKeptUnlessItIsACaption(t *testing.T) {
 	for last, wantNote := range map[string]string{
 		"P3,1":                       "line 4, the last row, has fewer cells",
 		"P3":                         "line 4, the last row, has fewer cells",
-		"New pump, 12, c":            "line 4, the last row, reads like a remark",
 		"P3,,":                       "",
 		"P3, 12, c":                  "",
 		"New pump,12,c":              "",
@@ -91,6 +91,10 @@ func TestListsWithCommasAreOneColumn(t *testing.T) {
 		"prompt\nWhat is 1,000 plus 2?\nHalve 2,500\nDouble 3,100\n",
 		"prompt\nHello, world\nSort b,a\nWell, no\nYes, please\n",
 		"prompt\nName a pump\nHello, world\n\nNote: be brief, please\n",
+		"full name\nAda Lovelace\nAlan Turing\nGrace Hopper\n",
+		"url\nhttp://a.example\nhttp://b.example\n",
+		"time\n12:30\n13:45\n14:00\n",
+		"question\nAdd 1 and 2\nAdd 3 and 4\nAdd 5 and 6\n",
 		"day\nMarch 3, 2024\nMay 4, 2023\nJune 5, 2022\n",
 		"flow\n1,2000\n2,2500\n3,1000\n",
 		"price\n$1,200\n$3,400\n$5,600\n",
@@ -136,6 +140,58 @@ func TestRowsAfterAnEmptyRowAreData(t *testing.T) {
 	}
 }
 
+func TestAnUnusualSeparatorIsRefusedWithTheFlagThatReadsIt(t *testing.T) {
+	for separator, flag := range map[string]string{":": ":", "^": "^", "~": "~", "¦": "¦", "；": "；", "\x01": `\x01`, " ": "spaces", "   ": "spaces"} {
+		for _, table := range []string{"site,flow\nOslo,1.5\nLund,2\n", "Report\nx,y\n1,2\n3,4\n", "a,b,c\nd,e,f\ng,h,i\nj,k,l\n"} {
+			content := strings.ReplaceAll(table, ",", separator)
+			if _, _, err := read(t, "t", content, Options{}); err == nil || !strings.Contains(err.Error(), "--delimiter '"+flag+"'") {
+				t.Errorf("%q: got %v", content, err)
+			}
+			want, _, _ := read(t, "t", table, Options{})
+			if got, _, err := read(t, "t", content, Options{Delimiter: flag}); got != want {
+				t.Errorf("%q with the flag: got %s, %v", content, got, err)
+			}
+		}
+	}
+}
+
+// TestEveryRuleHasAnExample holds that each example reads otherwise once its rule is taken out.
+func TestEveryRuleHasAnExample(t *testing.T) {
+	const table, list = "site,flow\nA,1\nB,2\n", "site\nA\nB\n"
+	examples := map[string]string{
+		"a comment or Excel's sep= line":                     "# exported\n" + list,
+		"a title above a single column":                      "Sites\n\n" + list,
+		"a label and its value":                              "From:,Ada\n" + table,
+		"a line that is narrower than a header below it":     "Flows\n" + table,
+		"dated details above an empty row":                   "Exported,2024-01-01\nAuthor,Ada\n\n" + table,
+		"a title with as many commas as the header, or more": "Flows, by site, March\n" + table,
+		"the end of a Markdown fence":                        table + "```\n",
+		"a row of totals":                                    table + "Total,3\n",
+		"a source or a note":                                 table + "Source:,plant\n",
+		"a bare line after an empty row, or a comment":       table + "\nDraft\n",
+		"a marked or wordy line after an empty row":          table + "\n*, estimated\n",
+		"a caption":                        table + "Page 1,\n",
+		"a row that was cut off":           table + "C\n",
+		"a remark, or a row typed by hand": table + "New pump, 3\n",
+	}
+	outcome := func(rule string) string { return fmt.Sprint(read(t, "t", examples[rule], Options{})) }
+	above, below := headerRules, footerRules
+	for i, rule := range above {
+		with := outcome(rule.name)
+		if headerRules = slices.Delete(slices.Clone(above), i, i+1); outcome(rule.name) == with {
+			t.Errorf("%s: %s with or without it", rule.name, with)
+		}
+		headerRules = above
+	}
+	for i, rule := range below {
+		with := outcome(rule.name)
+		if footerRules = slices.Delete(slices.Clone(below), i, i+1); outcome(rule.name) == with {
+			t.Errorf("%s: %s with or without it", rule.name, with)
+		}
+		footerRules = below
+	}
+}
+
 func TestDoubtfulLayoutsAreNotSilent(t *testing.T) {
 	for _, c := range []struct {
 		content    string
@@ -144,6 +200,11 @@ func TestDoubtfulLayoutsAreNotSilent(t *testing.T) {
 	}{
 		{"Sales\n\nregion,1,2\nA,5,6\n", Options{}, "", "--header-row 3"},
 		{"Sales\n\nregion,1,2\nA,5,6\n", Options{HeaderRow: 3}, `region:text 1:integer 2:integer ["A",5,6]`, ""},
+		{"a,b,c\nx,y\nz,w\n", Options{}, "", "--header-row 1"},
+		{"Run 22,day shift,Saturday\ncm-1,%T\n4000,98.7\n", Options{}, "", "--header-row 1"},
+		{"Run 22,Saturday, 11 May\ncm-1,%T\n4000,98.7\n", Options{}, `cm-1:integer %T:real [4000,98.7]`, "header is on line 2"},
+		{"a,n\nx,1\ny,2\nNew pump, 3\n", Options{}, "", "t:4: this line reads like a remark"},
+		{"a,n\nx,1\ny,2\nNew pump, 3\n", Options{KeepAllRows: true}, `a:text n:integer ["x",1] ["y",2] ["New pump",3]`, ""},
 		{"tags\na,b\nc,d\n", Options{HeaderRow: 1}, `tags:text ["a,b"] ["c,d"]`, ""},
 		{"flow\n1\n2\n\nSource: plant, 2024\n", Options{}, `flow:integer [1] [2]`, "--keep-all-rows"},
 		{"a,n\nx,1\n\nSource: y, 2\n", Options{KeepAllRows: true}, `a:text n:integer ["x",1] ["Source: y",2]`, ""},

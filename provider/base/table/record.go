@@ -52,9 +52,9 @@ func blank(s string) bool  { return trim(s) == "" }
 // either refuses a stray quote or lets it swallow the rest of the file.
 type splitter struct {
 	in        *bufio.Reader
-	delimiter byte // '\n' for a single column
-	line      int  // lines finished
-	size      int  // of the record being read
+	delimiter string
+	line      int // lines finished
+	size      int // of the record being read
 	buf       []byte
 }
 
@@ -103,9 +103,24 @@ func (s *splitter) take(c byte) bool {
 	return true
 }
 
+// takeRestOfDelimiter consumes what follows the first byte of a delimiter, if it is there.
+func (s *splitter) takeRestOfDelimiter() bool {
+	rest := s.delimiter[1:]
+	if rest == "" || s.delimiter == runOfSpaces {
+		return true
+	}
+	if next, _ := s.in.Peek(len(rest)); string(next) != rest {
+		return false
+	}
+	_, _ = s.in.Discard(len(rest)) // It is in the buffer.
+	return true
+}
+
 // readField leaves a field in s.buf and reports whether the record has another.
 func (s *splitter) readField() (more bool, err error) {
 	s.buf = s.buf[:0]
+	for s.delimiter == runOfSpaces && s.take(' ') {
+	}
 	onlySpaces, quoted, firstLine := true, -1, s.line
 	for {
 		c, err := s.readByte()
@@ -113,7 +128,7 @@ func (s *splitter) readField() (more bool, err error) {
 			return false, err
 		}
 		switch {
-		case err != nil || c == '\n' || c == '\r' || c == s.delimiter:
+		case err != nil || c == '\n' || c == '\r' || c == s.delimiter[0] && s.takeRestOfDelimiter():
 			if quoted >= 0 {
 				if err := s.unquote(quoted, s.line > firstLine); err != nil {
 					return false, err

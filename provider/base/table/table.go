@@ -34,7 +34,7 @@ const (
 // --no-header, --keep-all-rows, --decimal, --date-order and --text.
 type Options struct {
 	Encoding    string // a WHATWG label, such as "shift_jis"
-	Delimiter   string // one character, or "tab"
+	Delimiter   string // one character, "tab", "spaces" or "none"
 	HeaderRow   int    // the line that holds the column names, from 1
 	NoHeader    bool   // name the columns column_1, column_2…
 	KeepAllRows bool   // read rows of units, totals and footnotes as data
@@ -97,7 +97,7 @@ type Reader struct {
 	bytes     *io.SectionReader // what the decoder reads
 	decoder   *textfile.Decoder
 	next      func() (Row, error)
-	delimiter byte // 0 for JSON
+	delimiter string // "" for JSON
 	columns   []string
 	notes     []string
 }
@@ -164,24 +164,24 @@ func (r *Reader) Rewind() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.name, err)
 	}
-	sample, err := in.Peek(sampleBytes)
+	head, err := in.Peek(sampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", r.name, err)
 	}
-	if len(bytes.TrimSpace(sample)) == 0 && err != nil {
+	if len(bytes.TrimSpace(head)) == 0 && err != nil {
 		return fmt.Errorf("%s is empty; export it again", r.name)
 	}
-	if isBinary(sample, err != nil) {
+	if isBinary(head, err != nil) {
 		return fmt.Errorf("%s is a binary file, not text; export the table as CSV", r.name)
 	}
 	extension := strings.ToLower(filepath.Ext(r.name))
 	switch {
 	case extension == ".jsonl" || extension == ".ndjson":
 		return r.startJSON(in, true)
-	case extension == ".json" || r.opts.Delimiter == "" && looksLikeJSON(sample):
+	case extension == ".json" || r.opts.Delimiter == "" && looksLikeJSON(head):
 		return r.startJSON(in, false)
 	}
-	return r.startDelimited(in, sample, err != nil)
+	return r.startDelimited(in, sample{head, err != nil, r.opts.HeaderRow})
 }
 
 // Next returns the next row, or io.EOF after the last.
@@ -206,8 +206,8 @@ func (r *Reader) All() iter.Seq2[Row, error] {
 // seen so far, which at first are those of the first row.
 func (r *Reader) Columns() []string { return slices.Clone(r.columns) }
 
-// Delimiter returns the separator of a CSV or TSV file, and 0 for JSON.
-func (r *Reader) Delimiter() byte { return r.delimiter }
+// IsJSON reports whether the file is JSON or JSON Lines.
+func (r *Reader) IsJSON() bool { return r.delimiter == "" }
 
 // Notes says what was skipped, renamed or assumed so far. Show them to the user.
 func (r *Reader) Notes() []string {

@@ -45,7 +45,7 @@ func IsBadRow(err error) bool {
 type textReader struct{ *table.Reader }
 
 func (r textReader) Columns() []Column {
-	if r.Delimiter() == 0 {
+	if r.IsJSON() {
 		return nil
 	}
 	var columns []Column
@@ -62,7 +62,7 @@ func (r textReader) Rows() iter.Seq2[Row, error] {
 			return
 		}
 		for record, err := range r.All() {
-			row := Row{Cells: make([]Cell, len(record.Cells)), Untyped: r.Delimiter() != 0}
+			row := Row{Cells: make([]Cell, len(record.Cells)), Untyped: !r.IsJSON()}
 			for i, cell := range record.Cells {
 				if row.Cells[i] = (Cell{cell.Column, OneLine(cell.JSON)}); cell.JSON == nil {
 					row.Cells[i].Value = jsontext.Quote(cell.Text)

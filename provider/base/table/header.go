@@ -1,0 +1,169 @@
+package table
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A topLine is a line that may be the header, or something above it.
+type topLine struct {
+	record
+	below []record // never empty
+	width int      // how many cells the table's rows fill
+}
+
+// A headerRule returns how many lines, from this one on, come before the header.
+// It returns 0 where it does not apply, and unsure where only the user can tell.
+type headerRule struct {
+	name string
+	skip func(topLine) int
+}
+
+const unsure = -1
+
+// headerRules are tried on each line from the top, and the first line to which none
+// applies is the header. Each has an example in TestEveryRuleHasAnExample.
+var headerRules = []headerRule{
+	{"a comment or Excel's sep= line", func(l topLine) int {
+		first := l.field(0)
+		return oneIf(l.filled() == 1 && (strings.HasPrefix(first, "sep=") || strings.HasPrefix(first, "# ")) ||
+			l.filled() < l.width && strings.HasPrefix(first, "#"))
+	}},
+	{"a title above a single column", func(l topLine) int {
+		return oneIf(l.width == 1 && len(l.below) > 1 && l.below[0].afterBlank && !l.below[1].afterBlank && !isValue(l.below[0].field(0)))
+	}},
+	{"a label and its value", func(l topLine) int { return oneIf(l.width > 1 && isLabelled(l.record)) }},
+	{"a line that is narrower than a header below it", func(l topLine) int {
+		at := slices.IndexFunc(l.below, func(r record) bool { return r.filled() > max(l.filled(), l.width/2) })
+		if l.filled() >= l.width || at < 0 || l.field(0) == "" && l.filled() == l.width-1 && l.filled() > 1 { // An index column has no name.
+			return 0
+		}
+		next, half := l.below[at], l.filled()*2 <= l.width
+		names := namesValues(next, l.below[at+1:]) && (allWords(next) || l.filled() == 1 || isProse(l.record))
+		return oneIf(len(l.fields) == 1 || next.afterBlank || names || half && (len(l.fields) < l.width || l.field(0) != "" && allWords(next)))
+	}},
+	{"dated details above an empty row", func(l topLine) int {
+		n := 1 + slices.IndexFunc(l.below[:min(len(l.below), 8)], func(r record) bool { return r.afterBlank })
+		if n == 0 || n == len(l.below) || l.filled() > 2 || !allWords(l.below[n-1]) && !namesValues(l.below[n-1], l.below[n:]) {
+			return 0
+		}
+		dated := isDate(l.field(1)) && !valueColumn(l.below[:n-1], 1) && (n > 1 || allWords(l.below[0]))
+		return n * oneIf(dated)
+	}},
+	{"a title with as many commas as the header, or more", func(l topLine) int {
+		next, body := l.below[0], l.below[1:]
+		sentence := isProse(l.record) && !isProse(next) && (len(body) == 0 || !isProse(body[0]))
+		names := namesValues(next, body) && (allWords(next) || sentence)
+		wider := !slices.ContainsFunc(l.below, func(r record) bool { return len(r.fields) >= l.filled() })
+		switch {
+		case l.width == 1 || next.filled() != l.width || isRule(next) || !names && !allWords(next):
+			return 0
+		case names && (sentence || next.afterBlank), sentence && !allWords(l.record):
+			return 1
+		case wider, sentence && next.afterBlank:
+			return unsure
+		}
+		return 0
+	}},
+}
+
+func oneIf(applies bool) int {
+	if applies {
+		return 1
+	}
+	return 0
+}
+
+// findHeader returns the index of the record that names the columns.
+// If it is not sure, that record may be a title with the header under it.
+func findHeader(records []record) (at int, sure bool) {
+	fields, _ := commonWidth(records)
+	width := 1
+	for _, r := range records {
+		if len(r.fields) == fields {
+			width = max(width, r.filled())
+		}
+	}
+	for at < len(records)-1 {
+		skip := 0
+		for i := 0; i < len(headerRules) && skip == 0; i++ {
+			skip = headerRules[i].skip(topLine{records[at], records[at+1:], width})
+		}
+		if skip <= 0 {
+			return at, skip != unsure
+		}
+		if at += skip; at > maxPreamble {
+			return 0, false
+		}
+	}
+	return at, true
+}
+
+// isLabelled recognises a line such as "Exported:,2024-05-01".
+func isLabelled(r record) bool {
+	return r.filled() <= 2 && strings.HasSuffix(r.field(0), ":") && !strings.HasSuffix(r.field(1), ":")
+}
+
+// namesValues reports whether r heads numbers or dates with words, or with years or dates unlike them.
+func namesValues(r record, body []record) bool {
+	if allWords(r) {
+		return hasValuesUnder(r, body)
+	}
+	if isValue(r.field(0)) || len(body) == 0 || isProse(r) && len(r.fields) < 3 {
+		return false
+	}
+	for i := range r.fields {
+		text, below := r.field(i), body[0].field(i)
+		isPeriod := isYear(text) && !isYear(below) || isDate(text) && !isDate(below)
+		if isValue(text) && (!isPeriod || !valueColumn(body, i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// looksLikeData reports whether a supposed header has the same kinds of cell as the rows under it.
+func looksLikeData(header record, body []record) bool {
+	for i := range header.fields {
+		if text := header.field(i); isValue(text) && !isYear(text) && valueColumn(body, i) && isDate(text) == isDate(body[0].field(i)) {
+			return !hasValuesUnder(header, body)
+		}
+	}
+	return false
+}
+
+// hasValuesUnder reports whether some word of r heads a column of numbers or dates.
+func hasValuesUnder(r record, body []record) bool {
+	for i := range r.fields {
+		if text := r.field(i); !isMissing(text) && !isValue(text) && valueColumn(body, i) {
+			return true
+		}
+	}
+	return false
+}
+
+// isRule recognises the dashes that Markdown and database shells put under a header.
+func isRule(r record) bool {
+	return r.filled() > 1 && strings.Trim(strings.Join(r.fields, ""), "-: ") == "" &&
+		slices.ContainsFunc(r.fields, func(f string) bool { return strings.Contains(f, "---") })
+}
+
+// isUnitsRow recognises a line such as ",m³/h,bar" between the header and the numbers.
+func isUnitsRow(r record, body []record) bool {
+	const longestUnit = 12
+	units := 0
+	for i := range r.fields {
+		text := r.field(i)
+		switch {
+		case text == "":
+		case isValue(text) || utf8.RuneCountInString(text) > longestUnit:
+			return false
+		case valueColumn(body, i):
+			units += oneIf(text == "-" || !isMissing(text))
+		case text != "-" && text[0] != '[' && text[0] != '(':
+			return false
+		}
+	}
+	return units > 0 && len(r.fields) > 1
+}
