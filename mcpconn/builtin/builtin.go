@@ -16,19 +16,19 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/backend"
 	"github.com/triptych/triptych/mcpconn/builtin/data"
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/mcpconn/builtin/toolset"
 )
 
 // The kinds of failure, for [errors.Is].
 var (
-	ErrInvalid     error = fault.Invalid     // a bad name, address or file
-	ErrTooLarge    error = fault.TooLarge    // past a size limit
-	ErrDenied      error = fault.Denied      // the backend's key is missing or wrong
-	ErrUnavailable error = fault.Unavailable // the backend cannot be reached, or is busy
-	ErrEmbedding   error = fault.Upstream    // what was added is stored, but found by its words only so far
+	ErrInvalid     error = errkind.Invalid     // a bad name, address or file
+	ErrTooLarge    error = errkind.TooLarge    // past a size limit
+	ErrDenied      error = errkind.Denied      // the backend's key is missing or wrong
+	ErrUnavailable error = errkind.Unavailable // the backend cannot be reached, or is busy
+	ErrEmbedding   error = errkind.Upstream    // what was added is stored, but found by its words only so far
 )
 
 // An Embedder turns texts into vectors, one for each, in order. A
@@ -52,8 +52,8 @@ type Options struct {
 // Toolsets are the memory, knowledge bases and data sets in one place. They are
 // safe for concurrent use, by several processes too.
 type Toolsets struct {
-	suite  suite.Suite
-	stores *suite.Stores // nil on a backend
+	services toolset.Services
+	stores   *toolset.Stores // nil on a backend
 }
 
 // Local returns the toolsets kept in dir, which is made at the first write.
@@ -63,9 +63,9 @@ func Local(dir string, options Options) *Toolsets {
 	if options.Embedder != nil {
 		engine = search.Engine{Embedder: options.Embedder, Model: options.Embedder.Name()}
 	}
-	stores := suite.Open(dir, suite.Options{Engine: engine})
-	t := &Toolsets{stores.Suite(), stores}
-	t.suite.Model = options.Answer
+	stores := toolset.Open(dir, toolset.Options{Engine: engine})
+	t := &Toolsets{stores.Services(), stores}
+	t.services.Model = options.Answer
 	return t
 }
 
@@ -76,36 +76,36 @@ func Backend(url, key string, options Options) (*Toolsets, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Toolsets{suite: suite.Remote(client)}
-	t.suite.Model = options.Answer
+	t := &Toolsets{services: toolset.Remote(client)}
+	t.services.Model = options.Answer
 	return t, nil
 }
 
 // Memory returns the server "memory", with memory.add and memory.search for one
 // user, or for whichever user a conversation was opened for.
-func (t *Toolsets) Memory(user string) mcpconn.Server { return t.suite.MemoryServer(user) }
+func (t *Toolsets) Memory(user string) mcpconn.Server { return t.services.MemoryServer(user) }
 
 // Knowledge returns the server "knowledge", with knowledge.search and knowledge.query over the named bases.
 func (t *Toolsets) Knowledge(base string, more ...string) mcpconn.Server {
-	return t.suite.KnowledgeServer(append([]string{base}, more...))
+	return t.services.KnowledgeServer(append([]string{base}, more...))
 }
 
 // Data returns the server "data", with data.query and data.search over the named sets.
 func (t *Toolsets) Data(set string, more ...string) mcpconn.Server {
-	return t.suite.DataServer(append([]string{set}, more...))
+	return t.services.DataServer(append([]string{set}, more...))
 }
 
 // AddDocuments brings a knowledge base up to date with files and folders, as
 // `triptych knowledge add` does. It returns what it left out, by name, and why:
 // whole files, and the damaged pages of a PDF.
 func (t *Toolsets) AddDocuments(ctx context.Context, base string, paths ...string) (skipped map[string]string, err error) {
-	report, err := knowledge.AddFiles(ctx, t.suite.Knowledge, base, paths, nil)
+	report, err := knowledge.AddFiles(ctx, t.services.Knowledge, base, paths, nil)
 	skipped = map[string]string{}
 	for _, skip := range append(report.Skipped, report.Partial...) {
 		skipped[skip.Name] = skip.Reason
 	}
 	if err == nil && report.Kept() > 0 {
-		_, err = suite.EmbedAll(ctx, t.suite.Knowledge.Embed, base, nil)
+		_, err = toolset.EmbedAll(ctx, t.services.Knowledge.Embed, base, nil)
 	}
 	return skipped, err
 }
@@ -118,11 +118,11 @@ func (t *Toolsets) AddTable(ctx context.Context, set, path string) (rows int, er
 		return 0, err
 	}
 	defer opened.Close()
-	imported, err := t.suite.Data.Import(ctx, set, file)
+	imported, err := t.services.Data.Import(ctx, set, file)
 	if err != nil {
 		return 0, err
 	}
-	_, err = suite.EmbedAll(ctx, t.suite.Data.Embed, set, nil)
+	_, err = toolset.EmbedAll(ctx, t.services.Data.Embed, set, nil)
 	return imported.Inserted, err
 }
 

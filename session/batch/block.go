@@ -15,6 +15,7 @@ import (
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session/batch/internal/journal"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
+	"github.com/triptych/triptych/session/internal/pace"
 )
 
 const (
@@ -41,7 +42,7 @@ type block struct {
 	// headers and pace, which may change between runs of one job.
 	meaning string
 
-	connect func(*pacer) agent          // for one run
+	connect func(*pace.Pacer) agent     // for one run
 	derive  func(rowfile.Row) []outcome // one outcome for each row that it makes
 }
 

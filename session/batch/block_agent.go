@@ -18,6 +18,7 @@ import (
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
+	"github.com/triptych/triptych/session/internal/pace"
 )
 
 const (
@@ -35,7 +36,7 @@ type remoteAgent struct {
 	sessionColumn  string
 	timeout        time.Duration
 	retries        int
-	pace           *pacer
+	pacer          *pace.Pacer
 }
 
 func readAgentBlock(s *section, b *block, opts Options) {
@@ -70,9 +71,9 @@ func readAgentBlock(s *section, b *block, opts Options) {
 	}
 	options, _ := json.Marshal(config.Options) // raw JSON that was just marshalled
 	b.meaning = fingerprint(b.name, a.framework.Name, config.URL, string(options))
-	b.connect = func(pace *pacer) agent {
+	b.connect = func(pacer *pace.Pacer) agent {
 		paced := a
-		paced.pace = pace
+		paced.pacer = pacer
 		return &paced
 	}
 }
@@ -120,7 +121,7 @@ func (a *remoteAgent) call(ctx context.Context, req request) (json.RawMessage, e
 		return nil, err
 	}
 	var reply json.RawMessage
-	err = a.pace.retry(ctx, retries{a.retries, a.retries}, func() error {
+	err = a.pacer.Retry(ctx, pace.Retries{AfterFailure: a.retries, AfterRateLimit: a.retries}, func() error {
 		// With a new id, a retry does not find its own first try in the agent's memory.
 		sessionID := uuid.NewString()
 		if given := rowfile.Text(req.row.Find(a.sessionColumn)); a.sessionColumn != "" && given != "" {

@@ -18,13 +18,12 @@ import (
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/internal/pace"
 )
 
 const (
 	defaultIterations = 10
 	maxIterations     = 100_000
-	// rateLimitRetries is generous, since a 429 says nothing against the row.
-	rateLimitRetries = 10
 	// reconnectEvery keeps rows from each restarting a server that is down.
 	reconnectEvery = 250 * time.Millisecond
 )
@@ -61,11 +60,11 @@ func readMCPAgentBlock(s *section, b *block, opts Options) {
 	}
 
 	b.meaning = fingerprint(b.name, server.URL, name, base, template.SystemPrompt, template.MaxIterations)
-	b.connect = func(pace *pacer) agent {
+	b.connect = func(pacer *pace.Pacer) agent {
 		a := &mcpAgent{agent: template, server: server, column: b.reads[0].Name}
 		options := opts.MCP
 		options.Secrets = opts.Secrets
-		a.agent.Model, a.agent.Hub = pacedModel{model, pace}, mcpconn.NewHub(options)
+		a.agent.Model, a.agent.Hub = pace.Model{Provider: model, Pacer: pacer}, mcpconn.NewHub(options)
 		return a
 	}
 }
@@ -142,10 +141,10 @@ func warnOfTrouble(req request, path []session.Entry, result session.Result) {
 func (a *mcpAgent) awaitServer(ctx context.Context) error {
 	for attempt := 0; ; attempt++ {
 		err := a.reach(ctx)
-		if err == nil || attempt == defaultRetries || !passing(err) {
+		if err == nil || attempt == defaultRetries || !pace.Retryable(err) {
 			return err
 		}
-		if err := backoff.Sleep(ctx, delay(attempt, err)); err != nil {
+		if err := backoff.Sleep(ctx, pace.Delay(attempt, err)); err != nil {
 			return err
 		}
 	}

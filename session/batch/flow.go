@@ -17,6 +17,7 @@ import (
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session/batch/internal/journal"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
+	"github.com/triptych/triptych/session/internal/pace"
 )
 
 // minWindow is how many rows may wait behind a slow one where order matters.
@@ -124,13 +125,13 @@ type stage struct {
 	*flow
 	block   *block
 	agent   agent
-	breaker breaker
+	breaker pace.Breaker
 }
 
 func (f *flow) stage(ctx context.Context, group *errgroup.Group, b *block, in <-chan *item) <-chan *item {
 	s := &stage{flow: f, block: b}
 	if b.connect != nil {
-		s.agent = b.connect(newPacer(b.width, func(width int, pause time.Duration) {
+		s.agent = b.connect(pace.New(b.width, func(width int, pause time.Duration) {
 			f.logf("%s: rate limited (HTTP 429); pausing for %s, then going on with %d at a time", b.name, pause.Round(100*time.Millisecond), width)
 		}))
 	}
@@ -188,15 +189,15 @@ var errSpared = errors.New("not tried, since no row has got through")
 // pay calls the agent and records what came of it, unless the run was stopped.
 func (s *stage) pay(ctx context.Context, number int, key string, row rowfile.Row) (outcome, error) {
 	var value json.RawMessage
-	err := s.breaker.tripped()
+	err := s.breaker.Tripped()
 	if err != nil {
 		err = fmt.Errorf("%w: %w", errSpared, err)
 	} else {
 		value, err = s.agent.call(ctx, request{row: row, spend: s.spend, warn: func(format string, args ...any) {
 			s.logf("warning: row %d: %s: %s", number, s.block.name, fmt.Sprintf(format, args...))
 		}})
-		if s.breaker.note(err) {
-			s.logf("%s: %d rows have failed and none has got through, so the rest are not tried", s.block.name, giveUpAfter)
+		if s.breaker.Note(err) {
+			s.logf("%s: %d rows have failed and none has got through, so the rest are not tried", s.block.name, pace.GiveUpAfter)
 		}
 	}
 	if err != nil && ctx.Err() != nil {

@@ -2,7 +2,6 @@ package batch
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -62,24 +61,4 @@ func unknownProvider(prefix, model string) error {
 	}
 	return fmt.Errorf("%q is no known provider%s", prefix, cmp.Or(suggest.Hint(prefix, names),
 		fmt.Sprintf(" (they are %s); for any other compatible endpoint, write openai/%s and give api_base", strings.Join(names, ", "), model)))
-}
-
-// pacedModel retries single model calls, so that no tool is run a second time.
-// It tells no context window, so the model is offered the server's tools as they are.
-type pacedModel struct {
-	provider.Provider
-	pace *pacer
-}
-
-func (m pacedModel) Chat(ctx context.Context, req provider.Request, observe func(provider.Event)) (reply provider.Reply, err error) {
-	err = m.pace.retry(ctx, retries{defaultRetries, rateLimitRetries}, func() (err error) {
-		// A row's trace has no use for the stream or the wire.
-		reply, err = m.Provider.Chat(ctx, req, func(event provider.Event) {
-			if _, ok := event.(provider.Notice); ok && observe != nil {
-				observe(event)
-			}
-		})
-		return err
-	})
-	return reply, err
 }

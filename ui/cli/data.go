@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn/builtin/data"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/mcpconn/builtin/toolset"
 	"github.com/triptych/triptych/provider/base/table"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -20,7 +20,7 @@ func dataCommand(a *app) *cobra.Command {
 	list := &cobra.Command{
 		Use:   "list [NAME…]",
 		Short: "List the data sets with their columns",
-		RunE: a.withToolsets(func(ctx context.Context, toolsets suite.Suite, args []string) error {
+		RunE: a.withToolsets(func(ctx context.Context, toolsets toolset.Services, args []string) error {
 			sets, err := toolsets.Data.List(ctx, args...)
 			if err != nil {
 				return err
@@ -34,7 +34,7 @@ func dataCommand(a *app) *cobra.Command {
 		Use:   "rm NAME",
 		Short: "Remove a data set (asks unless --yes)",
 		Args:  cobra.ExactArgs(1),
-		RunE: a.withToolsets(func(ctx context.Context, toolsets suite.Suite, args []string) error {
+		RunE: a.withToolsets(func(ctx context.Context, toolsets toolset.Services, args []string) error {
 			set, err := describeSet(ctx, toolsets.Data, args[0])
 			if err != nil {
 				return err
@@ -63,7 +63,7 @@ func dataAddCommand(a *app) *cobra.Command {
 			"replaces its own rows. The flags are needed only where a message asks for one.",
 		Example: "  triptych data add flows flows.csv\n  triptych --data flows",
 		Args:    cobra.ExactArgs(2),
-		RunE: a.withToolsets(func(ctx context.Context, toolsets suite.Suite, args []string) error {
+		RunE: a.withToolsets(func(ctx context.Context, toolsets toolset.Services, args []string) error {
 			if err := options.Check(); err != nil {
 				return badUsage(err)
 			}

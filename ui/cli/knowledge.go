@@ -3,14 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
-	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/mcpconn/builtin/toolset"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
@@ -24,7 +22,7 @@ func knowledgeCommand(a *app) *cobra.Command {
 			"only what changed, and drops what has gone from the folders.",
 		Example: "  triptych knowledge add manuals ./docs pump.pdf\n  triptych --knowledge manuals",
 		Args:    cobra.MinimumNArgs(2),
-		RunE: a.withToolsets(func(ctx context.Context, toolsets suite.Suite, args []string) error {
+		RunE: a.withToolsets(func(ctx context.Context, toolsets toolset.Services, args []string) error {
 			return a.addKnowledge(ctx, toolsets.Knowledge, args[0], args[1:], asJSON)
 		}),
 	}
@@ -32,7 +30,7 @@ func knowledgeCommand(a *app) *cobra.Command {
 		Use:   "list [NAME]",
 		Short: "List the knowledge bases, or the documents of one",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: a.withToolsets(func(ctx context.Context, toolsets suite.Suite, args []string) error {
+		RunE: a.withToolsets(func(ctx context.Context, toolsets toolset.Services, args []string) error {
 			if len(args) == 1 {
 				return a.listDocuments(ctx, toolsets.Knowledge, args[0], asJSON)
 			}
@@ -51,7 +49,7 @@ func knowledgeCommand(a *app) *cobra.Command {
 		Use:   "rm NAME [DOCUMENT…]",
 		Short: "Remove a knowledge base (asks unless --yes), or some of its documents",
 		Args:  cobra.MinimumNArgs(1),
-		RunE: a.withToolsets(func(ctx context.Context, toolsets suite.Suite, args []string) error {
+		RunE: a.withToolsets(func(ctx context.Context, toolsets toolset.Services, args []string) error {
 			return a.removeKnowledge(ctx, toolsets.Knowledge, args[0], args[1:])
 		}),
 	}
@@ -105,29 +103,13 @@ func (a *app) listDocuments(ctx context.Context, service knowledge.Service, base
 }
 
 func (a *app) removeKnowledge(ctx context.Context, service knowledge.Service, base string, names []string) error {
+	if len(names) > 0 {
+		return knowledge.RemoveNamed(ctx, service, base, names)
+	}
 	documents, err := service.Documents(ctx, base)
 	if err != nil {
 		return err
 	}
-	if len(names) == 0 {
-		question := fmt.Sprintf("Remove the knowledge base %q with its %s?", base, look.Plural(len(documents), "document"))
-		return a.removeIfConfirmed(ctx, question, func() error { return service.Remove(ctx, base) })
-	}
-	var known []string
-	for _, d := range documents {
-		known = append(known, d.Name)
-	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("%s has no document %q, so nothing was removed%s", base, name, suggest.Hint(name, known))
-		}
-	}
-	for _, d := range documents {
-		if slices.Contains(names, d.Name) {
-			if err := service.RemoveDocument(ctx, base, d.ID); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	question := fmt.Sprintf("Remove the knowledge base %q with its %s?", base, look.Plural(len(documents), "document"))
+	return a.removeIfConfirmed(ctx, question, func() error { return service.Remove(ctx, base) })
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/mcpconn/builtin/toolset"
 )
 
 func memoryCommand(a *app) *cobra.Command {
@@ -19,7 +19,7 @@ func memoryCommand(a *app) *cobra.Command {
 		Use:   "list",
 		Short: "List what is remembered about --user, newest first",
 		Args:  cobra.NoArgs,
-		RunE: a.withToolsets(func(ctx context.Context, toolsets suite.Suite, _ []string) error {
+		RunE: a.withToolsets(func(ctx context.Context, toolsets toolset.Services, _ []string) error {
 			items, err := toolsets.Memory.List(ctx, a.memoryScope())
 			if err != nil {
 				return err
@@ -34,7 +34,7 @@ func memoryCommand(a *app) *cobra.Command {
 	remove := &cobra.Command{
 		Use:   "rm ID… | --all",
 		Short: "Forget some items, or all of them (which asks unless --yes)",
-		RunE: a.withToolsets(func(ctx context.Context, toolsets suite.Suite, args []string) error {
+		RunE: a.withToolsets(func(ctx context.Context, toolsets toolset.Services, args []string) error {
 			switch {
 			case all == (len(args) > 0):
 				return badUsagef("give either ids from `triptych memory list`, or --all")

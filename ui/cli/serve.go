@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/serve"
@@ -63,7 +61,7 @@ func (a *app) serve(ctx context.Context, settings config.Serve) error {
 		return badUsage(err)
 	}
 	listener, err := handler.Listen(settings.Listen)
-	if errors.Is(err, fault.Invalid) {
+	if errors.Is(err, errkind.Invalid) {
 		return badUsage(err)
 	} else if err != nil {
 		return err
@@ -83,16 +81,7 @@ func (a *app) serve(ctx context.Context, settings config.Serve) error {
 
 func (a *app) serveOptions(ctx context.Context, settings config.Serve) (options serve.Options, err error) {
 	options = serve.Options{Dir: a.cfg.Dirs.DataFile("serve"), Defaults: a.requestDefaults(), Window: a.cfg.ContextWindow}
-	for _, key := range settings.Keys {
-		secret := strings.TrimSpace(cmp.Or(key.Key, a.cfg.Env.Get(key.KeyEnv)))
-		options.Keys = append(options.Keys, serve.Key{
-			Name: key.Name, Secret: secret, RateLimit: cmp.Or(key.RateLimit, settings.RateLimit), Quota: cmp.Or(key.Quota, settings.Quota),
-		})
-	}
-	own := strings.TrimSpace(a.cfg.Env.Get(backendKeyVariable))
-	if own != "" && !slices.ContainsFunc(options.Keys, func(key serve.Key) bool { return key.Secret == own }) {
-		options.Keys = append(options.Keys, serve.Key{Secret: own, RateLimit: settings.RateLimit, Quota: settings.Quota})
-	}
+	options.Keys = serve.Keys(settings, a.cfg.Env.Get, backendKeyVariable)
 	if options.Engine, err = a.searchEngine(ctx); err != nil {
 		return options, err
 	}

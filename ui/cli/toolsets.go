@@ -9,11 +9,11 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/backend"
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/native"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/mcpconn/builtin/toolset"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/ui/internal/serve"
@@ -44,39 +44,26 @@ func (a *app) builtinServers(ctx context.Context) ([]mcpconn.Server, error) {
 		servers = append(servers, toolsets.MemoryServer(cfg.User))
 	}
 	if len(cfg.Knowledge) > 0 {
-		err = mustExist(ctx, toolsets.Knowledge, cfg.Knowledge)
 		servers = append(servers, toolsets.KnowledgeServer(cfg.Knowledge))
 	}
 	if len(cfg.Data) > 0 {
-		err = errors.Join(err, mustExist(ctx, toolsets.Data, cfg.Data))
 		servers = append(servers, toolsets.DataServer(cfg.Data))
+	}
+	err = toolsets.CheckNames(ctx, cfg.Knowledge, cfg.Data)
+	if errors.Is(err, errkind.NotFound) || errors.Is(err, errkind.Invalid) {
+		err = badUsage(err)
 	}
 	return servers, err
 }
 
-// mustExist catches a mistyped name at the start, where that takes no request.
-func mustExist[Service any](ctx context.Context, service Service, names []string) error {
-	local, ok := any(service).(interface {
-		Check(context.Context, []string) error
-	})
-	if !ok {
-		return nil
-	}
-	err := local.Check(ctx, names)
-	if errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid) {
-		return badUsage(err)
-	}
-	return err
-}
-
 // toolsets returns those of the backend if there is one, else this machine's.
-func (a *app) toolsets(ctx context.Context) (toolsets suite.Suite, err error) {
+func (a *app) toolsets(ctx context.Context) (toolsets toolset.Services, err error) {
 	if a.cfg.Backend != "" {
 		client, err := a.backend()
 		if err != nil {
 			return toolsets, err
 		}
-		toolsets = suite.Remote(client)
+		toolsets = toolset.Remote(client)
 		if a.cfg.FromFlag("embedding_model") {
 			a.notify("--embedding-model has no effect with a backend; give it to `triptych serve`")
 		}
@@ -85,9 +72,9 @@ func (a *app) toolsets(ctx context.Context) (toolsets suite.Suite, err error) {
 		if err != nil {
 			return toolsets, err
 		}
-		stores := suite.Open(a.cfg.Dirs.Data, suite.Options{Engine: engine, Warn: func(text string) { a.notify("%s", text) }})
+		stores := toolset.Open(a.cfg.Dirs.Data, toolset.Options{Engine: engine, Warn: func(text string) { a.notify("%s", text) }})
 		a.onExit(func() { _ = stores.Close() })
-		toolsets = stores.Suite()
+		toolsets = stores.Services()
 	}
 	toolsets.Model, toolsets.Timeout = a.answerWith(a.answeringModel), a.cfg.ToolTimeout()
 	return toolsets, nil

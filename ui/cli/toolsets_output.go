@@ -9,15 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/mcpconn/builtin/toolset"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 // withToolsets makes a command's RunE of a function that needs the toolsets.
-func (a *app) withToolsets(run func(ctx context.Context, toolsets suite.Suite, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) withToolsets(run func(ctx context.Context, toolsets toolset.Services, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		toolsets, err := a.toolsets(cmd.Context())
 		if err != nil {
@@ -64,12 +64,12 @@ func (a *app) removeIfConfirmed(ctx context.Context, question string, remove fun
 // embedAdded embeds what was just added. If the model is down, all is still stored and found by its words.
 func (a *app) embedAdded(ctx context.Context, step func(context.Context, string) (search.Backlog, error), name, noun string) error {
 	bar := progress.Bar{ASCII: a.cfg.ASCII}
-	backlog, err := suite.EmbedAll(ctx, step, name, func(done, total int) {
+	backlog, err := toolset.EmbedAll(ctx, step, name, func(done, total int) {
 		bar.Percent(float64(done)/float64(total), fmt.Sprintf("embedding, %d of %s", done, look.Plural(total, noun)))
 	})
 	bar.Clear()
 	switch {
-	case errors.Is(err, fault.Upstream) && ctx.Err() == nil:
+	case errors.Is(err, errkind.Upstream) && ctx.Err() == nil:
 		a.notify("%v\nEverything is stored, and is found by its words. Run this again to finish the embedding.", err)
 	case err != nil:
 		return err

@@ -17,7 +17,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/backend"
 	"github.com/triptych/triptych/mcpconn/builtin/data"
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
@@ -195,7 +195,7 @@ func TestFiftyClientsLoseNoWriteToAKill(t *testing.T) {
 					err = findWord(t.Context(), client, i+n, word(i, n))
 				}
 			}
-			if !killed.Load() || !errors.Is(err, fault.Unavailable) {
+			if !killed.Load() || !errors.Is(err, errkind.Unavailable) {
 				t.Errorf("client %d: %v", i, err)
 			}
 		})

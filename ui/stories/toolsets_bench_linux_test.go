@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn/builtin/search"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/mcpconn/builtin/toolset"
 	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
@@ -102,10 +102,10 @@ func childCPUSeconds(b *testing.B) float64 {
 }
 
 // timeSearch takes turns, so that a busy machine slows both alike, and returns each one's best time in seconds.
-func timeSearch(b *testing.B, dir, toolset string, words []string) (ours, direct float64) {
-	stores := suite.Open(dir, suite.Options{})
+func timeSearch(b *testing.B, dir, kind string, words []string) (ours, direct float64) {
+	stores := toolset.Open(dir, toolset.Options{})
 	defer stores.Close()
-	db, err := sql.Open("sqlite", filepath.Join(dir, toolset, "big.db"))
+	db, err := sql.Open("sqlite", filepath.Join(dir, kind, "big.db"))
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -114,7 +114,7 @@ func timeSearch(b *testing.B, dir, toolset string, words []string) (ours, direct
 	ours, direct = 1e9, 1e9
 	for range 15 {
 		start := time.Now()
-		if toolset == "data" {
+		if kind == "data" {
 			err = foundOnce(stores.Data.Search(b.Context(), []string{"big"}, query))
 		} else {
 			err = foundOnce(stores.Knowledge.Search(b.Context(), []string{"big"}, query))

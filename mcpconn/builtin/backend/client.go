@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/base/httpclient"
 )
@@ -41,11 +41,11 @@ func New(address, key string, client *http.Client) (_ *Client, err error) {
 	parsed, err := url.Parse(strings.TrimSpace(address))
 	switch {
 	case err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
-		return nil, fault.Invalid.Errorf("the backend's address must be a URL such as http://127.0.0.1:8321")
+		return nil, errkind.Invalid.Errorf("the backend's address must be a URL such as http://127.0.0.1:8321")
 	case parsed.User != nil || parsed.RawQuery != "":
-		return nil, fault.Invalid.Errorf("the backend's address takes no user or query; its key goes in TRIPTYCH_API_KEY")
+		return nil, errkind.Invalid.Errorf("the backend's address takes no user or query; its key goes in TRIPTYCH_API_KEY")
 	case strings.TrimSpace(key) == "":
-		return nil, fault.Denied.Errorf("the backend needs a key; set TRIPTYCH_API_KEY")
+		return nil, errkind.Denied.Errorf("the backend needs a key; set TRIPTYCH_API_KEY")
 	}
 	if client == nil {
 		if client, err = httpclient.New("", false); err != nil {
@@ -103,12 +103,12 @@ func call[T any](ctx context.Context, c *Client, r request) (reply T, err error)
 		wait := max(backoff.RetryAfter(response.Header), time.Second)
 		switch waited += wait; {
 		case len(body) > maxReplyBytes:
-			return reply, fault.Unavailable.Errorf("the reply from %s is larger than the limit of %d MiB", c.address, maxReplyBytes>>20)
+			return reply, errkind.Unavailable.Errorf("the reply from %s is larger than the limit of %d MiB", c.address, maxReplyBytes>>20)
 		case response.StatusCode == http.StatusTooManyRequests && waited <= maxRateWait:
 		case response.StatusCode >= http.StatusMultipleChoices:
 			return reply, c.refusal(response, body)
 		case json.Unmarshal(body, &reply) != nil:
-			return reply, fault.Unavailable.Errorf("the reply from %s is not a triptych backend's; check the address", c.address)
+			return reply, errkind.Unavailable.Errorf("the reply from %s is not a triptych backend's; check the address", c.address)
 		default:
 			return reply, nil
 		}
@@ -147,26 +147,26 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	if ctx.Err() != nil {
-		return fault.Unavailable.Errorf("the request to the backend at %s timed out", c.address)
+		return errkind.Unavailable.Errorf("the request to the backend at %s timed out", c.address)
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err
 	}
-	return fault.Unavailable.Errorf("the backend at %s cannot be reached: %w; check that `triptych serve` runs there", c.address, err)
+	return errkind.Unavailable.Errorf("the backend at %s cannot be reached: %w; check that `triptych serve` runs there", c.address, err)
 }
 
 func (c *Client) refusal(response *http.Response, body []byte) error {
 	var said struct{ Message string }
 	_ = json.Unmarshal(body, &said) // A proxy's page has no message.
 	message := strings.ReplaceAll(said.Message, c.key, "[key]")
-	kind := fault.Kind(response.StatusCode)
+	kind := errkind.Kind(response.StatusCode)
 	switch {
-	case message == "" && kind != fault.TooLarge:
-		return fault.Unavailable.Errorf("%s answered HTTP %s; check that it is a triptych backend and is up", c.address, response.Status)
-	case kind == fault.Denied:
+	case message == "" && kind != errkind.TooLarge:
+		return errkind.Unavailable.Errorf("%s answered HTTP %s; check that it is a triptych backend and is up", c.address, response.Status)
+	case kind == errkind.Denied:
 		message = "it does not know the key; check TRIPTYCH_API_KEY"
 	case kind == http.StatusTooManyRequests:
-		kind = fault.Unavailable
+		kind = errkind.Unavailable
 	}
 	return kind.Errorf("%s", strings.TrimSpace(fmt.Sprintf("%s (HTTP %d from the backend at %s)", message, response.StatusCode, c.address)))
 }

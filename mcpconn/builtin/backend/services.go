@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/triptych/triptych/mcpconn/builtin/data"
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
@@ -115,7 +115,7 @@ func setPath(set, rest string) string { return path("data", []string{set}, rest)
 func (s sets) Import(ctx context.Context, set string, file data.File) (data.Imported, error) {
 	size, opts := file.Content.Size(), file.Options
 	if size > MaxUploadBytes {
-		return data.Imported{}, fault.TooLarge.Errorf("%s is larger than the %d GiB that a backend takes; split it", file.Name, MaxUploadBytes>>30)
+		return data.Imported{}, errkind.TooLarge.Errorf("%s is larger than the %d GiB that a backend takes; split it", file.Name, MaxUploadBytes>>30)
 	}
 	values := url.Values{
 		"name": {file.Name}, "origin": {file.Origin}, "replace": {strconv.FormatBool(file.Replace)},

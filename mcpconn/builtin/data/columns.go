@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/provider/base/table"
 )
 
@@ -70,7 +70,7 @@ func placeColumns(ctx context.Context, tx *sql.Tx, incoming []table.Column) (tar
 		if at >= 0 {
 			old = columns[at]
 		} else if at, columns = len(columns), append(columns, Column{}); at == table.MaxColumns {
-			return nil, nil, fault.TooLarge.Errorf("the data set would have more than %d columns", table.MaxColumns)
+			return nil, nil, errkind.TooLarge.Errorf("the data set would have more than %d columns", table.MaxColumns)
 		}
 		if columns[at], err = widen(old, Column{name, in.Type, in.Unit}); err != nil {
 			return nil, nil, err
@@ -96,7 +96,7 @@ func widen(old, in Column) (Column, error) {
 	case old.Type == table.Empty:
 		return Column{old.Name, in.Type, in.Unit}, nil
 	case old.Unit != "" && in.Unit != "" && old.Unit != in.Unit:
-		return old, fault.Invalid.Errorf("column %q is in %s, but the new rows are in %s; add them to a data set of their own", old.Name, old.Unit, in.Unit)
+		return old, errkind.Invalid.Errorf("column %q is in %s, but the new rows are in %s; add them to a data set of their own", old.Name, old.Unit, in.Unit)
 	case affinity(old.Type) == "INTEGER" && (in.Type == table.Real || in.Type == table.Integer):
 		old.Type = in.Type
 	}

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
@@ -25,7 +25,7 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB) fixture {
-	s := NewStore(shelf.Place{Dir: t.TempDir()}, search.Engine{})
+	s := NewStore(dbdir.Place{Dir: t.TempDir()}, search.Engine{})
 	t.Cleanup(func() { _ = s.Close() })
 	return fixture{s, t}
 }
@@ -76,7 +76,7 @@ func TestAQueryReachesOnlyItsRows(t *testing.T) {
 		"SELECT * FROM salaries", "SELECT * FROM sqlite_master", "SELECT sql FROM sqlite_temp_master, flows", "SELECT * FROM pragma_database_list",
 		"SELECT origin FROM files, flows", "SELECT * FROM sqlite_dbpage",
 	} {
-		if _, err := f.Query(t.Context(), []string{"flows"}, query, 0); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), `"flow" real`) {
+		if _, err := f.Query(t.Context(), []string{"flows"}, query, 0); !errors.Is(err, errkind.Invalid) || !strings.Contains(err.Error(), `"flow" real`) {
 			t.Errorf("%q: got %v, want a refusal with the columns", query, err)
 		}
 	}
@@ -143,7 +143,7 @@ func TestAFailedImportChangesNothing(t *testing.T) {
 	f := newFixture(t)
 	f.add("t", fileOf("f.csv", flows))
 	for _, file := range []File{fileOf("f.csv", "site,flow\nA,1\nB,\"2\n"), fileOf("g.csv", "site,flow,extra\nA,1,x\nB,007,y\n")} {
-		if _, err := f.Import(t.Context(), "t", file); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), file.Name+":3") {
+		if _, err := f.Import(t.Context(), "t", file); !errors.Is(err, errkind.Invalid) || !strings.Contains(err.Error(), file.Name+":3") {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -172,7 +172,7 @@ func TestRecordsKeepTheirTypes(t *testing.T) {
 	if err := f.Remove(t.Context(), "t"); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := f.List(t.Context(), "t"); !errors.Is(err, fault.NotFound) {
+	if _, err := f.List(t.Context(), "t"); !errors.Is(err, errkind.NotFound) {
 		t.Errorf("after its removal: %v", err)
 	}
 }
@@ -185,7 +185,7 @@ func FuzzQuery(f *testing.F) {
 	store := newFixture(f)
 	store.add("flows", fileOf("f.csv", flows))
 	f.Fuzz(func(t *testing.T, query string) {
-		if _, err := store.Query(t.Context(), []string{"flows"}, query, 0); err != nil && !errors.Is(err, fault.Invalid) && !errors.Is(err, fault.TooLarge) {
+		if _, err := store.Query(t.Context(), []string{"flows"}, query, 0); err != nil && !errors.Is(err, errkind.Invalid) && !errors.Is(err, errkind.TooLarge) {
 			t.Error(err)
 		}
 		fixture{store.Store, t}.gives("flows", "SELECT sum(flow) s FROM flows", "[s][[3.5]]")

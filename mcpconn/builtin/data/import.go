@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/provider/base/table"
 )
@@ -42,18 +42,18 @@ func (s *Store) Insert(ctx context.Context, set, records string) (Imported, erro
 // write adds a file's rows in one transaction. If tracked, they replace those that it gave before.
 func (s *Store) write(ctx context.Context, set string, file File, tracked bool) (result Imported, err error) {
 	if strings.HasPrefix(strings.ToLower(set), "sqlite_") {
-		return result, fault.Invalid.Errorf("%q cannot name a data set, since SQLite keeps names that start with sqlite_", set)
+		return result, errkind.Invalid.Errorf("%q cannot name a data set, since SQLite keeps names that start with sqlite_", set)
 	}
 	reader, err := table.NewReader(file.Name, file.Content, file.Options)
 	if err != nil {
-		return result, fault.Invalid.Errorf("%w", err)
+		return result, errkind.Invalid.Errorf("%w", err)
 	}
 	columns, notes, err := table.Infer(ctx, reader)
 	if err != nil {
-		return result, fault.Invalid.Errorf("%w", err)
+		return result, errkind.Invalid.Errorf("%w", err)
 	}
 	if len(columns) == 0 {
-		return result, fault.Invalid.Errorf("%s has no rows with a column in them", file.Name)
+		return result, errkind.Invalid.Errorf("%s has no rows with a column in them", file.Name)
 	}
 	var digest string
 	if tracked {
@@ -61,7 +61,7 @@ func (s *Store) write(ctx context.Context, set string, file File, tracked bool) 
 			return result, err
 		}
 	}
-	db, err := s.shelf.Create(ctx, set)
+	db, err := s.dbs.Create(ctx, set)
 	if err != nil {
 		return result, err
 	}
@@ -106,7 +106,7 @@ func (s span) rows() int { return s.last - s.first + 1 }
 // spansOf finds what came from the same origin or the same bytes.
 func spansOf(ctx context.Context, tx *sql.Tx, origin, digest string) ([]span, error) {
 	ofBytes, _, _ := strings.Cut(digest, ".")
-	return shelf.Select(ctx, tx, func(s *span) []any { return []any{&s.id, &s.first, &s.last, &s.digest} },
+	return dbdir.Select(ctx, tx, func(s *span) []any { return []any{&s.id, &s.first, &s.last, &s.digest} },
 		"SELECT rowid, first, last, digest FROM files WHERE instr(digest, ?) = 1 OR origin = nullif(?, '')", ofBytes, origin)
 }
 
@@ -154,16 +154,16 @@ func insertRows(ctx context.Context, tx *sql.Tx, reader *table.Reader, file File
 	var text []byte
 	for row, err := range reader.All() {
 		if err != nil {
-			return 0, fault.Invalid.Errorf("%w", err)
+			return 0, errkind.Invalid.Errorf("%w", err)
 		}
 		clear(values)
 		for _, c := range row.Cells {
 			i, known := index[c.Column]
 			if !known {
-				return 0, fault.Invalid.Errorf("%s changed while it was read; add it again", file.Name)
+				return 0, errkind.Invalid.Errorf("%s changed while it was read; add it again", file.Name)
 			}
 			if values[i], err = targets[i].value(c); err != nil {
-				return 0, fault.Invalid.Errorf("%s:%d: %w", file.Name, row.Line, err)
+				return 0, errkind.Invalid.Errorf("%s:%d: %w", file.Name, row.Line, err)
 			}
 		}
 		text = appendWords(text[:0], values)

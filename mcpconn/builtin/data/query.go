@@ -14,8 +14,8 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/provider/base/table"
 )
 
@@ -35,11 +35,11 @@ const (
 func (s *Store) Query(ctx context.Context, sets []string, query string, limit int) (Table, error) {
 	switch {
 	case len(query) > maxQueryBytes:
-		return Table{}, fault.TooLarge.Errorf("the query is longer than %d KiB", maxQueryBytes>>10)
+		return Table{}, errkind.TooLarge.Errorf("the query is longer than %d KiB", maxQueryBytes>>10)
 	case limit < 0:
-		return Table{}, fault.Invalid.Errorf("limit is %d; give a number from 1 to %d", limit, maxRows)
+		return Table{}, errkind.Invalid.Errorf("limit is %d; give a number from 1 to %d", limit, maxRows)
 	}
-	dbs, release, err := s.shelf.OpenAll(ctx, sets)
+	dbs, release, err := s.dbs.OpenAll(ctx, sets)
 	if err != nil {
 		return Table{}, err
 	}
@@ -53,15 +53,15 @@ func (s *Store) Query(ctx context.Context, sets []string, query string, limit in
 	case ctx.Err() != nil:
 		return Table{}, ctx.Err()
 	case limited.Err() != nil:
-		return Table{}, fault.Invalid.Errorf("the query timed out after %v; make it simpler or narrower", s.queryTime)
-	case errors.Is(err, fault.Invalid):
+		return Table{}, errkind.Invalid.Errorf("the query timed out after %v; make it simpler or narrower", s.queryTime)
+	case errors.Is(err, errkind.Invalid):
 		described, _ := s.List(ctx, sets...) // It only helps the next try.
 		return Table{}, fmt.Errorf("%w\n%s", err, schemaOf(described))
 	}
 	return Table{}, err
 }
 
-func run(ctx context.Context, dbs []*shelf.DB, query string, limit int) (Table, error) {
+func run(ctx context.Context, dbs []*dbdir.DB, query string, limit int) (Table, error) {
 	statement, err := parseStatement(query)
 	if err != nil {
 		return Table{}, err
@@ -93,11 +93,11 @@ func run(ctx context.Context, dbs []*shelf.DB, query string, limit int) (Table, 
 }
 
 // named returns the sets that the statement mentions. Of two that differ only in case, the one spelt as it is wins.
-func (s statement) named(dbs []*shelf.DB) (named []*shelf.DB) {
+func (s statement) named(dbs []*dbdir.DB) (named []*dbdir.DB) {
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
 		for _, db := range dbs {
 			if slices.ContainsFunc(s.words, func(word string) bool { return same(word, db.Name) }) &&
-				!slices.ContainsFunc(named, func(other *shelf.DB) bool { return strings.EqualFold(other.Name, db.Name) }) {
+				!slices.ContainsFunc(named, func(other *dbdir.DB) bool { return strings.EqualFold(other.Name, db.Name) }) {
 				named = append(named, db)
 			}
 		}
@@ -105,9 +105,9 @@ func (s statement) named(dbs []*shelf.DB) (named []*shelf.DB) {
 	return named
 }
 
-func attach(ctx context.Context, conn *sql.Conn, dbs []*shelf.DB) error {
+func attach(ctx context.Context, conn *sql.Conn, dbs []*dbdir.DB) error {
 	if len(dbs) > maxJoinedSets {
-		return fault.Invalid.Errorf("one query can name at most %d data sets", maxJoinedSets)
+		return errkind.Invalid.Errorf("one query can name at most %d data sets", maxJoinedSets)
 	}
 	for i, db := range dbs {
 		columns, err := columnsOf(ctx, db)
@@ -176,17 +176,17 @@ func explain(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
 		if strings.HasPrefix(err.Error(), "missing ") { // the driver's word for a ? or :name
-			return fault.Invalid.Errorf("the query has a parameter; write the value in its place")
+			return errkind.Invalid.Errorf("the query has a parameter; write the value in its place")
 		}
 		return err
 	}
 	switch failure.Code() & 0xff {
 	case sqlite3.SQLITE_AUTH:
-		return fault.Invalid.Errorf("a query can only read the tables below")
+		return errkind.Invalid.Errorf("a query can only read the tables below")
 	case sqlite3.SQLITE_TOOBIG:
-		return fault.Invalid.Errorf("a value or row is too big for a statement of this length; select less, or use substr")
+		return errkind.Invalid.Errorf("a value or row is too big for a statement of this length; select less, or use substr")
 	case sqlite3.SQLITE_ERROR, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_RANGE:
-		return fault.Invalid.Errorf("%s", strings.TrimSuffix(strings.TrimPrefix(err.Error(), "SQL logic error: "), " (1)"))
+		return errkind.Invalid.Errorf("%s", strings.TrimSuffix(strings.TrimPrefix(err.Error(), "SQL logic error: "), " (1)"))
 	}
 	return err
 }

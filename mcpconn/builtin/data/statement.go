@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 )
 
 // A statement is one SQL statement, less its final semicolon and comments.
@@ -17,7 +17,7 @@ type statement struct {
 // a query harmless; this finds where it ends and gives the plainer message.
 func parseStatement(sql string) (s statement, err error) {
 	if strings.ContainsRune(sql, 0) {
-		return s, fault.Invalid.Errorf("the query has a NUL character in it")
+		return s, errkind.Invalid.Errorf("the query has a NUL character in it")
 	}
 	ended := false
 	for at := 0; at < len(sql); {
@@ -29,7 +29,7 @@ func parseStatement(sql string) (s statement, err error) {
 		case rest[0] == ';':
 			ended = s.text != ""
 		case ended:
-			return s, fault.Invalid.Errorf("the query has more than one statement; send one SELECT at a time")
+			return s, errkind.Invalid.Errorf("the query has more than one statement; send one SELECT at a time")
 		default:
 			if s.text = sql[:at]; word != "" {
 				s.words = append(s.words, word)
@@ -37,13 +37,13 @@ func parseStatement(sql string) (s statement, err error) {
 		}
 	}
 	if len(s.words) == 0 {
-		return s, fault.Invalid.Errorf("the query is empty; send one SELECT statement")
+		return s, errkind.Invalid.Errorf("the query is empty; send one SELECT statement")
 	}
 	switch strings.ToUpper(s.words[0]) {
 	case "SELECT", "WITH", "VALUES":
 		return s, nil
 	}
-	return s, fault.Invalid.Errorf("the data is read-only, so the query must start with SELECT or WITH, not %.20q", s.words[0])
+	return s, errkind.Invalid.Errorf("the data is read-only, so the query must start with SELECT or WITH, not %.20q", s.words[0])
 }
 
 // nextToken measures what starts text. Space and comments are no token.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/provider/base/jsontext"
 )
@@ -23,42 +23,42 @@ CREATE TABLE records (id INTEGER PRIMARY KEY AUTOINCREMENT);`
 
 // Store is the [Service] on this machine.
 type Store struct {
-	shelf     shelf.Shelf
+	dbs       dbdir.Folder
 	engine    search.Engine
 	queryTime time.Duration
 }
 
 // NewStore returns the data sets in a place.
-func NewStore(place shelf.Place, engine search.Engine) *Store {
-	return &Store{shelf.Shelf{
+func NewStore(place dbdir.Place, engine search.Engine) *Store {
+	return &Store{dbdir.Folder{
 		Place: place, Noun: "data set", Hint: "make it with `triptych data add %s FILE`", Migrations: []string{format1},
 	}, engine, maxQueryTime}
 }
 
 // Close closes the store's files.
-func (s *Store) Close() error { return s.shelf.Close() }
+func (s *Store) Close() error { return s.dbs.Close() }
 
 // Names lists the sets, more cheaply than List.
-func (s *Store) Names(ctx context.Context) ([]string, error) { return s.shelf.Names(ctx) }
+func (s *Store) Names(ctx context.Context) ([]string, error) { return s.dbs.Names(ctx) }
 
 // Check fails if one of the sets does not exist.
-func (s *Store) Check(ctx context.Context, sets []string) error { return s.shelf.Check(ctx, sets) }
+func (s *Store) Check(ctx context.Context, sets []string) error { return s.dbs.Check(ctx, sets) }
 
 func stored(position int) string { return "c" + strconv.Itoa(position) }
 
-func columnsOf(ctx context.Context, db shelf.Querier) ([]Column, error) {
-	return shelf.Select(ctx, db, func(c *Column) []any { return []any{&c.Name, &c.Type, &c.Unit} },
+func columnsOf(ctx context.Context, db dbdir.Querier) ([]Column, error) {
+	return dbdir.Select(ctx, db, func(c *Column) []any { return []any{&c.Name, &c.Type, &c.Unit} },
 		"SELECT name, type, unit FROM columns ORDER BY position")
 }
 
 // List implements [Service].
 func (s *Store) List(ctx context.Context, names ...string) (sets []Set, err error) {
 	if len(names) == 0 {
-		if names, err = s.shelf.Names(ctx); len(names) == 0 {
+		if names, err = s.dbs.Names(ctx); len(names) == 0 {
 			return []Set{}, err
 		}
 	}
-	dbs, release, err := s.shelf.OpenAll(ctx, names)
+	dbs, release, err := s.dbs.OpenAll(ctx, names)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (s *Store) List(ctx context.Context, names ...string) (sets []Set, err erro
 
 // Remove implements [Service].
 func (s *Store) Remove(ctx context.Context, set string) error {
-	return s.shelf.Remove(ctx, set, func(tx *sql.Tx) error { return empty(ctx, tx) })
+	return s.dbs.Remove(ctx, set, func(tx *sql.Tx) error { return empty(ctx, tx) })
 }
 
 // empty keeps the counter of ids, which an embedding under way relies on.
@@ -93,7 +93,7 @@ func empty(ctx context.Context, tx *sql.Tx) error {
 }
 
 // corpus presents a row to an embedding model as "name: value; name: value".
-func corpus(db *shelf.DB, columns []Column) search.Corpus {
+func corpus(db *dbdir.DB, columns []Column) search.Corpus {
 	const mostColumns = 100 // more would not fit the model anyway
 	parts := []string{"NULL"}
 	for i, c := range columns[:min(len(columns), mostColumns)] {
@@ -104,7 +104,7 @@ func corpus(db *shelf.DB, columns []Column) search.Corpus {
 
 // Embed implements [Service].
 func (s *Store) Embed(ctx context.Context, set string) (search.Backlog, error) {
-	db, err := s.shelf.Open(ctx, set)
+	db, err := s.dbs.Open(ctx, set)
 	if err != nil {
 		return search.Backlog{}, err
 	}
@@ -118,7 +118,7 @@ func (s *Store) Embed(ctx context.Context, set string) (search.Backlog, error) {
 
 // Search implements [Service].
 func (s *Store) Search(ctx context.Context, sets []string, query search.Query) (search.Results[Hit], error) {
-	dbs, release, err := s.shelf.OpenAll(ctx, sets)
+	dbs, release, err := s.dbs.OpenAll(ctx, sets)
 	if err != nil {
 		return search.Results[Hit]{}, err
 	}
@@ -135,12 +135,12 @@ func (s *Store) Search(ctx context.Context, sets []string, query search.Query) (
 	}, func(h *Hit) *float64 { return &h.Score })
 }
 
-func loadHits(ctx context.Context, db *shelf.DB, columns []Column, ids string) (hits []search.Keyed[Hit], err error) {
+func loadHits(ctx context.Context, db *dbdir.DB, columns []Column, ids string) (hits []search.Keyed[Hit], err error) {
 	selected := "id"
 	for i := range columns {
 		selected += ", " + stored(i)
 	}
-	rows, err := shelf.Select(ctx, db, func(k *search.Keyed[[]cell]) []any {
+	rows, err := dbdir.Select(ctx, db, func(k *search.Keyed[[]cell]) []any {
 		k.Item = make([]cell, len(columns))
 		return append([]any{&k.ID}, pointersTo(k.Item)...)
 	}, fmt.Sprintf("SELECT %s FROM records WHERE id IN %s", selected, ids))

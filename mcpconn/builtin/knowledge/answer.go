@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
@@ -18,7 +18,7 @@ type answerer interface {
 }
 
 // ErrNoModel is what a [Model] returns when it turns out that there is none.
-var ErrNoModel = fault.NoModel.Errorf("there is no model to write an answer; set one with --model, or use knowledge.search")
+var ErrNoModel = errkind.NoModel.Errorf("there is no model to write an answer; set one with --model, or use knowledge.search")
 
 // An Answer cites its sources by number: [1] is the first.
 type Answer struct {
@@ -37,10 +37,10 @@ const (
 // the service's own model if it has one, else by model, which may be nil.
 func Ask(ctx context.Context, service Service, model Model, bases []string, question search.Query) (Answer, error) {
 	if strings.TrimSpace(question.Text) == "" {
-		return Answer{}, fault.Invalid.Errorf("the question is empty")
+		return Answer{}, errkind.Invalid.Errorf("the question is empty")
 	}
 	if remote, ok := service.(answerer); ok {
-		if answer, err := remote.Ask(ctx, bases, question); !errors.Is(err, fault.NoModel) {
+		if answer, err := remote.Ask(ctx, bases, question); !errors.Is(err, errkind.NoModel) {
 			return answer, err
 		}
 	}
@@ -59,7 +59,7 @@ func Ask(ctx context.Context, service Service, model Model, bases []string, ques
 	if answer.Answer, err = model(ctx, instructions, prompt.String()+"Question: "+question.Text); errors.Is(err, ErrNoModel) {
 		return answer, err
 	} else if err != nil {
-		return answer, fault.Upstream.Errorf("the model gave no answer (knowledge.search needs none): %w", err)
+		return answer, errkind.Upstream.Errorf("the model gave no answer (knowledge.search needs none): %w", err)
 	}
 	answer.Answer = strings.TrimSpace(answer.Answer)
 	return answer, nil

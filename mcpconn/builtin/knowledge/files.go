@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/secretfile"
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // A Report says what AddFiles did.
@@ -59,7 +60,7 @@ func AddFiles(ctx context.Context, service Service, base string, paths []string,
 		roots, files = append(roots, root), append(files, found...)
 	}
 	documents, err := service.Documents(ctx, base)
-	if err != nil && !errors.Is(err, fault.NotFound) {
+	if err != nil && !errors.Is(err, errkind.NotFound) {
 		return a.Report, err
 	}
 	for _, d := range documents {
@@ -167,7 +168,7 @@ func (a *adder) add(ctx context.Context, f file) error {
 	if err == nil {
 		draft.Content, draft.Format = content.text, content.format
 		document, err = a.service.Add(ctx, a.base, draft)
-		if err != nil && !errors.Is(err, fault.Invalid) && !errors.Is(err, fault.TooLarge) {
+		if err != nil && !errors.Is(err, errkind.Invalid) && !errors.Is(err, errkind.TooLarge) {
 			return err
 		}
 	}
@@ -207,4 +208,29 @@ func (a *adder) remove(ctx context.Context, d Document) error {
 	a.Removed++
 	delete(a.byName, d.Name)
 	return a.service.RemoveDocument(ctx, a.base, d.ID)
+}
+
+// RemoveNamed removes documents by their names, or none of them if one is unknown.
+func RemoveNamed(ctx context.Context, service Service, base string, names []string) error {
+	documents, err := service.Documents(ctx, base)
+	if err != nil {
+		return err
+	}
+	var known []string
+	for _, d := range documents {
+		known = append(known, d.Name)
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("%s has no document %q, so nothing was removed%s", base, name, suggest.Hint(name, known))
+		}
+	}
+	for _, d := range documents {
+		if slices.Contains(names, d.Name) {
+			if err := service.RemoveDocument(ctx, base, d.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -12,13 +12,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
 func newStore(t *testing.T) *Store {
-	s := NewStore(shelf.Place{Dir: t.TempDir()}, search.Engine{})
+	s := NewStore(dbdir.Place{Dir: t.TempDir()}, search.Engine{})
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }
@@ -151,7 +151,7 @@ func TestSearchByWords(t *testing.T) {
 	if got := sources(t, s, "casing", "kb", "other", "kb"); got != "kb:1.md other:3.md" {
 		t.Errorf("both bases gave %q", got)
 	}
-	if _, err := s.Search(t.Context(), []string{"othr"}, search.Query{Text: "x"}); !errors.Is(err, fault.NotFound) || !strings.Contains(err.Error(), "other") {
+	if _, err := s.Search(t.Context(), []string{"othr"}, search.Query{Text: "x"}); !errors.Is(err, errkind.NotFound) || !strings.Contains(err.Error(), "other") {
 		t.Errorf("a mistyped name: %v", err)
 	}
 }
@@ -172,7 +172,7 @@ func TestAsk(t *testing.T) {
 	if answer, err := ask(echo, "unicorns"); answer.Answer != noAnswer || len(answer.Sources) != 0 {
 		t.Errorf("with no passage: %+v, %v", answer, err)
 	}
-	if _, err := ask(nil, "prime"); !errors.Is(err, fault.NoModel) {
+	if _, err := ask(nil, "prime"); !errors.Is(err, errkind.NoModel) {
 		t.Errorf("with no model: %v", err)
 	}
 }

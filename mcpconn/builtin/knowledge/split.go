@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/htmltext"
 )
 
@@ -55,7 +55,7 @@ func split(content string, format Format) ([]Passage, error) {
 	case HTML:
 		text, err := htmltext.Convert(content, nil)
 		if err != nil {
-			return nil, fault.Invalid.Errorf("%w", err)
+			return nil, errkind.Invalid.Errorf("%w", err)
 		}
 		s.read(text, true)
 	case Pages:
@@ -64,10 +64,10 @@ func split(content string, format Format) ([]Passage, error) {
 			s.read(page, false)
 		}
 	default:
-		return nil, fault.Invalid.Errorf("format %.40q is not markdown, html, text or pages", format)
+		return nil, errkind.Invalid.Errorf("format %.40q is not markdown, html, text or pages", format)
 	}
 	if len(s.passages) > maxPassages {
-		return nil, fault.TooLarge.Errorf("it has more than 200,000 passages; split it")
+		return nil, errkind.TooLarge.Errorf("it has more than 200,000 passages; split it")
 	}
 	if format == HTML || format == Pages { // Our lines are not the file's.
 		for i := range s.passages {

@@ -7,8 +7,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
@@ -30,44 +30,44 @@ CREATE INDEX passages_by_document ON passages (document);`
 
 // Store is the [Service] on this machine.
 type Store struct {
-	shelf  shelf.Shelf
+	dbs    dbdir.Folder
 	engine search.Engine
 }
 
 // NewStore returns the knowledge bases in a place.
-func NewStore(place shelf.Place, engine search.Engine) *Store {
-	return &Store{shelf.Shelf{
+func NewStore(place dbdir.Place, engine search.Engine) *Store {
+	return &Store{dbdir.Folder{
 		Place: place, Noun: "knowledge base", Hint: "make it with `triptych knowledge add %s PATH`", Migrations: []string{format1},
 	}, engine}
 }
 
 // Close closes the store's files.
-func (s *Store) Close() error { return s.shelf.Close() }
+func (s *Store) Close() error { return s.dbs.Close() }
 
 // Names lists the bases, more cheaply than List.
-func (s *Store) Names(ctx context.Context) ([]string, error) { return s.shelf.Names(ctx) }
+func (s *Store) Names(ctx context.Context) ([]string, error) { return s.dbs.Names(ctx) }
 
 // Check fails if one of the bases does not exist.
-func (s *Store) Check(ctx context.Context, bases []string) error { return s.shelf.Check(ctx, bases) }
+func (s *Store) Check(ctx context.Context, bases []string) error { return s.dbs.Check(ctx, bases) }
 
 // Add implements [Service].
 func (s *Store) Add(ctx context.Context, base string, draft Draft) (Document, error) {
 	switch {
 	case strings.TrimSpace(draft.Name) == "":
-		return Document{}, fault.Invalid.Errorf("the document has no name; give one, such as notes.md")
+		return Document{}, errkind.Invalid.Errorf("the document has no name; give one, such as notes.md")
 	case max(len(draft.Name), len(draft.Origin), len(draft.Digest)) > maxNameBytes:
-		return Document{}, fault.TooLarge.Errorf("the document's name, origin or digest is longer than %d bytes", maxNameBytes)
+		return Document{}, errkind.TooLarge.Errorf("the document's name, origin or digest is longer than %d bytes", maxNameBytes)
 	case len(draft.Content) > maxDocumentBytes:
-		return Document{}, fault.TooLarge.Errorf("its text is longer than %d MiB; split it", maxDocumentBytes>>20)
+		return Document{}, errkind.TooLarge.Errorf("its text is longer than %d MiB; split it", maxDocumentBytes>>20)
 	}
 	passages, err := split(draft.Content, cmp.Or(draft.Format, formatOf(draft.Name)))
 	if err != nil {
 		return Document{}, err
 	}
 	if len(passages) == 0 {
-		return Document{}, fault.Invalid.Errorf("its content has no text")
+		return Document{}, errkind.Invalid.Errorf("its content has no text")
 	}
-	db, err := s.shelf.Create(ctx, base)
+	db, err := s.dbs.Create(ctx, base)
 	if err != nil {
 		return Document{}, err
 	}
@@ -92,7 +92,7 @@ func setPassages(ctx context.Context, tx *sql.Tx, document Document, passages []
 		text
 		id int64
 	}
-	before, err := shelf.Select(ctx, tx, func(s *stored) []any { return []any{&s.id, &s.heading, &s.content} },
+	before, err := dbdir.Select(ctx, tx, func(s *stored) []any { return []any{&s.id, &s.heading, &s.content} },
 		"SELECT id, heading, content FROM passages WHERE document = ?", document.ID)
 	if err != nil {
 		return err
@@ -135,13 +135,13 @@ func setPassages(ctx context.Context, tx *sql.Tx, document Document, passages []
 	return nil
 }
 
-func corpus(db *shelf.DB) search.Corpus {
+func corpus(db *dbdir.DB) search.Corpus {
 	return search.Corpus{DB: db, Table: "passages", Text: "concat_ws(char(10), nullif(heading, ''), content)"}
 }
 
 // Embed implements [Service].
 func (s *Store) Embed(ctx context.Context, base string) (search.Backlog, error) {
-	db, err := s.shelf.Open(ctx, base)
+	db, err := s.dbs.Open(ctx, base)
 	if err != nil {
 		return search.Backlog{}, err
 	}
@@ -151,7 +151,7 @@ func (s *Store) Embed(ctx context.Context, base string) (search.Backlog, error) 
 
 // Search implements [Service].
 func (s *Store) Search(ctx context.Context, bases []string, query search.Query) (search.Results[Passage], error) {
-	dbs, release, err := s.shelf.OpenAll(ctx, bases)
+	dbs, release, err := s.dbs.OpenAll(ctx, bases)
 	if err != nil {
 		return search.Results[Passage]{}, err
 	}
@@ -161,7 +161,7 @@ func (s *Store) Search(ctx context.Context, bases []string, query search.Query) 
 		corpora[i] = corpus(db)
 	}
 	return search.Find(ctx, s.engine, corpora, query, func(corpus int, ids string) ([]search.Keyed[Passage], error) {
-		return shelf.Select(ctx, dbs[corpus], func(k *search.Keyed[Passage]) []any {
+		return dbdir.Select(ctx, dbs[corpus], func(k *search.Keyed[Passage]) []any {
 			p := &k.Item
 			p.Base = dbs[corpus].Name
 			return []any{&k.ID, &p.Source, &p.Heading, &p.Page, &p.Line, &p.EndLine, &p.Content}
@@ -171,7 +171,7 @@ func (s *Store) Search(ctx context.Context, bases []string, query search.Query) 
 
 // List implements [Service].
 func (s *Store) List(ctx context.Context) ([]Base, error) {
-	names, err := s.shelf.Names(ctx)
+	names, err := s.dbs.Names(ctx)
 	bases := make([]Base, len(names))
 	for i, name := range names {
 		documents, err := s.Documents(ctx, name)
@@ -188,18 +188,18 @@ func (s *Store) List(ctx context.Context) ([]Base, error) {
 
 // Documents implements [Service].
 func (s *Store) Documents(ctx context.Context, base string) ([]Document, error) {
-	db, err := s.shelf.Open(ctx, base)
+	db, err := s.dbs.Open(ctx, base)
 	if err != nil {
 		return nil, err
 	}
 	defer db.Release()
-	return shelf.Select(ctx, db, func(d *Document) []any { return []any{&d.ID, &d.Name, &d.Origin, &d.Digest, &d.Passages} },
+	return dbdir.Select(ctx, db, func(d *Document) []any { return []any{&d.ID, &d.Name, &d.Origin, &d.Digest, &d.Passages} },
 		"SELECT id, name, origin, digest, (SELECT count(*) FROM passages WHERE document = d.id) FROM documents d ORDER BY name")
 }
 
 // RemoveDocument implements [Service].
 func (s *Store) RemoveDocument(ctx context.Context, base string, id int64) error {
-	db, err := s.shelf.Open(ctx, base)
+	db, err := s.dbs.Open(ctx, base)
 	if err != nil {
 		return err
 	}
@@ -215,13 +215,13 @@ func (s *Store) RemoveDocument(ctx context.Context, base string, id int64) error
 		if removed, err := result.RowsAffected(); err != nil || removed > 0 {
 			return err
 		}
-		return fault.NotFound.Errorf("the knowledge base %q has no document %d", base, id)
+		return errkind.NotFound.Errorf("the knowledge base %q has no document %d", base, id)
 	})
 }
 
 // Remove implements [Service].
 func (s *Store) Remove(ctx context.Context, base string) error {
-	return s.shelf.Remove(ctx, base, func(tx *sql.Tx) error {
+	return s.dbs.Remove(ctx, base, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, search.Clear+"DELETE FROM passages; DELETE FROM documents")
 		return err
 	})

@@ -9,15 +9,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 )
 
 var ada, bob = Scope{Default, "ada"}, Scope{Default, "bob"}
 
 func newStore(t *testing.T, dir string) *Store {
-	s := NewStore(shelf.Place{Dir: dir}, search.Engine{})
+	s := NewStore(dbdir.Place{Dir: dir}, search.Engine{})
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }
@@ -46,7 +46,7 @@ func TestUsersAreKeptApart(t *testing.T) {
 	if len(find(t, s, ada, "which unit?")) != 1 || len(find(t, s, bob, "units")) != 0 {
 		t.Error("only ada should find it")
 	}
-	if err := s.Remove(t.Context(), bob, item.ID); !errors.Is(err, fault.NotFound) {
+	if err := s.Remove(t.Context(), bob, item.ID); !errors.Is(err, errkind.NotFound) {
 		t.Errorf("bob removing ada's item: %v", err)
 	}
 	if add(t, s, bob, "Prefers metric units").Duplicate {
@@ -85,12 +85,12 @@ func TestRefusalsAndReadsMakeNoFile(t *testing.T) {
 	for _, c := range []struct {
 		scope   Scope
 		content string
-		kind    fault.Kind
+		kind    errkind.Kind
 	}{
-		{ada, " ", fault.Invalid},
-		{ada, strings.Repeat("x", maxContentBytes+1), fault.TooLarge},
-		{Scope{"../up", "ada"}, "x", fault.Invalid},
-		{Scope{"a/b", "ada"}, "x", fault.Invalid},
+		{ada, " ", errkind.Invalid},
+		{ada, strings.Repeat("x", maxContentBytes+1), errkind.TooLarge},
+		{Scope{"../up", "ada"}, "x", errkind.Invalid},
+		{Scope{"a/b", "ada"}, "x", errkind.Invalid},
 	} {
 		if _, err := s.Add(t.Context(), c.scope, Draft{Content: c.content}); !errors.Is(err, c.kind) {
 			t.Errorf("%v: got %v, want %v", c.scope, err, c.kind)

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
@@ -37,30 +37,30 @@ CREATE TABLE items (
 
 // Store is the [Service] on this machine.
 type Store struct {
-	shelf  shelf.Shelf
+	dbs    dbdir.Folder
 	engine search.Engine
 }
 
 // NewStore returns the memories in a place.
-func NewStore(place shelf.Place, engine search.Engine) *Store {
-	return &Store{shelf.Shelf{Place: place, Noun: "memory", Migrations: []string{format1}}, engine}
+func NewStore(place dbdir.Place, engine search.Engine) *Store {
+	return &Store{dbdir.Folder{Place: place, Noun: "memory", Migrations: []string{format1}}, engine}
 }
 
 // Close closes the store's files.
-func (s *Store) Close() error { return s.shelf.Close() }
+func (s *Store) Close() error { return s.dbs.Close() }
 
 // Add implements [Service]. The item is embedded at the next search, so it never waits for a model.
 func (s *Store) Add(ctx context.Context, scope Scope, draft Draft) (item Item, err error) {
 	draft.Content = norm.NFC.String(strings.TrimSpace(draft.Content))
 	switch {
 	case draft.Content == "":
-		return item, fault.Invalid.Errorf("content is empty; say what to remember")
+		return item, errkind.Invalid.Errorf("content is empty; say what to remember")
 	case len(draft.Content) > maxContentBytes:
-		return item, fault.TooLarge.Errorf("content is longer than %d KiB; a document belongs in a knowledge base", maxContentBytes>>10)
+		return item, errkind.TooLarge.Errorf("content is longer than %d KiB; a document belongs in a knowledge base", maxContentBytes>>10)
 	case len(scope.User) > maxLabelBytes:
-		return item, fault.Invalid.Errorf("the user's id is longer than %d bytes", maxLabelBytes)
+		return item, errkind.Invalid.Errorf("the user's id is longer than %d bytes", maxLabelBytes)
 	}
-	db, err := s.shelf.Create(ctx, scope.Name)
+	db, err := s.dbs.Create(ctx, scope.Name)
 	if err != nil {
 		return item, err
 	}
@@ -91,7 +91,7 @@ func cleanTags(tags []string) ([]string, error) {
 			clean = append(clean, tag)
 		}
 		if len(clean) > maxTags || len(tag) > maxLabelBytes {
-			return nil, fault.TooLarge.Errorf("an item may have %d tags of up to %d bytes", maxTags, maxLabelBytes)
+			return nil, errkind.TooLarge.Errorf("an item may have %d tags of up to %d bytes", maxTags, maxLabelBytes)
 		}
 	}
 	return clean, nil
@@ -113,13 +113,13 @@ func save(ctx context.Context, tx *sql.Tx, user string, item *Item) error {
 	return err
 }
 
-func selectItems(ctx context.Context, db shelf.Querier, where string, args ...any) ([]Item, error) {
+func selectItems(ctx context.Context, db dbdir.Querier, where string, args ...any) ([]Item, error) {
 	type row struct {
 		Item
 		tags    []byte
 		created int64
 	}
-	rows, err := shelf.Select(ctx, db, func(r *row) []any { return []any{&r.ID, &r.Content, &r.tags, &r.Importance, &r.created} },
+	rows, err := dbdir.Select(ctx, db, func(r *row) []any { return []any{&r.ID, &r.Content, &r.tags, &r.Importance, &r.created} },
 		"SELECT id, content, tags, importance, created_at FROM items WHERE "+where+" ORDER BY id DESC", args...)
 	items := make([]Item, len(rows))
 	for i, r := range rows {
@@ -134,7 +134,7 @@ func selectItems(ctx context.Context, db shelf.Querier, where string, args ...an
 
 // Search implements [Service].
 func (s *Store) Search(ctx context.Context, scope Scope, query search.Query) (search.Results[Item], error) {
-	db, err := s.shelf.Find(ctx, scope.Name)
+	db, err := s.dbs.Find(ctx, scope.Name)
 	if err != nil {
 		return search.Results[Item]{}, err
 	}
@@ -159,7 +159,7 @@ func (s *Store) Search(ctx context.Context, scope Scope, query search.Query) (se
 
 // List implements [Service].
 func (s *Store) List(ctx context.Context, scope Scope) ([]Item, error) {
-	db, err := s.shelf.Find(ctx, scope.Name)
+	db, err := s.dbs.Find(ctx, scope.Name)
 	if db == nil {
 		return []Item{}, err
 	}
@@ -171,7 +171,7 @@ func (s *Store) List(ctx context.Context, scope Scope) ([]Item, error) {
 func (s *Store) Remove(ctx context.Context, scope Scope, id int64) error {
 	removed, err := s.forget(ctx, scope.Name, "user = ?1 AND id = ?2", scope.User, id)
 	if err == nil && removed == 0 {
-		return fault.NotFound.Errorf("this user has no memory %d; `triptych memory list` shows the ids", id)
+		return errkind.NotFound.Errorf("this user has no memory %d; `triptych memory list` shows the ids", id)
 	}
 	return err
 }
@@ -183,7 +183,7 @@ func (s *Store) Clear(ctx context.Context, scope Scope) error {
 }
 
 func (s *Store) forget(ctx context.Context, name, where string, args ...any) (removed int64, err error) {
-	db, err := s.shelf.Find(ctx, name)
+	db, err := s.dbs.Find(ctx, name)
 	if db == nil {
 		return 0, err
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 )
 
 const (
@@ -49,8 +49,8 @@ func (m model) gave(probe []float32) bool {
 	return cosine(unit(probe), m.probe) > alike || bytes.Equal(pack(probe), m.probe)
 }
 
-func (e Engine) progress(ctx context.Context, db shelf.Querier) (model, error) {
-	found, err := shelf.Select(ctx, db, func(m *model) []any { return []any{&m.id, &m.through, &m.probe} },
+func (e Engine) progress(ctx context.Context, db dbdir.Querier) (model, error) {
+	found, err := dbdir.Select(ctx, db, func(m *model) []any { return []any{&m.id, &m.through, &m.probe} },
 		"SELECT id, embedded_through, probe FROM models WHERE name = ?", e.Model)
 	if len(found) == 0 {
 		return model{}, err
@@ -66,7 +66,7 @@ func (e Engine) Embed(ctx context.Context, c Corpus) (Backlog, error) {
 	}
 	backlog, err := e.catchUp(ctx, c, time.Now().Add(catchUpTime))
 	if err != nil {
-		return backlog, fault.Upstream.Errorf("the embedding model %s is unavailable: %w", e.Model, err)
+		return backlog, errkind.Upstream.Errorf("the embedding model %s is unavailable: %w", e.Model, err)
 	}
 	if backlog.Remaining > 0 {
 		return backlog, nil
@@ -83,7 +83,7 @@ func (e Engine) Embed(ctx context.Context, c Corpus) (Backlog, error) {
 }
 
 func (e Engine) otherModels(ctx context.Context, c Corpus) ([]string, error) {
-	return shelf.Select(ctx, c.DB, func(name *string) []any { return []any{name} }, "SELECT name FROM models WHERE name <> ?", e.Model)
+	return dbdir.Select(ctx, c.DB, func(name *string) []any { return []any{name} }, "SELECT name FROM models WHERE name <> ?", e.Model)
 }
 
 type item struct {
@@ -102,7 +102,7 @@ func (e Engine) catchUp(ctx context.Context, c Corpus, until time.Time) (Backlog
 			err := c.DB.QueryRowContext(ctx, "SELECT count(*) FROM "+c.Table+" WHERE id > ?", m.through).Scan(&backlog.Remaining)
 			return backlog, err
 		}
-		items, err := shelf.Select(ctx, c.DB, func(i *item) []any { return []any{&i.id, &i.text} },
+		items, err := dbdir.Select(ctx, c.DB, func(i *item) []any { return []any{&i.id, &i.text} },
 			"SELECT id, "+c.Text+" FROM "+c.Table+" WHERE id > ? ORDER BY id LIMIT ?", m.through, batchSize)
 		if len(items) == 0 {
 			return backlog, err

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
 
@@ -27,7 +27,7 @@ const (
 // Schema is the index, for a database's first migration. The owner adds each
 // text to words, as [sqlitedb.IndexText] gives it, under an id that it never
 // reuses, and deletes it from words and vectors together.
-const Schema = shelf.Schema + `
+const Schema = dbdir.Schema + `
 CREATE VIRTUAL TABLE words USING fts5(text, content='', contentless_delete=1, ` + sqlitedb.Tokenize + `);
 CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, probe BLOB NOT NULL, embedded_through INTEGER NOT NULL);
 CREATE TABLE vectors (item INTEGER NOT NULL, model INTEGER NOT NULL, vector BLOB NOT NULL, UNIQUE (item, model));
@@ -51,7 +51,7 @@ type Results[T any] struct {
 
 // A Corpus is the searchable part of one database.
 type Corpus struct {
-	DB *shelf.DB
+	DB *dbdir.DB
 	// Table holds the items, by the integer key "id".
 	Table string
 	// Text is an SQL expression for an item's text.
@@ -80,11 +80,11 @@ type Engine struct {
 func (e Engine) search(ctx context.Context, corpora []Corpus, q Query) (hits []hit, note string, err error) {
 	switch {
 	case strings.TrimSpace(q.Text) == "":
-		return nil, "", fault.Invalid.Errorf("the query is empty; give some words to look for")
+		return nil, "", errkind.Invalid.Errorf("the query is empty; give some words to look for")
 	case len(q.Text) > maxQueryBytes:
-		return nil, "", fault.TooLarge.Errorf("the query is longer than %d KiB", maxQueryBytes>>10)
+		return nil, "", errkind.TooLarge.Errorf("the query is longer than %d KiB", maxQueryBytes>>10)
 	case q.TopK < 0:
-		return nil, "", fault.Invalid.Errorf("top_k is %d; give a number from 1 to %d", q.TopK, maxTopK)
+		return nil, "", errkind.Invalid.Errorf("top_k is %d; give a number from 1 to %d", q.TopK, maxTopK)
 	}
 	want := min(cmp.Or(q.TopK, defaultTopK), maxTopK)
 	if e.Embedder == nil || len(corpora) == 0 {
@@ -136,7 +136,7 @@ func byWords(ctx context.Context, corpora []Corpus, text string, want int) ([]hi
 		if c.Owner != nil {
 			query, args = query+" AND +rowid IN (SELECT id FROM "+c.Table+" WHERE user = ?)", append(args, *c.Owner)
 		}
-		hits, err := shelf.Select(ctx, c.DB, func(h *hit) []any {
+		hits, err := dbdir.Select(ctx, c.DB, func(h *hit) []any {
 			h.Corpus = i
 			return []any{&h.ID, &h.Score}
 		}, query+" ORDER BY score DESC LIMIT ?", append(args, want)...)

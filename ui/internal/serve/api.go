@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/provider"
@@ -52,7 +52,7 @@ func New(options Options) (*Handler, error) {
 		h.mux.Handle(route.pattern, h.serve(route))
 	}
 	h.mux.Handle("/", h.serve(route{handle: func(c *call) error {
-		return fault.NotFound.Errorf("there is no route %s %.200s; /openapi.json lists them", c.r.Method, c.r.URL.Path)
+		return errkind.NotFound.Errorf("there is no route %s %.200s; /openapi.json lists them", c.r.Method, c.r.URL.Path)
 	}}))
 	return h, nil
 }
@@ -71,7 +71,7 @@ func (h *Handler) serve(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		c := &call{w: &response{ResponseWriter: w}, r: r, ctx: r.Context(), tenant: h.identify(r)}
-		r.Body = &patientBody{ReadCloser: r.Body, control: http.NewResponseController(w)}
+		r.Body = &stallGuard{ReadCloser: r.Body, control: http.NewResponseController(w)}
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		err := c.pass(route)
@@ -99,7 +99,7 @@ func (h *Handler) serve(route route) http.HandlerFunc {
 func (c *call) fail(err error) int {
 	const clientLeft = 499
 	status, message := http.StatusInternalServerError, "the server failed; its log says why"
-	if kind, ok := errors.AsType[fault.Kind](err); ok {
+	if kind, ok := errors.AsType[errkind.Kind](err); ok {
 		status, message = int(kind), err.Error()
 	}
 	switch {

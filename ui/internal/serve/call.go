@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/provider/base/jsontext"
@@ -59,14 +59,14 @@ func (w *response) renew() {
 // Flush sends what was written. A failure shows at the next write.
 func (w *response) Flush() { _ = http.NewResponseController(w.ResponseWriter).Flush() }
 
-// A patientBody may take any time in all, as long as it keeps coming.
-type patientBody struct {
+// A stallGuard may take any time in all, as long as it keeps coming.
+type stallGuard struct {
 	io.ReadCloser
 	control *http.ResponseController
 	ended   bool
 }
 
-func (b *patientBody) Read(data []byte) (int, error) {
+func (b *stallGuard) Read(data []byte) (int, error) {
 	if !b.ended { // A deadline set after the end would cancel the request.
 		_ = b.control.SetReadDeadline(time.Now().Add(stallTimeout))
 	}
@@ -91,7 +91,7 @@ func (c *call) copyBody(to io.Writer, limit int64) error {
 	if c.r.Header.Get("Expect") == "" && c.r.ContentLength <= mostDrained {
 		_, _ = io.CopyN(io.Discard, c.r.Body, mostDrained)
 	}
-	return fault.TooLarge.Errorf("the request is larger than %d MiB; send it in parts", limit>>20)
+	return errkind.TooLarge.Errorf("the request is larger than %d MiB; send it in parts", limit>>20)
 }
 
 // A bodyReader blames a failed read on the client.
@@ -100,7 +100,7 @@ type bodyReader struct{ io.Reader }
 func (b bodyReader) Read(data []byte) (int, error) {
 	n, err := b.Reader.Read(data)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = fault.Invalid.Errorf("the request was cut short: %w", err)
+		err = errkind.Invalid.Errorf("the request was cut short: %w", err)
 	}
 	return n, err
 }
@@ -113,19 +113,19 @@ func (c *call) decode(targets ...any) error {
 	}
 	text := bytes.TrimSpace(bytes.TrimPrefix(body.Bytes(), []byte("\ufeff")))
 	if !bytes.HasPrefix(text, []byte("{")) {
-		return fault.Invalid.Errorf("the body must be a JSON object")
+		return errkind.Invalid.Errorf("the body must be a JSON object")
 	}
 	for _, target := range targets {
 		err := json.Unmarshal(text, target)
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			field := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
-			return fault.Invalid.Errorf("%s has a JSON %s where %s belongs", field, wrong.Value, kindName(wrong.Type))
+			return errkind.Invalid.Errorf("%s has a JSON %s where %s belongs", field, wrong.Value, kindName(wrong.Type))
 		}
 		if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return fault.Invalid.Errorf("the body is not valid JSON: %w", err)
+			return errkind.Invalid.Errorf("the body is not valid JSON: %w", err)
 		}
 		if err != nil {
-			return fault.Invalid.Errorf("%w", err)
+			return errkind.Invalid.Errorf("%w", err)
 		}
 	}
 	return nil
@@ -160,7 +160,7 @@ func (c *call) param(name string) string { return c.r.URL.Query().Get(name) }
 func (c *call) number(name string) (int, error) {
 	n, err := strconv.Atoi(cmp.Or(c.param(name), "0"))
 	if err != nil {
-		return 0, fault.Invalid.Errorf("%s must be a whole number, not %.40q", name, c.param(name))
+		return 0, errkind.Invalid.Errorf("%s must be a whole number, not %.40q", name, c.param(name))
 	}
 	return n, nil
 }
@@ -169,7 +169,7 @@ func (c *call) number(name string) (int, error) {
 func (c *call) member(name string) (int64, error) {
 	id, err := strconv.ParseInt(c.r.PathValue(name), 10, 64)
 	if err != nil {
-		return 0, fault.NotFound.Errorf("there is no %s %.40q; their ids are numbers", name, c.r.PathValue(name))
+		return 0, errkind.NotFound.Errorf("there is no %s %.40q; their ids are numbers", name, c.r.PathValue(name))
 	}
 	return id, nil
 }

@@ -10,14 +10,16 @@ import (
 	"net/http"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/time/rate"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/mcpconn/builtin/toolset"
+	"github.com/triptych/triptych/ui/internal/app/config"
 )
 
 // What a key may use, unless it has limits of its own.
@@ -34,12 +36,27 @@ type Key struct {
 	Quota        string // what it may store, such as "500 MB", or "none"; "" means DefaultQuota
 }
 
+// Keys returns the keys of the settings, and the one in the variable named own if that is another.
+func Keys(settings config.Serve, getenv func(string) string, own string) (keys []Key) {
+	for _, key := range settings.Keys {
+		keys = append(keys, Key{
+			Name: key.Name, Secret: strings.TrimSpace(cmp.Or(key.Key, getenv(key.KeyEnv))),
+			RateLimit: cmp.Or(key.RateLimit, settings.RateLimit), Quota: cmp.Or(key.Quota, settings.Quota),
+		})
+	}
+	secret := strings.TrimSpace(getenv(own))
+	if secret != "" && !slices.ContainsFunc(keys, func(key Key) bool { return key.Secret == secret }) {
+		keys = append(keys, Key{Secret: secret, RateLimit: settings.RateLimit, Quota: settings.Quota})
+	}
+	return keys
+}
+
 // A tenant is what one key has.
 type tenant struct {
 	name, dir string
 	digest    [sha256.Size]byte
 	limiter   *rate.Limiter
-	*suite.Stores
+	*toolset.Stores
 }
 
 func (h *Handler) admit(key Key) error {
@@ -70,7 +87,7 @@ func (h *Handler) admit(key Key) error {
 	}
 	t.dir = filepath.Join(h.Dir, folder)
 	t.limiter = rate.NewLimiter(rate.Limit(key.RateLimit)/60, key.RateLimit)
-	t.Stores = suite.Open(t.dir, suite.Options{Engine: h.Engine, Warn: h.Log, Quota: quota})
+	t.Stores = toolset.Open(t.dir, toolset.Options{Engine: h.Engine, Warn: h.Log, Quota: quota})
 	h.tenants = append(h.tenants, t)
 	return nil
 }
@@ -106,11 +123,11 @@ func (c *call) pass(route route) error {
 		return nil
 	case c.tenant == nil:
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
-		return fault.Denied.Errorf("the key is missing or unknown; send the header Authorization: Bearer KEY")
+		return errkind.Denied.Errorf("the key is missing or unknown; send the header Authorization: Bearer KEY")
 	case c.limiter.Allow():
 		return nil
 	}
 	wait := max(1, int(math.Ceil((1-c.limiter.Tokens())/float64(c.limiter.Limit()))))
 	c.w.Header().Set("Retry-After", strconv.Itoa(wait))
-	return fault.Kind(http.StatusTooManyRequests).Errorf("this key may make %d requests a minute; try again in %d s", c.limiter.Burst(), wait)
+	return errkind.Kind(http.StatusTooManyRequests).Errorf("this key may make %d requests a minute; try again in %d s", c.limiter.Burst(), wait)
 }

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/provider/base/textfile"
 )
 
@@ -29,18 +29,18 @@ const (
 )
 
 // Listen stays on loopback unless the address names another host, and then wants keys that cannot be guessed.
-// A fault in the address or the keys is a [fault.Invalid].
+// A mistake in the address or the keys is an [errkind.Invalid].
 func (h *Handler) Listen(address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
-		return nil, fault.Invalid.Errorf("--listen %q is not HOST:PORT; write it like %s", address, DefaultAddress)
+		return nil, errkind.Invalid.Errorf("--listen %q is not HOST:PORT; write it like %s", address, DefaultAddress)
 	}
 	at, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
 	if err != nil {
-		return nil, fault.Invalid.Errorf("--listen %s: %w", address, err)
+		return nil, errkind.Invalid.Errorf("--listen %s: %w", address, err)
 	}
 	if !at.IP.IsLoopback() && slices.ContainsFunc(h.Keys, func(key Key) bool { return len(key.Secret) < shortestOpenKey }) {
-		return nil, fault.Invalid.Errorf("other machines can reach %s, so every key needs at least %d characters; `openssl rand -hex 24` makes one", address, shortestOpenKey)
+		return nil, errkind.Invalid.Errorf("other machines can reach %s, so every key needs at least %d characters; `openssl rand -hex 24` makes one", address, shortestOpenKey)
 	}
 	listener, err := net.ListenTCP("tcp", at)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/provider"
 )
 
@@ -38,9 +38,9 @@ func (h *Handler) readChat(c *call) (request provider.Request, stream bool, err 
 	case err != nil:
 		return request, false, err
 	case len(body.Messages) == 0:
-		return request, false, fault.Invalid.Errorf(`messages is missing or empty; send [{"role": "user", "content": "…"}]`)
+		return request, false, errkind.Invalid.Errorf(`messages is missing or empty; send [{"role": "user", "content": "…"}]`)
 	case body.N > 1:
-		return request, false, fault.Invalid.Errorf("n is %d, but one call gives one reply", body.N)
+		return request, false, errkind.Invalid.Errorf("n is %d, but one call gives one reply", body.N)
 	}
 	for _, field := range []string{
 		"messages", "tools", "stream", "stream_options", "n", "temperature", "max_tokens", "max_completion_tokens", "reasoning_effort", "reasoning",
@@ -59,7 +59,7 @@ func (h *Handler) readChat(c *call) (request provider.Request, stream bool, err 
 	return request, body.Stream, nil
 }
 
-var errNoModel = fault.NoModel.Errorf("this backend has no model; start `triptych serve` with --model, or give the client one")
+var errNoModel = errkind.NoModel.Errorf("this backend has no model; start `triptych serve` with --model, or give the client one")
 
 // complete makes one model call. It runs no tool.
 func (h *Handler) complete(c *call) error {
@@ -130,12 +130,12 @@ func modelFailure(c *call, err error) error {
 	switch {
 	case !ok:
 	case failed.Kind == provider.ErrOverflow, failed.Kind == provider.ErrRefused:
-		return fault.Invalid.Errorf("%s", failed.Message)
+		return errkind.Invalid.Errorf("%s", failed.Message)
 	case failed.Kind == provider.ErrRateLimit:
 		c.w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(failed.RetryAfter.Seconds())))))
-		return fault.Kind(http.StatusTooManyRequests).Errorf("the backend's model is rate limited: %s", failed.Message)
+		return errkind.Kind(http.StatusTooManyRequests).Errorf("the backend's model is rate limited: %s", failed.Message)
 	}
-	return fault.Upstream.Errorf("the backend's model failed: %v", err)
+	return errkind.Upstream.Errorf("the backend's model failed: %v", err)
 }
 
 type completion struct {

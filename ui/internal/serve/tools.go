@@ -13,22 +13,22 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
-	"github.com/triptych/triptych/mcpconn/builtin/suite"
+	"github.com/triptych/triptych/mcpconn/builtin/toolset"
 	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // A reach is what the tools of one request work on.
 type reach struct {
-	suite.Suite
+	toolset.Services
 	scope       memory.Scope
 	bases, sets []string
 }
 
 // reach gives a toolset the members that chosen names for it; else the default memory, and all bases and sets.
 func (h *Handler) reach(c *call, user client, chosen map[string][]string) (r reach, err error) {
-	r = reach{c.Suite(), c.scope(memory.Default, user), chosen["knowledge"], chosen["data"]}
+	r = reach{c.Services(), c.scope(memory.Default, user), chosen["knowledge"], chosen["data"]}
 	r.Model = h.Answer
 	if names := chosen["memory"]; len(names) > 0 {
 		r.scope.Name = names[0]
@@ -67,7 +67,7 @@ func (h *Handler) executeTool(c *call) (*mcp.CallToolResult, error) {
 		return nil, err
 	}
 	if body.Name == "" {
-		return nil, fault.Invalid.Errorf("tool_name is missing; /tools/list has the names")
+		return nil, errkind.Invalid.Errorf("tool_name is missing; /tools/list has the names")
 	}
 	name := strings.NewReplacer("_", ".", "-", ".").Replace(strings.ToLower(body.Name))
 	arguments, err := parseArguments(body.Arguments)
@@ -89,7 +89,7 @@ func (h *Handler) executeTool(c *call) (*mcp.CallToolResult, error) {
 			return tool.Handler(c.ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: name, Arguments: arguments}})
 		}
 	}
-	return nil, fault.NotFound.Errorf("there is no tool %.80q%s", body.Name, suggest.Hint(name, names))
+	return nil, errkind.NotFound.Errorf("there is no tool %.80q%s", body.Name, suggest.Hint(name, names))
 }
 
 // parseArguments takes an object, or the string that a model's call has one in.
@@ -98,7 +98,7 @@ func parseArguments(raw json.RawMessage) (arguments map[string]any, err error) {
 		raw = json.RawMessage(value.Str)
 	}
 	if len(raw) > 0 && json.Unmarshal(raw, &arguments) != nil {
-		return nil, fault.Invalid.Errorf("arguments must be a JSON object")
+		return nil, errkind.Invalid.Errorf("arguments must be a JSON object")
 	}
 	return arguments, nil
 }
@@ -113,7 +113,7 @@ func resourceIDs(c *call, toolset string, given gjson.Result) (ids []string, err
 	}
 	for _, id := range given.Array() {
 		if id.Type != gjson.String {
-			return nil, fault.Invalid.Errorf(`resource_ids must be an array of ids, or an object such as {"knowledge": ["manuals"]}`)
+			return nil, errkind.Invalid.Errorf(`resource_ids must be an array of ids, or an object such as {"knowledge": ["manuals"]}`)
 		}
 		ids = append(ids, id.Str)
 	}
@@ -145,7 +145,7 @@ func resourceIDs(c *call, toolset string, given gjson.Result) (ids []string, err
 func (h *Handler) serveMCP(c *call) error {
 	if c.r.Method != http.MethodPost {
 		c.w.Header().Set("Allow", http.MethodPost)
-		return fault.Kind(http.StatusMethodNotAllowed).Errorf("this MCP server keeps no session and no stream; POST each message")
+		return errkind.Kind(http.StatusMethodNotAllowed).Errorf("this MCP server keeps no session and no stream; POST each message")
 	}
 	var body bytes.Buffer
 	if err := c.copyBody(&body, maxBodyBytes); err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/backend"
 	"github.com/triptych/triptych/mcpconn/builtin/data"
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
@@ -108,7 +108,7 @@ func addRecords(c *call) (data.Imported, error) {
 	case strings.Trim(records, "[] \t\r\n") == "" && strings.Count(records, "[") == 1:
 		return data.Imported{}, nil
 	case !strings.HasPrefix(records, "{") && !strings.HasPrefix(records, "["):
-		return data.Imported{}, fault.Invalid.Errorf("data must be an object or an array of objects")
+		return data.Imported{}, errkind.Invalid.Errorf("data must be an object or an array of objects")
 	}
 	return c.Data.Insert(c.ctx, c.id(), records)
 }

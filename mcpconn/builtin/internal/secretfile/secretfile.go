@@ -1,4 +1,4 @@
-// Package secretfile recognises files that usually hold keys or passwords. It is no API.
+// Package secretfile recognises files that usually hold keys or passwords.
 package secretfile
 
 import (

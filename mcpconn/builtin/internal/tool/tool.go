@@ -1,4 +1,4 @@
-// Package tool holds what the built-in MCP servers share. It is no API.
+// Package tool holds what the built-in MCP servers share.
 package tool
 
 import (

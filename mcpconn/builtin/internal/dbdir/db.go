@@ -1,4 +1,4 @@
-package shelf
+package dbdir
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
 
@@ -17,15 +17,15 @@ type DB struct {
 	*sql.DB
 	Name string
 
-	path  string
-	shelf *Shelf
-	users int           // guarded by shelf.mu
-	turn  chan struct{} // SQLite's own wait for a lock is not fair, so writers queue here
+	path   string
+	folder *Folder
+	users  int           // guarded by folder.mu
+	turn   chan struct{} // SQLite's own wait for a lock is not fair, so writers queue here
 }
 
 // Release ends one use of the database.
 func (db *DB) Release() {
-	s := db.shelf
+	s := db.folder
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if db.users--; len(s.open) <= maxIdle {
@@ -65,13 +65,13 @@ func (db *DB) write(ctx context.Context, presence string, withinQuota bool, chan
 		if err := change(tx); err != nil {
 			return err
 		}
-		refund, err = db.shelf.Quota.charge(ctx, tx, db.path, withinQuota)
+		refund, err = db.folder.Quota.charge(ctx, tx, db.path, withinQuota)
 		return err
 	})
 	if err != nil && refund != nil {
 		refund()
 	}
-	if errors.Is(err, fault.Full) {
+	if errors.Is(err, errkind.Full) {
 		_, _ = db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)") // What was refused is still in the log.
 	}
 	return sqlitedb.Explain(db.path, err)

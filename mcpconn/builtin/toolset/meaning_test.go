@@ -1,4 +1,4 @@
-package suite
+package toolset
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/memory"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
@@ -141,7 +141,7 @@ func TestAModelThatIsDownLeavesWords(t *testing.T) {
 	model.down = true
 	s := openWith(t, t.TempDir(), "a", model)
 	fill(t, s)
-	if _, err := EmbedAll(t.Context(), s.Knowledge.Embed, "kb", nil); !errors.Is(err, fault.Upstream) {
+	if _, err := EmbedAll(t.Context(), s.Knowledge.Embed, "kb", nil); !errors.Is(err, errkind.Upstream) {
 		t.Errorf("embedding: %v", err)
 	}
 	if got, note := passages(t, s, "wash"); got != "Wash the car." || !strings.Contains(note, "words only") {

@@ -1,6 +1,6 @@
-// Package suite puts the three toolsets together, on this machine or on a
+// Package toolset puts the three toolsets together, on this machine or on a
 // backend, and offers them as MCP servers. It is no API: see the package builtin.
-package suite
+package toolset
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/backend"
 	"github.com/triptych/triptych/mcpconn/builtin/data"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/shelf"
+	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
 	"github.com/triptych/triptych/mcpconn/builtin/knowledge"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
@@ -47,12 +47,12 @@ type Options struct {
 
 // Open returns the stores under dir. It touches no file until one is used.
 func Open(dir string, options Options) *Stores {
-	var quota *shelf.Quota
+	var quota *dbdir.Quota
 	if options.Quota > 0 {
-		quota = &shelf.Quota{Dir: dir, Bytes: options.Quota}
+		quota = &dbdir.Quota{Dir: dir, Bytes: options.Quota}
 	}
-	place := func(folder string) shelf.Place {
-		return shelf.Place{Dir: filepath.Join(dir, folder), Warn: options.Warn, Quota: quota}
+	place := func(folder string) dbdir.Place {
+		return dbdir.Place{Dir: filepath.Join(dir, folder), Warn: options.Warn, Quota: quota}
 	}
 	return &Stores{
 		memory.NewStore(place("memory"), options.Engine),
@@ -66,8 +66,8 @@ func (s *Stores) Close() error {
 	return errors.Join(s.Memory.Close(), s.Knowledge.Close(), s.Data.Close())
 }
 
-// A Suite is the toolsets, wherever they run.
-type Suite struct {
+// Services are the toolsets, wherever they run.
+type Services struct {
 	Memory    memory.Service
 	Knowledge knowledge.Service
 	Data      data.Service
@@ -76,22 +76,35 @@ type Suite struct {
 	Timeout   time.Duration // of a tool call; 0 means the default
 }
 
-// Suite returns the stores as a suite.
-func (s *Stores) Suite() Suite { return Suite{Memory: s.Memory, Knowledge: s.Knowledge, Data: s.Data} }
+// Services returns the stores as services.
+func (s *Stores) Services() Services {
+	return Services{Memory: s.Memory, Knowledge: s.Knowledge, Data: s.Data}
+}
 
 // Remote returns the toolsets of a backend. Their tools are defined here, so a
 // model sees the same ones, and a backend that is down only fails their calls.
-func Remote(client *backend.Client) Suite {
-	return Suite{Memory: client.Memory(), Knowledge: client.Knowledge(), Data: client.Data(), Location: client.Address()}
+func Remote(client *backend.Client) Services {
+	return Services{Memory: client.Memory(), Knowledge: client.Knowledge(), Data: client.Data(), Location: client.Address()}
+}
+
+// CheckNames catches a mistyped base or set at the start, where that takes no request.
+func (s Services) CheckNames(ctx context.Context, bases, sets []string) (err error) {
+	if local, ok := s.Knowledge.(*knowledge.Store); ok && len(bases) > 0 {
+		err = local.Check(ctx, bases)
+	}
+	if local, ok := s.Data.(*data.Store); ok && len(sets) > 0 {
+		err = errors.Join(err, local.Check(ctx, sets))
+	}
+	return err
 }
 
 // MemoryServer offers memory.add and memory.search for one user.
-func (s Suite) MemoryServer(user string) mcpconn.Server {
+func (s Services) MemoryServer(user string) mcpconn.Server {
 	return s.server("memory", memory.Tools(s.Memory, memory.Scope{Name: memory.Default, User: user}), nil)
 }
 
 // KnowledgeServer offers knowledge.search and knowledge.query over the bases.
-func (s Suite) KnowledgeServer(bases []string) mcpconn.Server {
+func (s Services) KnowledgeServer(bases []string) mcpconn.Server {
 	limit := cmp.Or(s.Timeout, mcpconn.DefaultTimeout)
 	tools := knowledge.Tools(s.Knowledge, bases, s.Model)
 	// The server's own limit allows for a model, so the search keeps to the usual one by itself.
@@ -107,22 +120,22 @@ func (s Suite) KnowledgeServer(bases []string) mcpconn.Server {
 }
 
 // DataServer offers data.query and data.search over the sets.
-func (s Suite) DataServer(sets []string) mcpconn.Server {
+func (s Services) DataServer(sets []string) mcpconn.Server {
 	return s.server("data", data.Tools(s.Data, sets), sets)
 }
 
 // Tools returns all six tools.
-func (s Suite) Tools(scope memory.Scope, bases, sets []string) []server.ServerTool {
+func (s Services) Tools(scope memory.Scope, bases, sets []string) []server.ServerTool {
 	return slices.Concat(memory.Tools(s.Memory, scope), knowledge.Tools(s.Knowledge, bases, s.Model), data.Tools(s.Data, sets))
 }
 
 // Whole returns all six tools as one server.
-func (s Suite) Whole(scope memory.Scope, bases, sets []string) *server.MCPServer {
+func (s Services) Whole(scope memory.Scope, bases, sets []string) *server.MCPServer {
 	return s.server("triptych", s.Tools(scope, bases, sets), sets).InProcess
 }
 
 // DescribeColumns puts the sets' columns into the description of data.query, if that is among tools.
-func (s Suite) DescribeColumns(ctx context.Context, tools []mcp.Tool, sets []string) {
+func (s Services) DescribeColumns(ctx context.Context, tools []mcp.Tool, sets []string) {
 	at := slices.IndexFunc(tools, func(t mcp.Tool) bool { return t.Name == manifest.DataQuery.Name })
 	if at < 0 || len(sets) == 0 {
 		return
@@ -134,7 +147,7 @@ func (s Suite) DescribeColumns(ctx context.Context, tools []mcp.Tool, sets []str
 	}
 }
 
-func (s Suite) server(name string, tools []server.ServerTool, sets []string) mcpconn.Server {
+func (s Services) server(name string, tools []server.ServerTool, sets []string) mcpconn.Server {
 	// The columns are looked up when the tools are listed, which happens behind the screen.
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {

@@ -1,4 +1,4 @@
-package batch
+package pace
 
 import (
 	"fmt"
@@ -14,13 +14,13 @@ import (
 func TestARateLimitPausesEveryRowAndHalvesThePace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var widths []int
-		pace := newPacer(8, func(width int, _ time.Duration) { widths = append(widths, width) })
+		pace := New(8, func(width int, _ time.Duration) { widths = append(widths, width) })
 		start := time.Now()
 		var started atomic.Int32
 		var rows sync.WaitGroup
 		for range 200 {
 			rows.Go(func() {
-				err := pace.retry(t.Context(), retries{0, 1}, func() error {
+				err := pace.Retry(t.Context(), Retries{0, 1}, func() error {
 					started.Add(1)
 					if time.Sleep(time.Second); time.Since(start) == time.Second {
 						return &provider.Error{Kind: provider.ErrRateLimit, RetryAfter: time.Minute}

@@ -1,6 +1,6 @@
-// Package fault sorts the toolsets' errors into the kinds that HTTP tells
+// Package errkind sorts the toolsets' errors into the kinds that HTTP tells
 // apart, so that they survive the trip through a backend. It is no API.
-package fault
+package errkind
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package suite
+package toolset
 
 import (
 	"database/sql"

@@ -1,4 +1,5 @@
-package batch
+// Package pace keeps many rows' requests within what an endpoint allows, and Retries them.
+package pace
 
 import (
 	"context"
@@ -13,10 +14,10 @@ import (
 // longestPause is the most that Retry-After may ask for.
 const longestPause = 10 * time.Minute
 
-// A pacer keeps one block's requests within what their endpoint allows. A 429
+// A Pacer keeps its requests within what their endpoint allows. A 429
 // pauses them all and halves how many may be in flight; each round of successes
 // lets one more in again.
-type pacer struct {
+type Pacer struct {
 	widest int
 	slowed func(width int, pause time.Duration)
 
@@ -30,30 +31,31 @@ type pacer struct {
 	changed  chan struct{} // closed when there may be room
 }
 
-func newPacer(width int, slowed func(width int, pause time.Duration)) *pacer {
-	return &pacer{widest: width, width: width, slowed: slowed, changed: make(chan struct{})}
+// New returns a Pacer for up to width requests at a time. It calls slowed whenever it narrows.
+func New(width int, slowed func(width int, pause time.Duration)) *Pacer {
+	return &Pacer{widest: width, width: width, slowed: slowed, changed: make(chan struct{})}
 }
 
-// retries is how often a request is repeated at most.
-type retries struct {
-	afterFailure   int
-	afterRateLimit int
+// Retries is how often a request is repeated at most.
+type Retries struct {
+	AfterFailure   int
+	AfterRateLimit int
 }
 
-// retry makes attempts until one succeeds, fails for good or is the last.
-func (p *pacer) retry(ctx context.Context, limit retries, attempt func() error) error {
+// Retry makes attempts until one succeeds, fails for good or is the last.
+func (p *Pacer) Retry(ctx context.Context, limit Retries, attempt func() error) error {
 	for made := 0; ; made++ {
 		era, err := p.enter(ctx)
 		if err != nil {
 			return err
 		}
 		err = attempt()
-		limited, wait := errors.Is(err, provider.ErrRateLimit), delay(made, err)
+		limited, wait := errors.Is(err, provider.ErrRateLimit), Delay(made, err)
 		p.leave(era, err, wait)
 		switch {
 		case ctx.Err() != nil && err != nil:
 			return ctx.Err()
-		case !passing(err), limited && made >= limit.afterRateLimit, !limited && made >= limit.afterFailure:
+		case !Retryable(err), limited && made >= limit.AfterRateLimit, !limited && made >= limit.AfterFailure:
 			return err
 		}
 		if err := backoff.Sleep(ctx, wait); err != nil {
@@ -62,14 +64,14 @@ func (p *pacer) retry(ctx context.Context, limit retries, attempt func() error) 
 	}
 }
 
-// passing reports whether a later attempt may go better.
-func passing(err error) bool {
+// Retryable reports whether a later attempt may go better.
+func Retryable(err error) bool {
 	return errors.Is(err, provider.ErrRateLimit) || errors.Is(err, provider.ErrServer) ||
 		errors.Is(err, provider.ErrUnreachable) || errors.Is(err, provider.ErrCut)
 }
 
-// delay is the wait after an attempt, counted from 0.
-func delay(attempt int, err error) time.Duration {
+// Delay is the wait after an attempt, counted from 0.
+func Delay(attempt int, err error) time.Duration {
 	var asked time.Duration
 	if failure, ok := errors.AsType[*provider.Error](err); ok {
 		asked = min(failure.RetryAfter, longestPause)
@@ -77,7 +79,7 @@ func delay(attempt int, err error) time.Duration {
 	return backoff.Delay(attempt+1, asked)
 }
 
-func (p *pacer) enter(ctx context.Context) (era int, err error) {
+func (p *Pacer) enter(ctx context.Context) (era int, err error) {
 	for ctx.Err() == nil {
 		p.mu.Lock()
 		pause, changed, era := time.Until(p.resumeAt), p.changed, p.era
@@ -102,7 +104,7 @@ func (p *pacer) enter(ctx context.Context) (era int, err error) {
 	return 0, ctx.Err()
 }
 
-func (p *pacer) leave(era int, err error, pause time.Duration) {
+func (p *Pacer) leave(era int, err error, pause time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.inFlight--
@@ -126,38 +128,26 @@ func (p *pacer) leave(era int, err error, pause time.Duration) {
 	}
 }
 
-// giveUpAfter is how many rows may fail for a wrong address or key before the
-// rest are spared their own retries.
-const giveUpAfter = 20
-
-// A breaker notices a block that has never worked in this run.
-type breaker struct {
-	mu      sync.Mutex
-	worked  bool
-	refused int
-	reason  error
+// Model retries single model calls, so that no tool is run a second time.
+// It tells no context window, so the model is offered the server's tools as they are.
+type Model struct {
+	provider.Provider
+	Pacer *Pacer
 }
 
-// note takes a row's outcome, and reports whether it is the one that trips the breaker.
-func (b *breaker) note(err error) (tripped bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, kind := range []error{provider.ErrUnreachable, provider.ErrAuth, provider.ErrNotFound, provider.ErrQuota} {
-		if errors.Is(err, kind) {
-			b.refused, b.reason = b.refused+1, err
-			return !b.worked && b.refused == giveUpAfter
-		}
-	}
-	b.worked = b.worked || err == nil
-	return false
-}
+// modelRetries is generous after a 429, which says nothing against the row.
+var modelRetries = Retries{AfterFailure: 3, AfterRateLimit: 10}
 
-// tripped returns why no further row should be tried, or nil.
-func (b *breaker) tripped() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.worked || b.refused < giveUpAfter {
-		return nil
-	}
-	return b.reason
+// Chat implements [provider.Provider].
+func (m Model) Chat(ctx context.Context, req provider.Request, observe func(provider.Event)) (reply provider.Reply, err error) {
+	err = m.Pacer.Retry(ctx, modelRetries, func() (err error) {
+		// A row's trace has no use for the stream or the wire.
+		reply, err = m.Provider.Chat(ctx, req, func(event provider.Event) {
+			if _, ok := event.(provider.Notice); ok && observe != nil {
+				observe(event)
+			}
+		})
+		return err
+	})
+	return reply, err
 }

@@ -1,6 +1,6 @@
-// Package shelf keeps named SQLite databases in one folder, a file each, so
-// that a long import into one holds up no other. It is no API.
-package shelf
+// Package dbdir keeps named SQLite databases in one folder, a file each, so
+// that a long import into one holds up no other.
+package dbdir
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/provider/base/suggest"
 )
@@ -32,15 +32,15 @@ const (
 // file, which another process may have open and would go on writing to.
 const Schema = `CREATE TABLE present (id INTEGER PRIMARY KEY CHECK (id = 1));`
 
-// A Place is where a shelf is, and what holds for all of it.
+// A Place is where a folder is, and what holds for all of it.
 type Place struct {
 	Dir   string            // made at the first write
 	Warn  func(text string) // may be nil
 	Quota *Quota            // may be nil
 }
 
-// A Shelf is a folder of databases of one kind. It touches nothing until one is used.
-type Shelf struct {
+// A Folder is a folder of databases of one kind. It touches nothing until one is used.
+type Folder struct {
 	Place
 	Noun       string // what errors call a database, such as "data set"
 	Hint       string // how to make one; %s is its name
@@ -50,12 +50,12 @@ type Shelf struct {
 	open map[string]*DB
 }
 
-func (s *Shelf) path(name string) (string, error) {
+func (s *Folder) path(name string) (string, error) {
 	allowed := func(r rune) bool {
 		return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || strings.ContainsRune("-_.@: ", r)
 	}
 	if name == "" || len(name) > maxNameBytes || strings.TrimFunc(name, allowed) != "" || strings.Trim(name, ". ") != name {
-		return "", fault.Invalid.Errorf("%.80q cannot name a %s; use up to %d letters, digits, - and _", name, s.Noun, maxNameBytes)
+		return "", errkind.Invalid.Errorf("%.80q cannot name a %s; use up to %d letters, digits, - and _", name, s.Noun, maxNameBytes)
 	}
 	// Escaping keeps "Docs" and "docs" apart on every file system.
 	var file []byte
@@ -71,12 +71,12 @@ func (s *Shelf) path(name string) (string, error) {
 
 // Create opens a database for writing, making its file if need be. It comes to
 // exist with its first successful [DB.Write].
-func (s *Shelf) Create(ctx context.Context, name string) (*DB, error) {
+func (s *Folder) Create(ctx context.Context, name string) (*DB, error) {
 	return s.acquire(ctx, name, true)
 }
 
-// Open opens a database that exists, or fails with [fault.NotFound].
-func (s *Shelf) Open(ctx context.Context, name string) (*DB, error) {
+// Open opens a database that exists, or fails with [errkind.NotFound].
+func (s *Folder) Open(ctx context.Context, name string) (*DB, error) {
 	db, err := s.Find(ctx, name)
 	if db != nil || err != nil {
 		return db, err
@@ -86,11 +86,11 @@ func (s *Shelf) Open(ctx context.Context, name string) (*DB, error) {
 	if hint == "" && s.Hint != "" {
 		hint = "; " + fmt.Sprintf(s.Hint, name)
 	}
-	return nil, fault.NotFound.Errorf("there is no %s %q%s", s.Noun, name, hint)
+	return nil, errkind.NotFound.Errorf("there is no %s %q%s", s.Noun, name, hint)
 }
 
 // Find is Open, but returns nil for a database that does not exist.
-func (s *Shelf) Find(ctx context.Context, name string) (*DB, error) {
+func (s *Folder) Find(ctx context.Context, name string) (*DB, error) {
 	db, err := s.acquire(ctx, name, false)
 	if db == nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (s *Shelf) Find(ctx context.Context, name string) (*DB, error) {
 }
 
 // OpenAll opens each named database once.
-func (s *Shelf) OpenAll(ctx context.Context, names []string) ([]*DB, func(), error) {
+func (s *Folder) OpenAll(ctx context.Context, names []string) ([]*DB, func(), error) {
 	var dbs []*DB
 	release := func() {
 		for _, db := range dbs {
@@ -112,7 +112,7 @@ func (s *Shelf) OpenAll(ctx context.Context, names []string) ([]*DB, func(), err
 		}
 	}
 	if len(names) == 0 {
-		return nil, nil, fault.NotFound.Errorf("there is no %s yet; "+s.Hint, s.Noun, "NAME")
+		return nil, nil, errkind.NotFound.Errorf("there is no %s yet; "+s.Hint, s.Noun, "NAME")
 	}
 	for i, name := range names {
 		if slices.Contains(names[:i], name) {
@@ -129,7 +129,7 @@ func (s *Shelf) OpenAll(ctx context.Context, names []string) ([]*DB, func(), err
 }
 
 // Check fails if one of the named databases does not exist.
-func (s *Shelf) Check(ctx context.Context, names []string) error {
+func (s *Folder) Check(ctx context.Context, names []string) error {
 	_, release, err := s.OpenAll(ctx, names)
 	if err == nil {
 		release()
@@ -137,7 +137,7 @@ func (s *Shelf) Check(ctx context.Context, names []string) error {
 	return err
 }
 
-func (s *Shelf) acquire(ctx context.Context, name string, create bool) (*DB, error) {
+func (s *Folder) acquire(ctx context.Context, name string, create bool) (*DB, error) {
 	path, err := s.path(name)
 	if err != nil {
 		return nil, err
@@ -169,12 +169,12 @@ func (s *Shelf) acquire(ctx context.Context, name string, create bool) (*DB, err
 	if s.open == nil {
 		s.open = map[string]*DB{}
 	}
-	s.open[name] = &DB{DB: handle, Name: name, path: path, shelf: s, users: 1, turn: make(chan struct{}, 1)}
+	s.open[name] = &DB{DB: handle, Name: name, path: path, folder: s, users: 1, turn: make(chan struct{}, 1)}
 	return s.open[name], nil
 }
 
 // Names lists the databases that exist, in order.
-func (s *Shelf) Names(ctx context.Context) ([]string, error) {
+func (s *Folder) Names(ctx context.Context) ([]string, error) {
 	entries, err := os.ReadDir(s.Dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -187,7 +187,7 @@ func (s *Shelf) Names(ctx context.Context) ([]string, error) {
 			continue
 		}
 		db, err := s.Find(ctx, name)
-		if err != nil && !errors.Is(err, fault.Invalid) {
+		if err != nil && !errors.Is(err, errkind.Invalid) {
 			return nil, err
 		}
 		if db != nil {
@@ -200,7 +200,7 @@ func (s *Shelf) Names(ctx context.Context) ([]string, error) {
 }
 
 // Remove runs empty on a database, after which it no longer exists, and gives its space back.
-func (s *Shelf) Remove(ctx context.Context, name string, empty func(*sql.Tx) error) error {
+func (s *Folder) Remove(ctx context.Context, name string, empty func(*sql.Tx) error) error {
 	db, err := s.Open(ctx, name)
 	if err != nil {
 		return err
@@ -214,7 +214,7 @@ func (s *Shelf) Remove(ctx context.Context, name string, empty func(*sql.Tx) err
 }
 
 // Close closes every database.
-func (s *Shelf) Close() (err error) {
+func (s *Folder) Close() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, db := range s.open {

@@ -1,4 +1,4 @@
-package shelf
+package dbdir
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/triptych/triptych/mcpconn/builtin/fault"
+	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 )
 
 // emptyBytes is about the size of a database with nothing in it.
@@ -38,7 +38,7 @@ func (q *Quota) resize(path string, size int64, enforce bool) (before int64, err
 	}
 	before = q.sizes[path]
 	if enforce && size > before && q.total+size-before > q.Bytes {
-		return before, fault.Full.Errorf("this would pass the key's quota of %s, so it was not stored; remove something, or have the quota raised",
+		return before, errkind.Full.Errorf("this would pass the key's quota of %s, so it was not stored; remove something, or have the quota raised",
 			humanize.IBytes(uint64(q.Bytes)))
 	}
 	q.sizes[path], q.total = size, q.total+size-before
@@ -48,7 +48,7 @@ func (q *Quota) resize(path string, size int64, enforce bool) (before int64, err
 // survey starts from the files' sizes. A file's next write takes its free pages off.
 func (q *Quota) survey() {
 	q.sizes = map[string]int64{}
-	dir, _ := filepath.Abs(q.Dir) // The shelf has done the same.
+	dir, _ := filepath.Abs(q.Dir) // The folder has done the same.
 	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && filepath.Ext(path) == ".db" {
 			q.sizes[path], q.total = info.Size(), q.total+info.Size()
