@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn/internal/wire"
+	"github.com/triptych/triptych/provider/base/backoff"
 )
 
 // maxRounds bounds how often one request may come back for more input.
@@ -170,7 +171,7 @@ func (x exchange) sendWithInput(ctx context.Context, r wire.Request) (json.RawMe
 		}
 		if len(responses) > 0 {
 			r.Params["inputResponses"] = wire.JSON(responses)
-		} else if !sleep(ctx, time.Duration(round+1)*100*time.Millisecond) { // it is busy, and asks us to come back
+		} else if backoff.Sleep(ctx, time.Duration(round+1)*100*time.Millisecond) != nil { // it is busy, and asks us to come back
 			return nil, context.Cause(ctx)
 		}
 	}
@@ -220,7 +221,7 @@ func (x exchange) awaitTask(ctx context.Context, id wire.Params, task gjson.Resu
 		if asked := task.Get("pollInterval"); asked.Exists() {
 			pause = max(time.Duration(asked.Int())*time.Millisecond, 50*time.Millisecond)
 		}
-		if !sleep(ctx, min(pause, x.request.limit/2)) {
+		if backoff.Sleep(ctx, min(pause, x.request.limit/2)) != nil {
 			return nil, context.Cause(ctx)
 		}
 		status, err := x.send(ctx, wire.Request{Method: "tasks/get", Params: id})

@@ -11,12 +11,12 @@ import (
 	"github.com/triptych/triptych/mcpconn/internal/oauth"
 	"github.com/triptych/triptych/mcpconn/internal/watch"
 	"github.com/triptych/triptych/mcpconn/internal/wire"
+	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/redact"
 )
 
 const (
 	firstBackoff = 200 * time.Millisecond
-	maxBackoff   = 30 * time.Second
 	maxAttempts  = 8
 	// steadyAfter is how long a connection must last for its loss to count as a first.
 	steadyAfter = 10 * time.Second
@@ -247,7 +247,7 @@ func (c *Conn) keepConnected(ctx context.Context) {
 		}
 		var again <-chan time.Time
 		if retry {
-			again = time.After(min(firstBackoff<<failures, maxBackoff))
+			again = time.After(backoff.Doubling(firstBackoff, failures+1))
 		}
 		select {
 		case <-again:

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn/internal/wire"
+	"github.com/triptych/triptych/provider/base/backoff"
 )
 
 const (
@@ -83,19 +84,9 @@ func (s *session) relist(stale dirtyFlag, list func(context.Context) error) {
 		case <-s.ctx.Done():
 			return
 		}
-		if !sleep(s.ctx, relistPause) {
+		if backoff.Sleep(s.ctx, relistPause) != nil {
 			return
 		}
-	}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

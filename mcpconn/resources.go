@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn/internal/wire"
+	"github.com/triptych/triptych/provider/base/backoff"
 )
 
 // ReadResource returns the contents of a resource.
@@ -126,7 +127,7 @@ func (s *session) restoreSettings() {
 
 // listen keeps open the request on which a modern server sends its change notices.
 func (s *session) listen() {
-	for pause := firstBackoff; s.ctx.Err() == nil && s.link.Err() == nil; {
+	for retry := 1; s.ctx.Err() == nil && s.link.Err() == nil; {
 		filter := mcp.SubscriptionFilter{
 			ToolsListChanged: s.hello.Can("tools.listChanged"), PromptsListChanged: s.hello.Can("prompts.listChanged"),
 			ResourcesListChanged:  s.hello.Can("resources.listChanged"),
@@ -149,10 +150,10 @@ func (s *session) listen() {
 			<-ctx.Done()
 		}
 		if time.Since(began) > steadyAfter {
-			pause = firstBackoff
+			retry = 1
 		}
-		if sleep(ctx, pause) { // the stream dropped, and notices may have been missed
-			pause = min(2*pause, maxBackoff)
+		if backoff.Sleep(ctx, backoff.Doubling(firstBackoff, retry)) == nil { // the stream dropped, and notices may have been missed
+			retry++
 			s.staleTools.mark()
 			s.staleResources.mark()
 			s.stalePrompts.mark()

@@ -2,7 +2,6 @@ package serverlist
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/base/privatefile"
 	"github.com/triptych/triptych/provider/base/textfile"
 )
@@ -36,8 +36,7 @@ func (path Stored) Add(entries ...Entry) error {
 				return fmt.Errorf("%s already has a server called %q; remove it first, or pick another name", path, entry.Name)
 			}
 			var text bytes.Buffer
-			encoder := json.NewEncoder(&text)
-			encoder.SetEscapeHTML(false)
+			encoder := jsontext.NewEncoder(&text)
 			encoder.SetIndent("    ", "  ")
 			if err := encoder.Encode(entry); err != nil {
 				return err
@@ -81,7 +80,7 @@ func (path Stored) SetEnabled(name string, enabled bool) error {
 
 // SetEndpoint gives the server of to's name the type, URL, command line and folder of to, and switches it on.
 func (path Stored) SetEndpoint(to Entry) error {
-	text, err := json.Marshal(Entry{Type: to.Type, Command: to.Command, Args: to.Args, Dir: to.Dir, URL: to.URL})
+	text, err := jsontext.Marshal(Entry{Type: to.Type, Command: to.Command, Args: to.Args, Dir: to.Dir, URL: to.URL})
 	if err != nil {
 		return err
 	}

@@ -3,21 +3,14 @@ package oauth
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/triptych/triptych/provider/base/privatefile"
-	"github.com/triptych/triptych/provider/base/textfile"
-)
-
-const (
-	storeVersion  = 1
-	maxStoreBytes = 16 << 20
+	"github.com/triptych/triptych/provider/base/statefile"
 )
 
 // store keeps one server's grant in a folder that has a private file for each
@@ -68,26 +61,8 @@ func (s store) find() (_ *grant, fault error) {
 	return nil, fault
 }
 
-func readIssuer(path string) (file issuerFile, err error) {
-	text, err := textfile.Read(path, maxStoreBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return file, nil
-	}
-	if err != nil {
-		return file, err
-	}
-	err = json.Unmarshal([]byte(text), &file)
-	if file.Version > storeVersion {
-		return file, fmt.Errorf("%s was written by a newer triptych; upgrade this one", path)
-	}
-	if err != nil {
-		line := 1
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			line += strings.Count(text[:syntax.Offset], "\n")
-		}
-		return file, fmt.Errorf("%s:%d: %w; remove the file and sign in again", path, line, err)
-	}
-	return file, nil
+func readIssuer(path string) (issuerFile, error) {
+	return statefile.Load[issuerFile](path, "remove the file and sign in again")
 }
 
 // save replaces the server's grant, or with nil removes it. Call it while locked.
@@ -120,9 +95,5 @@ func (s store) put(issuer string, g *grant) error {
 	if len(file.Grants) == 0 {
 		return os.Remove(s.path(issuer))
 	}
-	data, err := json.MarshalIndent(issuerFile{storeVersion, issuer, file.Grants}, "", "  ")
-	if err != nil {
-		return err
-	}
-	return privatefile.Write(s.path(issuer), append(data, '\n'))
+	return statefile.Save(s.path(issuer), issuerFile{statefile.Version, issuer, file.Grants})
 }

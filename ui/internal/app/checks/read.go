@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/base/syntaxerr"
 	"github.com/triptych/triptych/provider/base/textfile"
@@ -259,7 +260,7 @@ func (f *file) writeJSON(out *bytes.Buffer, node *yaml.Node, depth int) error {
 			return at(child, "%.60q is read as one key with no value; put a space after the colon", child.Value)
 		} else if key := target(child); key.Kind == yaml.ScalarNode && key.ShortTag() != "!!merge" {
 			f.budget -= len(key.Value)
-			writeString(out, key.Value)
+			out.Write(jsontext.Quote(key.Value))
 		} else {
 			return at(child, "a key must be plain text")
 		}
@@ -282,14 +283,7 @@ func writeScalar(out *bytes.Buffer, node *yaml.Node) error {
 		}
 		fmt.Fprint(out, flag)
 	default:
-		writeString(out, node.Value)
+		out.Write(jsontext.Quote(node.Value))
 	}
 	return nil
-}
-
-func writeString(out *bytes.Buffer, text string) {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	out.Truncate(out.Len() - len("\n"))
 }
