@@ -52,6 +52,8 @@ require (
 	github.com/jolestar/go-commons-pool/v2 v2.1.2 // indirect
 )
 
+require github.com/golang-jwt/jwt/v5 v5.4.0
+
 require (
 	github.com/alecthomas/chroma/v2 v2.14.0
 	github.com/andybalholm/brotli v1.3.0 // indirect

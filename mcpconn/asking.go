@@ -3,6 +3,7 @@ package mcpconn
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -55,8 +56,12 @@ type SampleAnswer struct {
 // codeDeclined is the protocol's code for a request that the user rejected.
 const codeDeclined = -1
 
-func (o Options) capabilities() mcp.ClientCapabilities {
+func (c *Conn) capabilities() mcp.ClientCapabilities {
 	var can mcp.ClientCapabilities
+	o := c.options
+	if c.server.OAuth.ClientCredentials {
+		can.Extensions = map[string]any{"io.modelcontextprotocol/oauth-client-credentials": struct{}{}}
+	}
 	if o.Elicit != nil {
 		can.Elicitation = &mcp.ElicitationCapability{Form: &struct{}{}, URL: &struct{}{}}
 	}
@@ -84,6 +89,15 @@ func (c *Conn) answer(ctx context.Context, method string, params []byte) (json.R
 		return c.sample(ctx, params)
 	}
 	return nil, &wire.RPCError{Code: mcp.METHOD_NOT_FOUND, Message: "triptych does not serve " + method}
+}
+
+// answerWithin serves one of the inputRequests of a result or a task.
+func (c *Conn) answerWithin(ctx context.Context, asked gjson.Result) (json.RawMessage, error) {
+	answer, err := c.answer(ctx, asked.Get("method").Str, raw(asked.Get("params")))
+	if err != nil {
+		return nil, fmt.Errorf("it asked for %s: %w", asked.Get("method").Str, err)
+	}
+	return answer, nil
 }
 
 func (c *Conn) roots() json.RawMessage {

@@ -30,6 +30,10 @@ type Call struct {
 	OnProgress func(Progress)
 	// OnFrame sees the call's own frames, and its server's stderr and logs meanwhile.
 	OnFrame func(Frame)
+	// OnTask is given the task's id if the server makes a task of the call. It may block.
+	OnTask func(id string)
+	// Task, if set, is such an id. The call then waits for that task's result, and starts nothing.
+	Task string
 }
 
 // Progress is how far a call has come. Total is 0 if unknown.
@@ -47,21 +51,13 @@ func (c *Conn) Call(ctx context.Context, call Call) (*Result, error) {
 	if !gjson.ValidBytes(arguments) {
 		return nil, fmt.Errorf("the arguments are not JSON: %w", json.Unmarshal(arguments, new(json.RawMessage)))
 	}
-	var tool Tool
-	answer, err := c.withSession(ctx, call, func(ctx context.Context, x exchange) (json.RawMessage, error) {
-		tools := c.Status().Tools
-		if i := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == call.Tool }); i >= 0 {
-			tool = tools[i]
+	answer, err := c.perform(ctx, call, func(ctx context.Context, x exchange) (json.RawMessage, error) {
+		answer, err := x.callTool(ctx, call.Tool, arguments)
+		if _, started := errors.AsType[startedError](err); !started && x.hello.Modern() && wire.CodeOf(err) == mcp.HEADER_MISMATCH {
+			x.relistTools(ctx) // The tool now mirrors other arguments in headers, and it has not run.
+			return x.callTool(ctx, call.Tool, arguments)
 		}
-		r := wire.Request{
-			Method: "tools/call", Tool: x.headerTool(tool),
-			Params: wire.Params{"name": wire.JSON(call.Tool), "arguments": arguments},
-			Meta:   wire.Params{"progressToken": wire.JSON(x.request.token)},
-		}
-		if !x.hello.Modern() && gjson.GetBytes(tool.Raw, "execution.taskSupport").Str == "required" {
-			return x.runTask(ctx, r)
-		}
-		return x.sendWithInput(ctx, r)
+		return answer, err
 	})
 	if err != nil {
 		return nil, err
@@ -70,10 +66,32 @@ func (c *Conn) Call(ctx context.Context, call Call) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.server.Name, err)
 	}
-	if fault := c.outputs.check(tool, result); fault != "" {
+	if fault := c.outputs.check(c.tool(call.Tool), result); fault != "" {
 		result.Warnings = append(result.Warnings, fault)
 	}
 	return result, nil
+}
+
+// tool returns a tool's definition, or the zero Tool if it is not listed.
+func (c *Conn) tool(name string) Tool {
+	tools := c.Status().Tools
+	if i := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
+		return tools[i]
+	}
+	return Tool{}
+}
+
+func (x exchange) callTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
+	tool := x.conn.tool(name)
+	r := wire.Request{
+		Method: "tools/call", Tool: x.headerTool(tool),
+		Params: wire.Params{"name": wire.JSON(name), "arguments": arguments},
+		Meta:   wire.Params{"progressToken": wire.JSON(x.request.token)},
+	}
+	if !x.hello.Modern() && gjson.GetBytes(tool.Raw, "execution.taskSupport").Str == "required" {
+		return x.runLegacyTask(ctx, r)
+	}
+	return x.sendWithInput(ctx, r)
 }
 
 // Request sends any request and returns its raw result, with the same time limit,
@@ -85,7 +103,7 @@ func (c *Conn) Request(ctx context.Context, method string, params json.RawMessag
 			return nil, fmt.Errorf("the params are not a JSON object: %w", err)
 		}
 	}
-	return c.withSession(ctx, Call{}, func(ctx context.Context, x exchange) (json.RawMessage, error) { return x.sendWithInput(ctx, r) })
+	return c.perform(ctx, Call{}, func(ctx context.Context, x exchange) (json.RawMessage, error) { return x.sendWithInput(ctx, r) })
 }
 
 // exchange is a request on the session that carries it.
@@ -94,11 +112,35 @@ type exchange struct {
 	request *request
 }
 
-// withSession runs work on the live session, and again only where the server cannot
-// have acted: it had forgotten the session, was unreachable, or wanted a sign-in.
-func (c *Conn) withSession(ctx context.Context, call Call, work func(context.Context, exchange) (json.RawMessage, error)) (json.RawMessage, error) {
+// perform runs work as one request, under one clock: in its turn if it calls a tool, and to the end of any task.
+func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context, exchange) (json.RawMessage, error)) (json.RawMessage, error) {
 	ctx, r, end := c.requests.begin(ctx, c.options.Timeout, call)
 	defer end()
+	if call.Task != "" {
+		return c.followTask(ctx, r, call.Task, gjson.Result{})
+	}
+	if call.Tool != "" {
+		if err := c.enqueue(ctx, r); err != nil {
+			return nil, c.failure(err)
+		}
+	}
+	result, err := c.withSession(ctx, r, work)
+	c.dequeue(r, ctx.Err() == nil)
+	id := r.task.Get("taskId").Str
+	if err != nil || id == "" {
+		return result, err
+	}
+	if call.OnTask != nil {
+		resume := r.pause()
+		call.OnTask(id)
+		resume()
+	}
+	return c.followTask(ctx, r, id, r.task)
+}
+
+// withSession runs work on the live session, and again only where the server cannot
+// have acted: it had forgotten the session, was unreachable, or wanted a sign-in.
+func (c *Conn) withSession(ctx context.Context, r *request, work func(context.Context, exchange) (json.RawMessage, error)) (json.RawMessage, error) {
 	for resent, logins := false, 0; ; {
 		s, err := c.ready(ctx)
 		if err == nil {
@@ -125,11 +167,9 @@ func (c *Conn) withSession(ctx context.Context, call Call, work func(context.Con
 				continue
 			}
 		case c.account != nil && missingScope(err) != "":
-			err = errors.Join(err, c.account.RememberMissingScope(missingScope(err)))
-		case s != nil && (s.link.Err() != nil || wire.IsCutOff(err)) && !wire.IsNotRun(err):
-			err = &lostError{err}
+			err = errors.Join(err, c.account.RememberMissingScope(ctx, missingScope(err)))
 		}
-		return nil, fmt.Errorf("%s: %w", c.server.Name, c.explain(err))
+		return nil, c.classify(err, s)
 	}
 }
 
@@ -154,8 +194,17 @@ func (x exchange) sendWithInput(ctx context.Context, r wire.Request) (json.RawMe
 		if err != nil && round > 0 {
 			return nil, startedError{err}
 		}
-		if err != nil || !x.hello.Modern() || gjson.GetBytes(result, "resultType").Str != "input_required" {
+		if err != nil || !x.hello.Modern() {
 			return result, err
+		}
+		switch kind := gjson.GetBytes(result, "resultType"); {
+		case kind.Str == "task" && r.Method == "tools/call":
+			if x.request.task = gjson.ParseBytes(result); x.request.task.Get("taskId").Str == "" {
+				return nil, errors.New("it made a task of the call, but gave no taskId")
+			}
+			return result, nil
+		case kind.Str != "input_required":
+			return result, checkComplete(kind)
 		}
 
 		r.Params = wire.Params{}
@@ -165,8 +214,8 @@ func (x exchange) sendWithInput(ctx context.Context, r wire.Request) (json.RawMe
 		}
 		responses := wire.Params{}
 		for key, asked := range gjson.GetBytes(result, "inputRequests").ForEach {
-			if responses[key.Str], err = x.conn.answer(ctx, asked.Get("method").Str, raw(asked.Get("params"))); err != nil {
-				return nil, startedError{fmt.Errorf("it asked for %s: %w", asked.Get("method").Str, err)}
+			if responses[key.Str], err = x.conn.answerWithin(ctx, asked); err != nil {
+				return nil, startedError{err}
 			}
 		}
 		if len(responses) > 0 {
@@ -190,50 +239,10 @@ func (x exchange) elicitURLs(ctx context.Context, data json.RawMessage) bool {
 	return len(pages) > 0
 }
 
-// runTask runs a call as a task of revision 2025-11-25. Any news of it is progress.
-func (x exchange) runTask(ctx context.Context, r wire.Request) (json.RawMessage, error) {
-	r.Params["task"] = json.RawMessage("{}")
-	created, err := x.sendWithInput(ctx, r)
-	task := gjson.GetBytes(created, "task")
-	if err != nil || !task.Get("taskId").Exists() {
-		return created, err
+// checkComplete refuses a resultType that we cannot act on, which would otherwise pass for an empty success.
+func checkComplete(resultType gjson.Result) error {
+	if resultType.Type == gjson.Null || resultType.Str == "complete" {
+		return nil
 	}
-	id := wire.Params{"taskId": raw(task.Get("taskId"))}
-	result, err := x.awaitTask(ctx, id, task)
-	if err == nil {
-		return result, nil
-	}
-	if ctx.Err() != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_, _ = x.send(ctx, wire.Request{Method: "tasks/cancel", Params: id}) // the call is over either way
-	}
-	return nil, startedError{err}
-}
-
-func (x exchange) awaitTask(ctx context.Context, id wire.Params, task gjson.Result) (json.RawMessage, error) {
-	for news := ""; task.Get("status").Str == "working"; {
-		if now := task.Get("[statusMessage,lastUpdatedAt]").Raw; now != news {
-			news = now
-			x.request.progress(Progress{Message: task.Get("statusMessage").Str})
-		}
-		pause := time.Second
-		if asked := task.Get("pollInterval"); asked.Exists() {
-			pause = max(time.Duration(asked.Int())*time.Millisecond, 50*time.Millisecond)
-		}
-		if backoff.Sleep(ctx, min(pause, x.request.limit/2)) != nil {
-			return nil, context.Cause(ctx)
-		}
-		status, err := x.send(ctx, wire.Request{Method: "tasks/get", Params: id})
-		if err != nil {
-			return nil, err
-		}
-		task = gjson.ParseBytes(status)
-	}
-	// This waits for the end, and carries the questions of a task that needs input.
-	result, err := x.send(ctx, wire.Request{Method: "tasks/result", Params: id})
-	if status := task.Get("status").Str; err != nil && (status == "failed" || status == "cancelled") {
-		return nil, fmt.Errorf("the task %s (%s): %w", status, task.Get("statusMessage").Str, err)
-	}
-	return result, err
+	return fmt.Errorf("it answered with the resultType %.100s, which triptych does not take for this request", resultType.Raw)
 }

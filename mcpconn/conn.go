@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -22,7 +23,10 @@ const (
 	steadyAfter = 10 * time.Second
 )
 
-var errRestart = errors.New("the server was restarted")
+var (
+	errRestart     = errors.New("the server was restarted")
+	errSwitchedOff = errors.New("the server is switched off")
+)
 
 // Conn is a connection to one server, which mends itself. It is safe for
 // concurrent use.
@@ -33,6 +37,8 @@ type Conn struct {
 	onChange func()
 	requests openRequests
 	outputs  outputSchemas
+	slots    chan struct{} // holds a value for each call in flight
+	cookies  http.CookieJar
 
 	account   *oauth.Account // nil unless it can be signed in to
 	signingIn chan struct{}  // holds a value during a sign-in
@@ -40,7 +46,7 @@ type Conn struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	done   sync.WaitGroup
-	wake   chan struct{} // cuts a pause between attempts short
+	wake   dirtyFlag // cuts a pause between attempts short
 
 	mu               sync.Mutex
 	status           Status
@@ -82,6 +88,9 @@ func (o Options) withDefaults() Options {
 	if o.Timeout <= 0 {
 		o.Timeout = DefaultTimeout
 	}
+	if o.MaxCalls <= 0 {
+		o.MaxCalls = defaultMaxCalls
+	}
 	if o.Secrets == nil {
 		o.Secrets = new(redact.Secrets)
 	}
@@ -98,7 +107,8 @@ func newConn(server Server, options Options, frames *frameLog, onChange func()) 
 	options.Secrets.Add(server.credentials()...)
 	c := &Conn{
 		server: server, options: options, frames: frames, onChange: onChange,
-		wake: make(chan struct{}, 1), enabled: !server.Disabled, settled: server.Disabled, interrupt: func(error) {},
+		slots: make(chan struct{}, options.MaxCalls), cookies: newCookieJar(server.Headers),
+		wake: make(dirtyFlag, 1), enabled: !server.Disabled, settled: server.Disabled, interrupt: func(error) {},
 		standingWarnings: slices.Clip(server.Warnings),
 		status: Status{
 			Name: server.Name, State: StateConnecting, Transport: server.transport(), Warnings: slices.Clip(server.Warnings),
@@ -259,7 +269,7 @@ func (c *Conn) keepConnected(ctx context.Context) {
 
 func (c *Conn) setFailed(ctx context.Context, err error) {
 	state := StateFailed
-	if needsLogin(err) && c.account != nil {
+	if needsLogin(err) && c.account != nil && !c.server.OAuth.ClientCredentials {
 		state = StateNeedsLogin
 	}
 	err = c.explain(err)
@@ -279,6 +289,13 @@ func (c *Conn) runSession(ctx context.Context, s *session) error {
 		c.updateIf(ctx, func(status *Status) { status.State, status.Err, c.session = StateConnecting, err, nil })
 	}
 	return s.link.Err()
+}
+
+// liveSession returns the session, or nil if there is none just now.
+func (c *Conn) liveSession() *session {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.session
 }
 
 // ready returns the live session. It waits for an attempt in hand, and gives a
@@ -302,10 +319,7 @@ func (c *Conn) ready(ctx context.Context) (*session, error) {
 			}
 		})
 	}
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	c.wake.mark()
 	status, err := c.await(ctx, func() bool {
 		return live() || c.status.State != StateConnecting && c.status.State != StateReady
 	})
@@ -315,7 +329,7 @@ func (c *Conn) ready(ctx context.Context) (*session, error) {
 	case status.State == StateReady:
 		return s, nil
 	case status.State == StateOff:
-		return nil, errors.New("the server is switched off")
+		return nil, errSwitchedOff
 	}
 	return nil, status.Err
 }

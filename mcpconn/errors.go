@@ -19,23 +19,19 @@ import (
 // ErrTimeout is matched by the error of a request that ran out of time.
 var ErrTimeout = errors.New("timed out")
 
-type timeoutError struct{ limit time.Duration }
+type timeoutError struct {
+	limit     time.Duration
+	atCeiling bool
+}
 
 func (e *timeoutError) Error() string {
+	if e.atCeiling {
+		return fmt.Sprintf("timed out after %s, which is as far as progress renews the limit; a longer --timeout gives it more", e.limit)
+	}
 	return fmt.Sprintf("timed out after %s with no answer or progress; a longer --timeout gives it more", e.limit)
 }
 
 func (e *timeoutError) Unwrap() error { return ErrTimeout }
-
-// lostError is the loss of a connection under a request that had been sent.
-type lostError struct{ cause error }
-
-func (e *lostError) Error() string {
-	summary, rest, _ := strings.Cut(e.cause.Error(), "\n")
-	return strings.TrimSpace(summary + " (the request may have run, so it was not sent again)\n" + rest)
-}
-
-func (e *lostError) Unwrap() error { return e.cause }
 
 // userError is an error in the user's terms, with no secret in it.
 type userError struct {
@@ -45,6 +41,11 @@ type userError struct {
 
 func (e *userError) Error() string { return e.text }
 func (e *userError) Unwrap() error { return e.cause }
+
+// failure is explain with the server's name before it.
+func (c *Conn) failure(err error) error {
+	return fmt.Errorf("%s: %w", c.server.Name, c.explain(err))
+}
 
 // explain says what happened and, where we can tell, what to try.
 func (c *Conn) explain(err error) error {

@@ -143,6 +143,11 @@ func (h *Hub) Resolve(name string) (Tool, error) {
 		case missing != nil:
 		case t.Problem != "":
 			return Tool{}, fmt.Errorf("tool %q of %s is malformed: %s", t.Name, s.Name, t.Problem)
+		case s.State == StateFailed:
+			if c, err := h.conn(s.Name); err == nil {
+				c.wake.mark() // As a call would, so that it is back for the next one.
+			}
+			return Tool{}, &UnavailableError{Err: fmt.Errorf("tool %q is unavailable: %s: %w", t.Name, s.Name, s.Err)}
 		case s.Err != nil:
 			return Tool{}, fmt.Errorf("tool %q is unavailable: %s: %w", t.Name, s.Name, s.Err)
 		default:

@@ -1,6 +1,7 @@
 package mcpconn
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -91,6 +92,7 @@ func (s *session) relist(stale dirtyFlag, list func(context.Context) error) {
 }
 
 func (s *session) listTools(ctx context.Context) error {
+	defer s.toolsListed.signal()
 	// A server that declares nothing at all has usually just forgotten to.
 	var items []gjson.Result
 	if s.hello.Can("tools") || !s.hello.Can("resources") && !s.hello.Can("prompts") {
@@ -109,7 +111,10 @@ func (s *session) listTools(ctx context.Context) error {
 		if change = diffTools(status.Tools, tools); !change.Time.IsZero() {
 			status.Change = change
 		}
-		status.Tools = tools
+		// An unchanged list keeps its slice, by which callers know what they have cached.
+		if !slices.EqualFunc(status.Tools, tools, func(a, b Tool) bool { return bytes.Equal(a.Raw, b.Raw) && a.Problem == b.Problem }) {
+			status.Tools = tools
+		}
 	})
 	for i, names := range [][]string{change.Added, change.Removed, change.Changed} {
 		if len(names) > 0 {
@@ -184,12 +189,20 @@ func (s *session) pages(ctx context.Context, method, member string) ([]gjson.Res
 	var items []gjson.Result
 	var params wire.Params
 	cursors, seen, size := map[string]bool{}, map[string]bool{}, 0
+	var ttlMs gjson.Result
+	defer func() { s.setExpiry(member, ttlMs) }()
 	for range maxPages {
 		result, err := s.do(ctx, method, params)
 		if err != nil {
 			return items, err
 		}
 		page := gjson.ParseBytes(result)
+		if err := checkComplete(page.Get("resultType")); err != nil && s.hello.Modern() {
+			return items, err
+		}
+		if ttl := page.Get("ttlMs"); !ttlMs.Exists() || ttl.Num < ttlMs.Num {
+			ttlMs = ttl
+		}
 		list := page.Get(member)
 		if !list.IsArray() && list.Raw != "null" {
 			return items, fmt.Errorf("the result has no %q array", member)
@@ -202,7 +215,8 @@ func (s *session) pages(ctx context.Context, method, member string) ([]gjson.Res
 		}
 		cursor := page.Get("nextCursor")
 		switch size += len(result); {
-		case cursor.String() == "":
+		// Older revisions end a list with an empty cursor, as does a newer server that repeats one.
+		case cursor.Type == gjson.Null, cursor.String() == "" && (!s.hello.Modern() || cursors[cursor.Raw]):
 			return items, nil
 		case cursors[cursor.Raw]:
 			return items, fmt.Errorf("the cursor %s came twice, so the list may be incomplete", cursor.Raw)

@@ -1,6 +1,7 @@
 package mcpconn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ func (c *Conn) newAccount() *oauth.Account {
 		Server: c.server.URL, HTTP: c.httpClient(), Secrets: c.options.Secrets, Dir: c.options.TokenDir,
 		ClientID: given.ClientID, ClientSecret: given.ClientSecret, ClientMetadataURL: given.ClientMetadataURL,
 		RedirectURL: given.RedirectURL, Scopes: given.Scopes,
+		PrivateKey: given.PrivateKey, KeyID: given.KeyID, ClientCredentials: given.ClientCredentials, Lenient: given.Lenient,
 	})
 }
 
@@ -40,7 +42,9 @@ func needsLogin(err error) bool {
 		refusal.Status == http.StatusForbidden && strings.Contains(refusal.Challenge, "insufficient_scope"))
 }
 
-func (c *Conn) canLogin() bool { return c.account != nil && c.options.Authorize != nil }
+func (c *Conn) canLogin() bool {
+	return c.account != nil && (c.options.Authorize != nil || c.server.OAuth.ClientCredentials)
+}
 
 // authorize signs in for a refused call. Calls that were refused together share one sign-in.
 func (c *Conn) authorize(ctx context.Context, refusal error, again bool) error {
@@ -77,9 +81,9 @@ func (c *Conn) signIn(ctx context.Context, refusal error, again bool) error {
 		c.note("signed in")
 		return nil
 	case errors.Is(err, oauth.ErrNotOffered) && refusal == nil:
-		err = fmt.Errorf("%w, and connects without one", err)
+		err = fmt.Errorf("%w, and connects without one", oauth.ErrNotOffered)
 	case errors.Is(err, oauth.ErrNotOffered):
-		err = fmt.Errorf(`HTTP %d, but %w; give its key under "headers" in its entry`, wire.StatusOf(refusal), err)
+		err = fmt.Errorf(`HTTP %d; if it takes a key, give that under "headers" in its entry, since %w`, wire.StatusOf(refusal), err)
 	case refusal != nil && ctx.Err() == nil:
 		err = fmt.Errorf("signing in after HTTP %d: %w", wire.StatusOf(refusal), err)
 	}
@@ -94,7 +98,7 @@ func (c *Conn) Login(ctx context.Context) error {
 		return errors.New("only a server with an http or https URL is signed in to")
 	case c.account == nil:
 		return errors.New("its entry has an Authorization header, which is used in place of a sign-in")
-	case c.options.Authorize == nil:
+	case !c.canLogin():
 		return errors.New("there is nobody to sign in")
 	}
 	for logins := 0; ; logins++ {
@@ -137,6 +141,9 @@ func missingScope(err error) string {
 func (c *Conn) explainRefusal(err error) string {
 	if c.account == nil {
 		return "check the Authorization header of its entry"
+	}
+	if c.server.OAuth.ClientCredentials {
+		return cmp.Or(c.account.Fault(), errors.New("it refuses the token that its issuer gave for these client credentials")).Error()
 	}
 	// A name means nothing to another run unless it is listed, while a URL always does.
 	target := c.server.URL

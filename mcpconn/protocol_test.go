@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -71,7 +72,7 @@ func TestCancellationReachesTheServer(t *testing.T) {
 
 func TestAServerThatIgnoresTheProbe(t *testing.T) {
 	overEach(t, func(t *testing.T, transport mcpconn.Transport) {
-		mustCall(t, mcptest.Hub(t, mcpconn.Options{}, script{Probe: "ignore"}.over(t, transport)), "echo", "")
+		mustCall(t, mcptest.Hub(t, mcpconn.Options{Timeout: 3 * time.Second}, script{Probe: "ignore"}.over(t, transport)), "echo", "")
 	})
 }
 
@@ -90,7 +91,11 @@ func TestAServerThatHangsUpOnTheProbeOrLocksItAlone(t *testing.T) {
 
 func TestASlowStartIsNotTakenForAnOldRevision(t *testing.T) {
 	t.Parallel()
-	mustCall(t, mcptest.Hub(t, mcpconn.Options{}, script{Revision: "2026-07-28", Slow: true}.over(t, mcpconn.TransportStdio)), "echo", "")
+	hub := mcptest.Hub(t, mcpconn.Options{Timeout: 2 * time.Second}, script{Revision: "2026-07-28", Slow: true}.over(t, mcpconn.TransportStdio))
+	mustCall(t, hub, "echo", "")
+	if slices.ContainsFunc(hub.Frames(0), func(f mcpconn.Frame) bool { return f.Method == "initialize" }) && runtime.GOOS != "windows" {
+		t.Errorf("initialize was sent behind the probe\n%s", lastFrames(hub))
+	}
 }
 
 func TestAnUnknownRevisionIsNamed(t *testing.T) {

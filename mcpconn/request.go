@@ -14,14 +14,15 @@ import (
 // request is one thing that a caller waits for, over however many messages. It
 // keeps the time limit, and passes on the frames and progress that are its own.
 type request struct {
-	token int64 // for progress
-	limit time.Duration
-	ids   []string // of its messages; guarded by openRequests.mu
+	*clock
+	token int64        // for progress
+	ids   []string     // of its messages; guarded by openRequests.mu
+	task  gjson.Result // what the server made of it, if that is a task
 
 	mu         sync.Mutex // also makes the callbacks run one at a time, and never after the end
-	timer      *time.Timer
-	pauses     int
 	ended      bool
+	hasSlot    bool // it counts among the calls in flight
+	ahead      int  // how many calls the server may still finish before it begins this one
 	onProgress func(Progress)
 	onFrame    func(Frame)
 }
@@ -41,26 +42,10 @@ func (r *request) progress(p Progress) {
 	if r.ended {
 		return
 	}
-	if r.pauses == 0 {
-		r.timer.Reset(r.limit)
-	}
+	r.ahead = 0
+	r.renew(0)
 	if r.onProgress != nil {
 		r.onProgress(p)
-	}
-}
-
-// pause stops the clock until resume, which gives it the whole limit again.
-func (r *request) pause() (resume func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.pauses++
-	r.timer.Stop()
-	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.pauses--; r.pauses == 0 && !r.ended {
-			r.timer.Reset(r.limit)
-		}
 	}
 }
 
@@ -81,9 +66,8 @@ type message struct {
 
 // begin starts a request's clock. Its context ends at the time limit, or with end.
 func (o *openRequests) begin(ctx context.Context, limit time.Duration, call Call) (_ context.Context, r *request, end func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	r = &request{limit: limit, onProgress: call.OnProgress, onFrame: call.OnFrame}
-	r.timer = time.AfterFunc(limit, func() { cancel(&timeoutError{limit}) })
+	r = &request{onProgress: call.OnProgress, onFrame: call.OnFrame}
+	ctx, r.clock = startClock(ctx, limit)
 	o.mu.Lock()
 	o.lastToken++
 	r.token, o.open = o.lastToken, append(slices.Clip(o.open), r)
@@ -91,9 +75,8 @@ func (o *openRequests) begin(ctx context.Context, limit time.Duration, call Call
 	return ctx, r, func() {
 		r.mu.Lock()
 		r.ended = true
-		r.timer.Stop()
 		r.mu.Unlock()
-		cancel(nil)
+		r.stop()
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		if o.open = slices.DeleteFunc(slices.Clone(o.open), func(other *request) bool { return other == r }); len(o.open) == 0 {
@@ -111,7 +94,8 @@ func (o *openRequests) all() []*request {
 func (o *openRequests) addID(r *request, id string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	r.ids = append(r.ids, id)
+	const kept = 16 // A task is polled for hours.
+	r.ids = append(r.ids[max(len(r.ids)-kept, 0):], id)
 }
 
 // pauseAll stops every clock, since a server does not say which call its
@@ -143,10 +127,14 @@ func (o *openRequests) pauseAll(ctx context.Context) (_ context.Context, done fu
 func (o *openRequests) progress(params []byte) {
 	p := gjson.ParseBytes(params)
 	token := p.Get("progressToken").Int()
-	for _, r := range o.all() {
-		if r.token == token {
-			r.progress(Progress{Done: p.Get("progress").Num, Total: p.Get("total").Num, Message: p.Get("message").Str})
-		}
+	open := o.all()
+	i := slices.IndexFunc(open, func(r *request) bool { return r.token == token })
+	if i < 0 {
+		return
+	}
+	open[i].progress(Progress{Done: p.Get("progress").Num, Total: p.Get("total").Num, Message: p.Get("message").Str})
+	for _, r := range open {
+		r.waitBehind(0)
 	}
 }
 

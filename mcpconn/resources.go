@@ -69,7 +69,7 @@ func (c *Conn) Complete(ctx context.Context, completion Completion) ([]string, e
 // Subscribe starts or stops following a resource, across reconnections. Its
 // changes show in [Status.Subscribed].
 func (c *Conn) Subscribe(ctx context.Context, uri string, on bool) error {
-	_, err := c.withSession(ctx, Call{}, func(ctx context.Context, x exchange) (json.RawMessage, error) {
+	_, err := c.perform(ctx, Call{}, func(ctx context.Context, x exchange) (json.RawMessage, error) {
 		if !x.hello.Can("resources.subscribe") {
 			return nil, errors.New("the server offers no subscriptions")
 		}

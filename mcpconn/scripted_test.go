@@ -35,6 +35,7 @@ type script struct {
 	Cursor    string // "repeat" or "pages"
 	Slow      bool   // starts after the probe has been given up
 	Noisy     bool
+	Complains bool   // answers a notification with an error that has no id
 	Stubborn  bool   // starts a child, and outlasts its input and SIGTERM
 	Journal   string // a file that gets a line for each call
 }
@@ -221,7 +222,7 @@ func serveScriptedIfAsked() {
 		s.child = child.Process.Pid
 	}
 	if s.Slow {
-		time.Sleep(3500 * time.Millisecond)
+		time.Sleep(1500 * time.Millisecond)
 	}
 	if s.Noisy {
 		fmt.Print("Listening on stdio\n{\"level\":\"info\",\"error\":\"none\"}\nno line break: ")
@@ -240,6 +241,9 @@ func serveScriptedIfAsked() {
 		}
 		if err != nil || bytes.Contains(line, []byte(`"name":"deaf"`)) {
 			time.Sleep(10 * time.Minute)
+		}
+		if s.Complains && bytes.Contains(line, []byte("notifications/")) {
+			send(`{"jsonrpc":"2.0","id":null,"error":{"code":-32601,"message":"no such notification"}}`)
 		}
 		go s.handle(context.Background(), line, send)
 	}

@@ -56,6 +56,8 @@ type Server struct {
 
 	// ExtraParams is added to the params of every request, which win over it.
 	ExtraParams map[string]json.RawMessage
+	// Protocol, if set, is the only revision to speak, such as "2025-06-18".
+	Protocol string
 	// Timeout replaces [Options.Timeout].
 	Timeout time.Duration
 	// Disabled lists the server in a [Hub] without starting it.
@@ -87,6 +89,13 @@ type OAuth struct {
 	RedirectURL string
 	// Scopes replaces those that the server asks for.
 	Scopes []string
+	// PrivateKey, in PEM form, proves the client in place of a secret. KeyID is its "kid", if the issuer wants one.
+	PrivateKey, KeyID string
+	// ClientCredentials signs in as the client itself, with no user and no browser.
+	ClientCredentials bool
+	// Lenient accepts an issuer whose metadata omits PKCE, or names another issuer on its own
+	// origin. After a sign-in that needed it, [Options.TokenDir] remembers it for this server.
+	Lenient bool
 }
 
 // fingerprint changes when the server's command line or URL does.
@@ -114,7 +123,7 @@ func (s Server) Endpoint() string {
 
 // credentials returns the values in the entry whose names give them away.
 func (s Server) credentials() []string {
-	values := []string{s.OAuth.ClientSecret}
+	values := []string{s.OAuth.ClientSecret, s.OAuth.PrivateKey}
 	add := func(name, value string) {
 		if redact.Sensitive(strings.TrimLeft(name, "-")) {
 			values = append(values, strings.TrimSpace(value))
@@ -180,9 +189,11 @@ const DefaultTimeout = 30 * time.Second
 // Options apply to every server of a [Hub], or to one [Conn]. The zero value works.
 // The functions may be called from several goroutines at once.
 type Options struct {
-	// Timeout is a request's time limit. Progress renews it, and it stands still
-	// while the user is being asked.
+	// Timeout is a request's time limit. Progress renews it, up to 60 times its length in
+	// all. It stands still while the user is being asked, and while a call waits its turn.
 	Timeout time.Duration
+	// MaxCalls is how many calls a server is sent at once; the rest wait. The default is 32.
+	MaxCalls int
 	// HTTPClient makes the HTTP requests. Its redirects are kept to one origin.
 	HTTPClient *http.Client
 	// Environ is a child's environment before [Server.Env]. If nil, it is this program's.

@@ -1,6 +1,7 @@
 package mcpconn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,13 +21,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn/internal/wire"
-	"github.com/triptych/triptych/provider/base/httpclient"
 )
 
 const (
 	// startLimit allows for a launcher that first downloads the server.
-	startLimit = 2 * time.Minute
-	maxProbe   = 3 * time.Second
+	startLimit   = 2 * time.Minute
+	maxProbe     = 3 * time.Second
+	maxColdStart = 10 * time.Second
 )
 
 // session is one link to the server, and the work that lives as long as it.
@@ -41,6 +43,8 @@ type session struct {
 
 	staleTools, staleResources, stalePrompts, staleFilter dirtyFlag
 	checking, sawJunk                                     atomic.Bool
+	toolsListed                                           broadcast
+	expiries                                              sync.Map // when a list goes stale, by its member in the result
 }
 
 // A dirtyFlag is marked any number of times, and cleared by one receive.
@@ -64,17 +68,20 @@ func (c *Conn) open(ctx context.Context) (*session, error) {
 	if c.server.Problem != nil {
 		return nil, c.server.Problem
 	}
+	if err := CheckProtocol(c.server.Protocol); err != nil {
+		return nil, err
+	}
 	limit := max(startLimit, c.options.Timeout)
 	starting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer to the handshake in %s", limit))
 	defer cancel()
 
 	c.mu.Lock()
-	protocol, first := c.protocol, c.status.Transport
+	protocol, first := cmp.Or(c.server.Protocol, c.protocol), c.status.Transport
 	c.mu.Unlock()
 	s, err := c.dial(ctx, starting, first, protocol)
 	if other := otherTransport(first, err); other != "" {
 		var otherErr error
-		if s, otherErr = c.dial(ctx, starting, other, ""); otherErr == nil || needsLogin(otherErr) {
+		if s, otherErr = c.dial(ctx, starting, other, c.server.Protocol); otherErr == nil || needsLogin(otherErr) {
 			err = otherErr
 		}
 	}
@@ -90,6 +97,14 @@ func (c *Conn) open(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// CheckProtocol says what is wrong with a value for [Server.Protocol], if anything is.
+func CheckProtocol(revision string) error {
+	if revision == "" || mcp.IsValidProtocolVersion(revision) {
+		return nil
+	}
+	return fmt.Errorf("%q is no protocol revision; there are %s", revision, strings.Join(slices.Sorted(slices.Values(mcp.ValidProtocolVersions)), ", "))
 }
 
 // otherTransport returns the HTTP transport worth trying after this one failed so.
@@ -126,9 +141,12 @@ func (c *Conn) dial(ctx, starting context.Context, transport Transport, protocol
 	}
 	s.hello, err = s.link.Handshake(greeting, wire.Offer{
 		Client:       mcp.Implementation{Name: "triptych", Version: c.options.Version},
-		Capabilities: c.options.capabilities(),
+		Capabilities: c.capabilities(),
+		Extensions:   []string{tasksExtension},
 		Protocol:     protocol,
+		Exact:        c.server.Protocol != "",
 		Probe:        probe,
+		ColdStart:    min(maxColdStart, c.options.Timeout/2),
 	})
 	if err == nil {
 		return s, nil
@@ -154,6 +172,9 @@ func (c *Conn) link(ctx context.Context, transport Transport, peer wire.Peer) (*
 		return nil, err
 	}
 	remote := wire.Remote{URL: c.server.URL, Client: c.httpClient(), Headers: c.server.Headers, Secrets: c.options.Secrets}
+	if remote.Client.Jar == nil {
+		remote.Client.Jar = c.cookies
+	}
 	if socket, path, ok := cutSocket(c.server.URL); ok {
 		remote.URL = "http://localhost" + path
 		remote.Client.Transport = &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -192,27 +213,6 @@ func (c *Conn) command() *exec.Cmd {
 	return cmd
 }
 
-// httpClient returns the caller's client, kept from carrying headers elsewhere.
-func (c *Conn) httpClient() *http.Client {
-	var client http.Client
-	if c.options.HTTPClient != nil {
-		client = *c.options.HTTPClient
-	}
-	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
-		if len(via) >= 10 {
-			return errors.New("redirected ten times")
-		}
-		if next.Method != via[0].Method && httpclient.SameOrigin(next.URL, via[0].URL) {
-			return fmt.Errorf("redirected in a way that drops the request; use %s", c.options.Secrets.URL(next.URL.String()))
-		}
-		if !httpclient.SameOrigin(next.URL, via[0].URL) {
-			return fmt.Errorf("redirected to another origin, which is not followed; if you trust it, use %s", c.options.Secrets.URL(next.URL.String()))
-		}
-		return nil
-	}
-	return &client
-}
-
 func (s *session) observe(e wire.Event) {
 	c := s.conn
 	c.record(Frame{Kind: FrameKind(e.Kind), Method: e.Method, ID: e.ID, Status: e.Status}, e.Data)
@@ -248,9 +248,8 @@ func (s *session) notified(method string, params []byte) {
 
 // do makes a request of our own, under the usual time limit.
 func (s *session) do(ctx context.Context, method string, params wire.Params) ([]byte, error) {
-	limit := s.conn.options.Timeout
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, &timeoutError{limit})
-	defer cancel()
+	ctx, limit := startClock(ctx, s.conn.options.Timeout)
+	defer limit.stop()
 	return s.link.Do(ctx, wire.Request{Method: method, Params: params})
 }
 

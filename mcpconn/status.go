@@ -64,6 +64,8 @@ type Tool struct {
 	Raw json.RawMessage
 	// Problem says why the definition is malformed. Such a tool is not offered.
 	Problem string
+	// AppOnly marks a tool that is meant for its server's own web page. It can be called, but is not for a model.
+	AppOnly bool
 	// Warnings name what a model or provider may trip over.
 	Warnings []string
 

@@ -60,6 +60,9 @@ func parseTool(item gjson.Result) Tool {
 		InputSchema: raw(schema), OutputSchema: raw(item.Get("outputSchema")), Raw: json.RawMessage(item.Raw),
 	}
 	t.Alias = t.Name
+	if audience := item.Get("_meta.ui.visibility"); audience.IsArray() {
+		t.AppOnly = !slices.ContainsFunc(audience.Array(), func(who gjson.Result) bool { return who.Str == "model" })
+	}
 	switch {
 	case t.Name == "":
 		t.Problem = "it has no name"

@@ -4,6 +4,7 @@ package oauthtest
 
 import (
 	"bytes"
+	"crypto"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -19,6 +20,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/tidwall/gjson"
 )
 
@@ -32,6 +34,14 @@ type Options struct {
 	Metadata map[string]any
 	// Deny makes the user refuse.
 	Deny bool
+	// Key, if set, checks the assertion by which a client must prove itself.
+	Key crypto.PublicKey
+	// Tenant is added to the name that the issuer gives itself.
+	Tenant string
+	// Sloppy labels a token text/plain, and gives it a life with a fraction.
+	Sloppy bool
+	// BeforeRefresh is called, and may block, before a refresh is served.
+	BeforeRefresh func()
 }
 
 // Server wants the scope "read" for everything, and "write" for the tool dp-set.
@@ -64,6 +74,9 @@ func New(tb testing.TB, target string, options Options) *Server {
 		"/id/register": s.register, "/id/authorize": s.authorize, "/id/token": s.token, "/id/revoke": s.revoke,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if options.BeforeRefresh != nil && r.PostFormValue("grant_type") == "refresh_token" {
+				options.BeforeRefresh()
+			}
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			handle(w, r)
@@ -81,7 +94,7 @@ func New(tb testing.TB, target string, options Options) *Server {
 	return s
 }
 
-// Events lists what has happened: "register", "authorize SCOPES", "refresh" and "revoke".
+// Events lists what has happened: "register", "authorize SCOPES", "client SCOPES", "refresh" and "revoke".
 func (s *Server) Events() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -145,7 +158,7 @@ func (s *Server) describeResource(w http.ResponseWriter, _ *http.Request) {
 func (s *Server) describeIssuer(w http.ResponseWriter, _ *http.Request) {
 	id := s.URL + "/id"
 	metadata := map[string]any{
-		"issuer": id, "authorization_endpoint": id + "/authorize", "token_endpoint": id + "/token", "revocation_endpoint": id + "/revoke",
+		"issuer": id + s.options.Tenant, "authorization_endpoint": id + "/authorize", "token_endpoint": id + "/token", "revocation_endpoint": id + "/revoke",
 		"code_challenge_methods_supported": []string{"S256"},
 	}
 	if s.options.Secret == "" {
@@ -180,7 +193,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) token(w http.ResponseWriter, r *http.Request) {
-	if _, secret, _ := r.BasicAuth(); secret != s.options.Secret {
+	if _, secret, _ := r.BasicAuth(); secret != s.options.Secret || !s.hasKey(r) {
 		answer(w, http.StatusUnauthorized, map[string]any{"error": "invalid_client"})
 		return
 	}
@@ -188,6 +201,8 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	if r.FormValue("grant_type") == "refresh_token" {
 		scopes, s.events = s.tokens[r.FormValue("refresh_token")], append(s.events, "refresh")
 		delete(s.tokens, r.FormValue("refresh_token"))
+	} else if r.FormValue("grant_type") == "client_credentials" {
+		scopes, s.events = r.FormValue("scope"), append(s.events, "client "+r.FormValue("scope"))
 	} else if asked := s.codes[r.FormValue("code")]; asked.Get("code_challenge") == base64.RawURLEncoding.EncodeToString(digest[:]) {
 		scopes = asked.Get("scope")
 		delete(s.codes, r.FormValue("code"))
@@ -198,7 +213,17 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	}
 	access, refresh := "access-"+rand.Text(), "refresh-"+rand.Text()
 	s.tokens[access], s.tokens[refresh] = scopes, scopes
+	if s.options.Sloppy {
+		fmt.Fprintf(w, `{"access_token":%q,"expires_in":3599.9}`, access)
+		return
+	}
 	answer(w, http.StatusOK, map[string]any{"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": s.options.Lifetime})
+}
+
+func (s *Server) hasKey(r *http.Request) bool {
+	_, err := jwt.Parse(r.FormValue("client_assertion"), func(*jwt.Token) (any, error) { return s.options.Key, nil },
+		jwt.WithAudience(s.URL+"/id"), jwt.WithIssuer("known"), jwt.WithSubject("known"), jwt.WithExpirationRequired())
+	return s.options.Key == nil || err == nil
 }
 
 func (s *Server) revoke(_ http.ResponseWriter, r *http.Request) {

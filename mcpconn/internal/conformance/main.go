@@ -17,6 +17,7 @@ import (
 type given struct {
 	ClientID     string `json:"client_id"`
 	ClientSecret string `json:"client_secret"`
+	PrivateKey   string `json:"private_key_pem"`
 	ToolCalls    []struct {
 		Name      string
 		Arguments json.RawMessage
@@ -39,6 +40,7 @@ func run(ctx context.Context, url string) error {
 	}
 	conn, err := mcpconn.Connect(ctx, mcpconn.Server{URL: url, OAuth: mcpconn.OAuth{
 		ClientID: g.ClientID, ClientSecret: g.ClientSecret, ClientMetadataURL: "https://conformance-test.local/client-metadata.json",
+		PrivateKey: g.PrivateKey, ClientCredentials: strings.HasPrefix(os.Getenv("MCP_CONFORMANCE_SCENARIO"), "auth/client-credentials"),
 	}}, mcpconn.Options{Authorize: browse, Elicit: accept})
 	if err != nil {
 		return err

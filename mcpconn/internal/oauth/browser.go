@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -120,16 +121,29 @@ func (c *callback) readPasted(text string) (url.Values, error) {
 	return query, nil
 }
 
-// authorize runs the authorization code flow with PKCE, and puts its tokens into g.
-func (a *Account) authorize(ctx context.Context, issuer *issuer, g *grant, back *callback, visit Visit) error {
+// authorizeUser runs the authorization code flow with PKCE, and puts its tokens into g.
+func (a *Account) authorizeUser(ctx context.Context, issuer *issuer, g, old *grant, visit Visit) error {
+	back, err := listen(a.config.RedirectURL, old)
+	if err != nil {
+		return err
+	}
+	defer back.close()
+	if g.Client, err = a.chooseClient(ctx, issuer, back.url, g.Scopes, old); err != nil {
+		return err
+	}
 	config := oauth2.Config{ClientID: g.Client.ID, RedirectURL: back.url, Scopes: g.Scopes, Endpoint: oauth2.Endpoint{AuthURL: issuer.AuthorizationEndpoint}}
 	verifier := oauth2.GenerateVerifier()
-	page := config.AuthCodeURL(back.state, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.Resource))
+	page := config.AuthCodeURL(back.state, append(offlineOptions(issuer, g.Scopes), oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.Resource))...)
 	answer, err := back.await(ctx, page, visit)
+	outcome := "came back with a code"
+	if !answer.Has("code") {
+		outcome = "gave no code"
+	}
+	a.noteStep(ctx, "browser", issuer.AuthorizationEndpoint, outcome)
 	switch {
 	case err != nil:
 		return err
-	case (answer.Has("iss") || issuer.SendsIss) && answer.Get("iss") != issuer.Issuer:
+	case (answer.Has("iss") || issuer.SendsIss) && !issuer.isNamed(answer.Get("iss")):
 		return fmt.Errorf("the answer came from the issuer %q, not from %s", answer.Get("iss"), issuer.Issuer)
 	case answer.Has("error"):
 		return fmt.Errorf("the sign-in was refused: %.300s", strings.TrimSpace(answer.Get("error")+" "+answer.Get("error_description")))
@@ -139,4 +153,15 @@ func (a *Account) authorize(ctx context.Context, issuer *issuer, g *grant, back 
 		return fmt.Errorf("getting a token from %s: %w", issuer.Issuer, err)
 	}
 	return nil
+}
+
+// offlineOptions asks for a refresh token in each way that issuers want. They ignore the others' parameters.
+func offlineOptions(issuer *issuer, scopes []string) []oauth2.AuthCodeOption {
+	options := []oauth2.AuthCodeOption{oauth2.AccessTypeOffline, oauth2.SetAuthURLParam("token_access_type", "offline")} // Google's; Dropbox's
+	// OpenID Connect grants the scope only with this, as does Google after the first time. Entra,
+	// which departs from the rules, would instead turn away users whose administrator consents for them.
+	if slices.Contains(scopes, offlineScope) && !issuer.departs() || issuer.Issuer == "https://accounts.google.com" {
+		options = append(options, oauth2.ApprovalForce)
+	}
+	return options
 }

@@ -31,9 +31,26 @@ type issuer struct {
 	TakesMetadataURL      bool     `json:"client_id_metadata_document_supported"`
 	SendsIss              bool     `json:"authorization_response_iss_parameter_supported"`
 
-	guessed        bool // nothing describes it
+	guessed bool // nothing describes it
+	// Large issuers depart from the rules in these two ways, which only a lenient account accepts.
+	omitsPKCE      bool
+	askedAs        string // the name that the server gave it, if it calls itself another on the same origin
 	resource       string
 	resourceScopes []string
+}
+
+func (i *issuer) departs() bool { return i.omitsPKCE || i.askedAs != "" }
+
+// isNamed reports whether the iss parameter of an answer means this issuer. One
+// that serves many tenants under a pattern answers with the name of the user's own.
+func (i *issuer) isNamed(iss string) bool {
+	return iss == i.Issuer || i.askedAs != "" && sameOrigin(iss, i.Issuer)
+}
+
+func sameOrigin(a, b string) bool {
+	first, firstErr := url.Parse(a)
+	second, secondErr := url.Parse(b)
+	return firstErr == nil && secondErr == nil && httpclient.SameOrigin(first, second)
 }
 
 // protectedResource is a server's metadata (RFC 9728).
@@ -61,6 +78,7 @@ func (a *Account) discover(ctx context.Context, metadataURL string) (*issuer, er
 		}
 		if err == nil {
 			found.resource = origin + path
+			err = a.checkDepartures(found)
 		}
 		return found, err
 	}
@@ -75,10 +93,27 @@ func (a *Account) discover(ctx context.Context, metadataURL string) (*issuer, er
 	case found == nil:
 		return nil, fmt.Errorf("the issuer %s publishes no OAuth or OpenID metadata", name)
 	case strings.TrimSuffix(found.Issuer, "/") != strings.TrimSuffix(name, "/"):
-		return nil, fmt.Errorf("the metadata of the issuer %s names another issuer, %s", name, found.Issuer)
+		if !sameOrigin(found.Issuer, name) {
+			return nil, fmt.Errorf("the metadata of the issuer %s names another issuer, %s", name, found.Issuer)
+		}
+		found.askedAs = name
 	}
 	found.resource, found.resourceScopes = cmp.Or(described.Resource, origin+path), described.Scopes
-	return found, nil
+	return found, a.checkDepartures(found)
+}
+
+func (a *Account) checkDepartures(found *issuer) error {
+	if !found.departs() {
+		return nil
+	}
+	if lenient, err := a.isLenient(); lenient || err != nil {
+		return err
+	}
+	const advice = "if you trust it, sign in with `triptych mcp login --lenient`"
+	if found.askedAs != "" {
+		return fmt.Errorf("the metadata of the issuer %s names another issuer, %s; %s", found.askedAs, found.Issuer, advice)
+	}
+	return fmt.Errorf("the issuer %s does not declare PKCE, without which a sign-in is not safe; %s", found.Issuer, advice)
 }
 
 // covers reports whether a resource identifier is the server's URL, or one above it.
@@ -100,7 +135,10 @@ func (a *Account) issuerMetadata(ctx context.Context, name string) (*issuer, err
 		return nil, err
 	}
 	found.Issuer = cmp.Or(found.Issuer, name)
-	if !slices.Contains(found.ChallengeMethods, "S256") {
+	if a.config.ClientCredentials { // No browser takes part.
+		return found, nil
+	}
+	if found.omitsPKCE = len(found.ChallengeMethods) == 0; !found.omitsPKCE && !slices.Contains(found.ChallengeMethods, "S256") {
 		return nil, fmt.Errorf("the issuer %s does not declare PKCE with S256, without which a sign-in is not safe", name)
 	}
 	return found, a.checkAddress(found.AuthorizationEndpoint)

@@ -7,17 +7,19 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/triptych/triptych/provider/redact"
 )
+
+const offlineScope = "offline_access"
 
 // Config is what an [Account] is for. All but Server, HTTP and Secrets may be empty.
 type Config struct {
@@ -28,6 +30,11 @@ type Config struct {
 
 	ClientID, ClientSecret, ClientMetadataURL, RedirectURL string
 	Scopes                                                 []string
+	PrivateKey, KeyID                                      string
+	// ClientCredentials signs in as the client itself, with no user. Its tokens are not stored.
+	ClientCredentials bool
+	// Lenient accepts the departures that [issuer] lists. A sign-in that needed it is remembered.
+	Lenient bool
 }
 
 // Account is the sign-in to one server. It is safe for concurrent use.
@@ -35,10 +42,13 @@ type Account struct {
 	config Config
 	store  store
 
-	mu     sync.Mutex // held through a refresh, so that calls share one
-	loaded bool
-	grant  *grant
-	fault  error // why there is no good token
+	firstLoad sync.Once
+	refreshes singleflight.Group
+	changing  sync.Mutex // held through a refresh, and only in the background
+
+	mu    sync.Mutex // never held while waiting
+	grant *grant
+	fault error // why there is no good token
 }
 
 // grant is a sign-in as it is stored.
@@ -58,89 +68,11 @@ type grant struct {
 
 // New returns the account. It reads nothing until a token is needed.
 func New(config Config) *Account {
-	return &Account{config: config, store: newStore(config.Dir, config.Server)}
-}
-
-// Token returns the access token, refreshed if it is about to expire, or "".
-func (a *Account) Token(ctx context.Context) string {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if !a.loaded {
-		a.load()
+	a := &Account{config: config, store: newStore(config.Dir, config.Server)}
+	if config.ClientCredentials {
+		a.store.dir = ""
 	}
-	if g := a.grant; g != nil && g.RefreshToken != "" && !g.RefreshAt.IsZero() && time.Now().After(g.RefreshAt) {
-		a.refresh(ctx, g.AccessToken)
-	}
-	return a.accessToken()
-}
-
-// Renew returns a token other than the one that the server has refused, or "".
-func (a *Account) Renew(ctx context.Context, refused string) string {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.load(); a.grant != nil && a.grant.AccessToken == refused && a.grant.RefreshToken != "" {
-		a.refresh(ctx, refused)
-	}
-	if token := a.accessToken(); token != refused {
-		return token
-	}
-	return ""
-}
-
-// Fault says why a stored sign-in could not be used, if that is so.
-func (a *Account) Fault() error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.fault
-}
-
-func (a *Account) accessToken() string {
-	if a.grant == nil {
-		return ""
-	}
-	return a.grant.AccessToken
-}
-
-// load takes the stored grant, which another process may have changed.
-func (a *Account) load() {
-	a.loaded = true
-	if a.config.Dir == "" {
-		return
-	}
-	g, err := a.store.find()
-	if a.use(g); err != nil || g != nil {
-		a.fault = err
-	}
-}
-
-func (a *Account) use(g *grant) {
-	if a.grant = g; g != nil {
-		a.config.Secrets.Add(g.AccessToken, g.RefreshToken, g.Client.Secret)
-	}
-}
-
-// refresh replaces a stale token. A refresh token may be good for one use, so the
-// request outlives a cancelled call, and no other process makes it at the same time.
-func (a *Account) refresh(ctx context.Context, stale string) {
-	err := a.store.locked(func() error {
-		if a.load(); a.grant == nil || a.grant.AccessToken != stale {
-			return nil
-		}
-		next := *a.grant
-		err := a.requestToken(context.WithoutCancel(ctx), &next, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {next.RefreshToken}})
-		if refusal, ok := errors.AsType[*statusError](err); ok && refusal.isFinal() {
-			a.use(nil)
-			return errors.Join(err, a.store.save(nil))
-		}
-		if err != nil {
-			return err
-		}
-		a.use(&next)
-		return a.store.save(&next)
-	})
-	if err != nil {
-		a.fault = fmt.Errorf("refreshing the sign-in: %w", err)
-	}
+	return a
 }
 
 // Visit sends the user to a page. It may return the address that the browser was
@@ -151,11 +83,16 @@ type Visit func(ctx context.Context, page string) (redirect string, err error)
 // Again says that the header refuses the sign-in just made, so that only another
 // issuer or scope is worth the user's time.
 func (a *Account) SignIn(ctx context.Context, header string, again bool, visit Visit) error {
-	a.mu.Lock()
-	a.load()
-	old := a.grant
-	a.mu.Unlock()
+	ctx, tried := withSteps(ctx)
+	err := a.signIn(ctx, header, again, visit)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return &stepsError{err, *tried}
+}
 
+func (a *Account) signIn(ctx context.Context, header string, again bool, visit Visit) error {
+	old := a.load()
 	challenge := parseChallenge(header)
 	metadataURL := challenge["resource_metadata"]
 	if old != nil {
@@ -178,23 +115,19 @@ func (a *Account) SignIn(ctx context.Context, header string, again bool, visit V
 	if g.Scopes, err = a.chooseScopes(challenge, issuer, old); err != nil {
 		return err
 	}
-	back, err := listen(a.config.RedirectURL, old)
+	if a.config.ClientCredentials {
+		err = a.authorizeClient(ctx, issuer, g)
+	} else {
+		err = a.authorizeUser(ctx, issuer, g, old, visit)
+	}
 	if err != nil {
 		return err
 	}
-	defer back.close()
-	if g.Client, err = a.chooseClient(ctx, issuer, back.url, g.Scopes, old); err != nil {
-		return err
+	err = a.locked(ctx, func() error { return a.keep(g) })
+	if err == nil && a.config.Lenient && issuer.departs() {
+		err = a.rememberLenient()
 	}
-	if err := a.authorize(ctx, issuer, g, back, visit); err != nil {
-		return err
-	}
-
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.use(g)
-	a.fault = nil
-	if err := a.store.locked(func() error { return a.store.save(g) }); err != nil {
+	if err != nil {
 		return fmt.Errorf("cannot keep the sign-in: %w", err)
 	}
 	return nil
@@ -216,15 +149,15 @@ func (a *Account) chooseScopes(challenge map[string]string, issuer *issuer, old 
 	case old != nil && len(old.Wanted) > 0:
 		scopes = union(old.Scopes, old.Wanted)
 	case len(a.config.Scopes) > 0:
-		return a.config.Scopes, nil
+		scopes = a.config.Scopes
 	case old != nil:
 		scopes = union(old.Scopes, asked)
 	case len(asked) > 0:
 		scopes = asked
 	}
-	// Some issuers give a refresh token only when asked for this.
-	if len(scopes) > 0 && slices.Contains(issuer.Scopes, "offline_access") {
-		scopes = union(scopes, []string{"offline_access"})
+	// Some issuers give a refresh token only when asked for this. Alone, it would displace their default scopes.
+	if len(scopes) > 0 && slices.Contains(issuer.Scopes, offlineScope) && !a.config.ClientCredentials {
+		scopes = union(scopes, []string{offlineScope})
 	}
 	return scopes, nil
 }
@@ -237,21 +170,6 @@ func WantedScope(header string) string {
 	return ""
 }
 
-// RememberMissingScope notes missing scopes for the next sign-in, which may be another run's.
-func (a *Account) RememberMissingScope(scope string) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.store.locked(func() error {
-		if a.load(); a.grant == nil {
-			return nil
-		}
-		next := *a.grant
-		next.Wanted = union(next.Wanted, strings.Fields(scope))
-		a.use(&next)
-		return a.store.save(&next)
-	})
-}
-
 func union(list, more []string) []string {
 	list = slices.Clone(list)
 	for _, item := range more {
@@ -260,26 +178,4 @@ func union(list, more []string) []string {
 		}
 	}
 	return list
-}
-
-// SignOut forgets the tokens and asks their issuer to revoke them. It reports whether there were any.
-func (a *Account) SignOut(ctx context.Context) (bool, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.fault = nil
-	a.load()
-	g := a.grant
-	if g == nil {
-		return false, a.fault
-	}
-	if err := a.store.locked(func() error { return a.store.save(nil) }); err != nil {
-		return false, err
-	}
-	a.use(nil)
-	if g.RevocationEndpoint != "" {
-		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-		defer cancel()
-		_ = a.revoke(ctx, g) // a courtesy: they are gone from here
-	}
-	return true, nil
 }

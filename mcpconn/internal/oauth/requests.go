@@ -30,6 +30,7 @@ const (
 	authNone  = "none"
 	authBasic = "client_secret_basic"
 	authPost  = "client_secret_post"
+	authKey   = "private_key_jwt"
 )
 
 // client is how an issuer knows us.
@@ -43,7 +44,8 @@ type client struct {
 // chooseClient takes the client of the entry, else its metadata document, else the
 // one that we registered last time, else a new one.
 func (a *Account) chooseClient(ctx context.Context, issuer *issuer, redirectURL string, scopes []string, old *grant) (client, error) {
-	c := client{ID: a.config.ClientID, Secret: a.config.ClientSecret, RedirectURL: redirectURL}
+	c := a.givenClient(issuer)
+	c.RedirectURL = redirectURL
 	switch {
 	case c.ID != "":
 	case issuer.TakesMetadataURL && a.config.ClientMetadataURL != "":
@@ -56,8 +58,15 @@ func (a *Account) chooseClient(ctx context.Context, issuer *issuer, redirectURL 
 	default:
 		return c, fmt.Errorf(`the issuer %s registers no clients by itself; register one there, and give the server's entry "oauth": {"clientId": "…"}`, issuer.Issuer)
 	}
-	c.AuthMethod = issuer.authMethod(c.Secret)
 	return c, nil
+}
+
+// givenClient returns the client of the server's entry.
+func (a *Account) givenClient(issuer *issuer) client {
+	if a.config.PrivateKey != "" {
+		return client{ID: a.config.ClientID, AuthMethod: authKey}
+	}
+	return client{ID: a.config.ClientID, Secret: a.config.ClientSecret, AuthMethod: issuer.authMethod(a.config.ClientSecret)}
 }
 
 func (i *issuer) authMethod(secret string) string {
@@ -111,6 +120,14 @@ func (a *Account) register(ctx context.Context, issuer *issuer, redirectURL stri
 func (a *Account) requestToken(ctx context.Context, g *grant, form url.Values) error {
 	form.Set("resource", g.Resource)
 	form.Set("client_id", g.Client.ID)
+	if g.Client.AuthMethod == authKey {
+		assertion, err := a.assertion(g)
+		if err != nil {
+			return err
+		}
+		form.Set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
+		form.Set("client_assertion", assertion)
+	}
 	config := clientcredentials.Config{TokenURL: g.TokenEndpoint, ClientID: g.Client.ID, AuthStyle: oauth2.AuthStyleInParams, EndpointParams: form}
 	if g.Client.AuthMethod != authNone {
 		config.ClientSecret = g.Client.Secret
@@ -177,9 +194,12 @@ func (a *Account) exchange(ctx context.Context, method, address string, header h
 	req.Header.Set("User-Agent", "triptych")
 	resp, err := a.config.HTTP.Do(req)
 	if err != nil {
-		return nil, errors.Unwrap(err) // without the URL, which the caller gives
+		err = errors.Unwrap(err) // without the URL, which the caller gives
+		a.noteStep(ctx, method, address, err.Error())
+		return nil, err
 	}
 	defer resp.Body.Close()
+	a.noteStep(ctx, method, address, resp.Status)
 	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer+1))
 	switch {
 	case resp.StatusCode >= http.StatusMultipleChoices:

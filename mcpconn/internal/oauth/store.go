@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/triptych/triptych/provider/base/privatefile"
@@ -96,4 +97,25 @@ func (s store) put(issuer string, g *grant) error {
 		return os.Remove(s.path(issuer))
 	}
 	return statefile.Save(s.path(issuer), issuerFile{statefile.Version, issuer, file.Grants})
+}
+
+// lenientServers lists the digests of the servers whose issuer the user has accepted as it is.
+// It outlasts their grants. Its name does not end in .json, as those of the issuers' files do.
+func (a *Account) lenientServers() statefile.File[[]string] {
+	return statefile.File[[]string]{Path: filepath.Join(a.config.Dir, "lenient")}
+}
+
+func (a *Account) isLenient() (bool, error) {
+	if a.config.Lenient || a.config.Dir == "" {
+		return a.config.Lenient, nil
+	}
+	servers, err := a.lenientServers().Read()
+	return slices.Contains(servers, a.store.key), err
+}
+
+func (a *Account) rememberLenient() error {
+	if a.config.Dir == "" {
+		return nil
+	}
+	return a.lenientServers().Update(func(servers *[]string) { *servers = union(*servers, []string{a.store.key}) })
 }

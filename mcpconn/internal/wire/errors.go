@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
@@ -31,6 +32,14 @@ func (e *RPCError) Error() string {
 	return text
 }
 
+// CodeOf returns the code of the JSON-RPC error that err is about, or 0.
+func CodeOf(err error) int {
+	if failure, ok := errors.AsType[*RPCError](err); ok {
+		return failure.Code
+	}
+	return 0
+}
+
 func rpcError(details *mcp.JSONRPCErrorDetails) *RPCError {
 	e := &RPCError{Code: details.Code, Message: details.Message}
 	if details.Data != nil {
@@ -41,10 +50,11 @@ func rpcError(details *mcp.JSONRPCErrorDetails) *RPCError {
 
 // HTTPError is an answer with a failing status.
 type HTTPError struct {
-	Status    int
-	Challenge string // WWW-Authenticate
-	Body      []byte
-	token     string
+	Status     int
+	Challenge  string // WWW-Authenticate
+	RetryAfter time.Duration
+	Body       []byte
+	token      string
 }
 
 // WasSentWith reports whether the refused request carried this bearer token.

@@ -19,13 +19,14 @@ import (
 type eventBody struct {
 	io.Closer
 	link   *Link
+	owner  string // the id of the request that it answers, if any
 	events *sse.Reader
 	held   bytes.Buffer
 	err    error
 }
 
-func newEventBody(l *Link, body io.ReadCloser) *eventBody {
-	return &eventBody{Closer: body, link: l, events: sse.NewReader(body)}
+func newEventBody(l *Link, body io.ReadCloser, about envelope) *eventBody {
+	return &eventBody{Closer: body, link: l, owner: about.id, events: sse.NewReader(body)}
 }
 
 func (b *eventBody) Read(p []byte) (int, error) {
@@ -38,7 +39,7 @@ func (b *eventBody) Read(p []byte) (int, error) {
 			b.end(err)
 			continue
 		}
-		b.link.receive(event.Data, func(message []byte) {
+		b.link.receive(event.Data, b.owner, func(message []byte) {
 			b.held.WriteString("data: ")
 			b.held.Write(oneLine(message))
 			b.held.WriteString("\n\n")
@@ -121,7 +122,7 @@ func (b *ssePipe) awaitEndpoint(resp *http.Response) error {
 		if err != nil {
 			return fmt.Errorf("the event stream named a bad endpoint: %w", err)
 		}
-		if !httpclient.SameOrigin(endpoint, resp.Request.URL) {
+		if KeepTLS(endpoint, resp.Request.URL); !httpclient.SameOrigin(endpoint, resp.Request.URL) {
 			return fmt.Errorf("the event stream named an endpoint on another origin, %s://%s, which is not followed", endpoint.Scheme, endpoint.Host)
 		}
 		b.endpoint = endpoint.String()

@@ -19,10 +19,16 @@ import (
 type Offer struct {
 	Client       mcp.Implementation
 	Capabilities mcp.ClientCapabilities
-	// Protocol pins a revision. Without it the newest is probed for.
+	// Extensions are declared in each request of the stateless revision.
+	Extensions []string
+	// Protocol is the revision to ask for. Without it the newest is probed for.
 	Protocol string
-	// Probe is how long a server may be silent on the probe.
+	// Exact refuses any other revision than Protocol.
+	Exact bool
+	// Probe is how long a server that has started may be silent on the probe; 0 is for ever.
 	Probe time.Duration
+	// ColdStart is how long a probe with no HTTP status yet counts as waiting for the server to start.
+	ColdStart time.Duration
 }
 
 // Hello is what a server told about itself.
@@ -52,12 +58,19 @@ func (l *Link) Handshake(ctx context.Context, offer Offer) (*Hello, error) {
 			offer.Protocol = mcp.LATEST_LEGACY_PROTOCOL_VERSION
 			protocol, err = n.run(ctx, offer)
 		case n.probeTimedOut && refused: // it is modern only, and was slow to start
-			offer.Probe = -1
+			offer.Probe = 0
 			protocol, err = n.run(ctx, offer)
 		}
 	}
 	if err != nil {
-		return nil, n.explain(ctx, err)
+		if err = n.explain(ctx, err); offer.Exact && (CodeOf(err) != 0 || n.failure == nil && ctx.Err() == nil) {
+			err = fmt.Errorf("it does not take the pinned revision %s: %w", offer.Protocol, err)
+		}
+		return nil, err
+	}
+
+	if offer.Exact && protocol != offer.Protocol {
+		return nil, fmt.Errorf("revision %s is pinned, but it answered with %s", offer.Protocol, protocol)
 	}
 
 	result := gjson.ParseBytes(n.result)
@@ -70,6 +83,12 @@ func (l *Link) Handshake(ctx context.Context, offer Offer) (*Hello, error) {
 		Instructions: result.Get("instructions").Str, Capabilities: json.RawMessage(result.Get("capabilities").Raw),
 	}
 	if hello.Modern() {
+		extensions := map[string]any{}
+		maps.Copy(extensions, offer.Capabilities.Extensions)
+		for _, name := range offer.Extensions {
+			extensions[name] = struct{}{}
+		}
+		offer.Capabilities.Extensions = extensions
 		hello.meta = Params{
 			mcp.MetaKeyProtocolVersion:    JSON(protocol),
 			mcp.MetaKeyClientInfo:         JSON(offer.Client),
@@ -88,7 +107,8 @@ func (l *Link) Handshake(ctx context.Context, offer Offer) (*Hello, error) {
 // hides the transport's abilities that would force an old revision.
 type negotiation struct {
 	transport.Interface
-	link *Link
+	link  *Link
+	offer Offer
 
 	result        json.RawMessage
 	failure       error
@@ -97,7 +117,8 @@ type negotiation struct {
 }
 
 func (n *negotiation) run(ctx context.Context, offer Offer) (protocol string, err error) {
-	c := client.NewClient(n, client.WithProtocolVersion(offer.Protocol), client.WithDiscoverTimeout(offer.Probe))
+	n.offer = offer
+	c := client.NewClient(n, client.WithProtocolVersion(offer.Protocol), client.WithDiscoverTimeout(-1)) // limitProbe keeps the time
 	var request mcp.InitializeRequest
 	request.Params.ClientInfo, request.Params.Capabilities = offer.Client, offer.Capabilities
 	if _, err := c.Initialize(ctx, request); err != nil {
@@ -130,6 +151,15 @@ func (n *negotiation) SetProtocolVersion(version string) {
 
 func (n *negotiation) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 	isProbe := request.Method == string(mcp.MethodServerDiscover)
+	if !isProbe && n.offer.Exact && mcp.IsModernProtocol(n.offer.Protocol) {
+		return nil, errors.New("it has only the older handshake")
+	}
+	if isProbe && n.offer.Probe > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		go n.link.limitProbe(ctx, cancel, n.offer)
+	}
 	n.triedLegacy = n.triedLegacy || !isProbe
 	request.ID = mcp.NewRequestId(n.link.lastID.Add(1))
 	if extra := n.link.peer.Extra; len(extra) > 0 {
@@ -161,6 +191,20 @@ func (n *negotiation) SendRequest(ctx context.Context, request transport.JSONRPC
 	n.result = response.Result
 	versions := gjson.GetBytes(n.result, `{protocolVersion,supportedVersions,"capabilities":!{}}`)
 	return transport.NewJSONRPCResultResponse(request.ID, json.RawMessage(versions.Raw)), nil
+}
+
+// limitProbe gives the probe up once the server has taken it and stayed silent. To give it up
+// while the server still starts would queue an initialize behind it, which a newer server refuses.
+func (l *Link) limitProbe(ctx context.Context, giveUp func(), offer Offer) {
+	const step = 50 * time.Millisecond
+	for began := time.Now(); !within(step, ctx.Done()); {
+		if waited := time.Since(began); l.isStarting() && l.streams && waited > offer.ColdStart {
+			giveUp()
+		} else if !l.isStarting() {
+			within(offer.Probe-step, ctx.Done())
+			giveUp()
+		}
+	}
 }
 
 // StatusOf returns the HTTP status that err is about, or 0.

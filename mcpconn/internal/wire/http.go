@@ -18,6 +18,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/redact"
 )
 
@@ -31,17 +32,17 @@ type Remote struct {
 	Secrets *redact.Secrets
 }
 
-// Tokens gives the bearer token, or "" if there is none.
+// Tokens gives the bearer token, or "" if there is none. Once ctx has ended it does not wait.
 type Tokens interface {
 	Token(ctx context.Context) string
 	// Renew gives another than the one that the server has just refused.
-	Renew(ctx context.Context, refused string) string
+	Renew(ctx context.Context, refused, challenge string) string
 }
 
 // Streamable speaks streamable HTTP.
 func Streamable(remote Remote, peer Peer) (*Link, error) {
 	l := newLink(peer)
-	l.streams = true
+	l.streams, l.isStarting = true, l.hasOpenPosts
 	t, err := transport.NewStreamableHTTP(remote.URL,
 		transport.WithHTTPBasicClient(&http.Client{Transport: &streamable{exchanger: exchanger{l, remote}}}),
 		transport.WithContinuousListening(),                                   //nolint:staticcheck // the older revisions need this stream
@@ -65,10 +66,15 @@ func (x exchanger) do(req *http.Request, body []byte, about envelope) (*http.Res
 	if x.remote.Tokens == nil {
 		return x.attempt(req, body, about, "")
 	}
-	token := x.remote.Tokens.Token(req.Context())
+	ctx, cancel := context.WithCancel(req.Context())
+	defer cancel()
+	if req.Method == http.MethodDelete || about.method == string(mcp.MethodNotificationCancelled) {
+		cancel() // Stopping and quitting wait for no refresh.
+	}
+	token := x.remote.Tokens.Token(ctx)
 	resp, err := x.attempt(req, body, about, token)
-	if StatusOf(err) == http.StatusUnauthorized {
-		if fresh := x.remote.Tokens.Renew(req.Context(), token); fresh != "" {
+	if refusal, ok := errors.AsType[*HTTPError](err); ok && refusal.Status == http.StatusUnauthorized {
+		if fresh := x.remote.Tokens.Renew(ctx, token, refusal.Challenge); fresh != "" {
 			return x.attempt(req, body, about, fresh)
 		}
 	}
@@ -109,7 +115,7 @@ func (x exchanger) attempt(template *http.Request, body []byte, about envelope, 
 	defer resp.Body.Close()
 	detail, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status alone will do
 	x.observe(req, about, resp, string(detail))
-	return nil, &HTTPError{Status: resp.StatusCode, Challenge: strings.Join(resp.Header.Values("WWW-Authenticate"), ", "), Body: detail, token: token}
+	return nil, &HTTPError{Status: resp.StatusCode, Challenge: strings.Join(resp.Header.Values("WWW-Authenticate"), ", "), RetryAfter: backoff.RetryAfter(resp.Header), Body: detail, token: token}
 }
 
 // observe shows an exchange: a line that sums it up, then the headers both ways.
@@ -129,6 +135,14 @@ func (x exchanger) observe(req *http.Request, about envelope, resp *http.Respons
 	}
 	event.Data = bytes.TrimSpace(bytes.ReplaceAll(text.Bytes(), []byte("\r\n"), []byte("\n")))
 	x.link.peer.Observe(event)
+}
+
+// KeepTLS mends an address that a server gave for itself. Behind a proxy that ends
+// TLS it believes that it is on plain http, and perhaps on another port.
+func KeepTLS(given, reached *url.URL) {
+	if reached.Scheme == "https" && given.Scheme == "http" && strings.EqualFold(given.Hostname(), reached.Hostname()) {
+		given.Scheme, given.Host = reached.Scheme, reached.Host
+	}
 }
 
 // Unreachable reports whether err means that no connection was made.
@@ -205,7 +219,7 @@ func (s *streamable) tap(resp *http.Response, about envelope, listens bool) (*ht
 		if listens {
 			s.listened.Store(true)
 		}
-		resp.Body = newEventBody(s.link, resp.Body)
+		resp.Body = newEventBody(s.link, resp.Body, about)
 		return resp, nil
 	}
 	defer resp.Body.Close()
@@ -222,7 +236,7 @@ func (s *streamable) tap(resp *http.Response, about envelope, listens bool) (*ht
 	isRequest := about.isRequest()
 	var answer []byte
 	if isRequest {
-		s.link.receive(data, func(message []byte) { answer = message })
+		s.link.receive(data, about.id, func(message []byte) { answer = message })
 	}
 	if isRequest && answer == nil {
 		return nil, &exchangeError{notMCP(resp, about.method)}

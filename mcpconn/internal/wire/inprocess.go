@@ -13,7 +13,7 @@ import (
 func InProcess(s *server.MCPServer, peer Peer) (*Link, error) {
 	l := newLink(peer)
 	t := inProcess{Interface: transport.NewInProcessTransport(s), link: l}
-	t.SetNotificationHandler(func(n mcp.JSONRPCNotification) { l.receive(JSON(n), func([]byte) {}) })
+	t.SetNotificationHandler(func(n mcp.JSONRPCNotification) { l.receive(JSON(n), "", func([]byte) {}) })
 	return l, l.start(t)
 }
 
@@ -44,7 +44,7 @@ func (t inProcess) SendRequest(ctx context.Context, request transport.JSONRPCReq
 	select {
 	case o := <-done:
 		if o.err == nil && ctx.Err() == nil {
-			t.link.receive(JSON(o.response), func([]byte) {})
+			t.link.receive(JSON(o.response), "", func([]byte) {})
 		}
 		if ctx.Err() == nil {
 			return o.response, o.err

@@ -11,12 +11,14 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/base/sse"
 )
@@ -49,7 +51,9 @@ type Link struct {
 	peer      Peer
 	transport transport.Interface
 	release   func() // frees what lies under the transport
-	streams   bool   // each request has an HTTP exchange of its own
+	// isStarting reports whether the server has yet to take up what it was sent.
+	isStarting func() bool
+	streams    bool // each request has an HTTP exchange of its own
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -60,17 +64,21 @@ type Link struct {
 	hello    atomic.Pointer[Hello]
 	asked    serverRequests
 	posts    posts
+	orphans  orphans
 	senders  sync.Map // a *sender by request id
 }
 
 // sender is the caller of a request in hand.
 type sender struct {
-	fail context.CancelCauseFunc
-	sent atomic.Bool
+	fail     context.CancelCauseFunc
+	id       int64
+	endless  bool // it stays open for notices
+	sent     atomic.Bool
+	answered bool // guarded by orphans.mu
 }
 
 func newLink(peer Peer) *Link {
-	l := &Link{peer: peer, release: func() {}}
+	l := &Link{peer: peer, release: func() {}, isStarting: func() bool { return false }}
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
 	return l
 }
@@ -163,13 +171,17 @@ func (l *Link) send(ctx context.Context, request transport.JSONRPCRequest) (*tra
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	id := fmt.Sprint(request.ID.Value())
-	waiting := &sender{fail: cancel}
+	waiting := &sender{fail: cancel, endless: request.Method == "subscriptions/listen"}
+	waiting.id, _ = request.ID.Value().(int64)
 	l.senders.Store(id, waiting)
 	defer l.senders.Delete(id)
 
 	response, err := l.transport.SendRequest(ctx, request)
 	if err == nil {
 		return response, nil
+	}
+	if caller.Err() != nil {
+		l.abandoned()
 	}
 	// The transport gives up on a body from which the tap has taken the answer, but the cause is set by then.
 	if failure, ok := errors.AsType[*exchangeError](errors.Join(context.Cause(ctx), err)); ok && !errors.Is(failure, context.Canceled) {
@@ -213,6 +225,10 @@ func (r Request) header(protocol string, params json.RawMessage) http.Header {
 	header := http.Header{}
 	for name, value := range mcp.StandardHeaders(protocol, mcp.MCPMethod(r.Method), params) {
 		header.Set(name, value)
+	}
+	if id := r.Params["taskId"]; strings.HasPrefix(r.Method, "tasks/") { // It routes the request to the node that has the task.
+		name, _ := mcp.EncodeHeaderValue(gjson.ParseBytes(id).Str)
+		header.Set(mcp.HeaderName, name)
 	}
 	if r.Tool != nil {
 		for name, value := range mcp.GenerateParamHeaders(r.Tool, params) {

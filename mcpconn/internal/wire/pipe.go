@@ -35,7 +35,7 @@ func (in *inbox) Read(p []byte) (int, error) {
 			in.link.Fail(err)
 			return 0, io.EOF
 		}
-		in.link.receive(data, in.hold)
+		in.link.receive(data, "", in.hold)
 	}
 	n, _ := in.held.Read(p) // its end is not the end of the source
 	return n, nil

@@ -30,6 +30,12 @@ func (l *Link) endPost() {
 	l.posts.open--
 }
 
+func (l *Link) hasOpenPosts() bool {
+	l.posts.mu.Lock()
+	defer l.posts.mu.Unlock()
+	return l.posts.open > 0
+}
+
 // failAfterOpenPosts gives up a session that the server has lost. Requests made
 // together first get their own refusals, since only those prove that they did not run.
 func (l *Link) failAfterOpenPosts(cause error) {

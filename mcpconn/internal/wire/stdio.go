@@ -27,7 +27,7 @@ func Stdio(cmd *exec.Cmd, peer Peer) (*Link, error) {
 	if err := c.start(cmd); err != nil {
 		return nil, err
 	}
-	c.link.release = c.stop
+	c.link.release, c.link.isStarting = c.stop, func() bool { return hasUnread(c.unread) }
 	go c.readStderr()
 	go c.wait(cmd)
 	return c.link, c.link.startPipe(c.readLine, &outbox{link: c.link, to: c.stdin})
@@ -38,6 +38,7 @@ type child struct {
 	link                  *Link
 	group                 *proc.Group
 	stdin, stdout, stderr *os.File
+	unread                *os.File // the child's end of stdin, which shows whether it has begun to read
 	lines                 *bufio.Reader
 
 	exited  chan struct{}
@@ -54,9 +55,9 @@ func (c *child) start(cmd *exec.Cmd) error {
 	inR, inW, inErr := os.Pipe()
 	outR, outW, outErr := os.Pipe()
 	errR, errW, errErr := os.Pipe()
-	defer closeAll(inR, outW, errW)
+	defer closeAll(outW, errW)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
-	c.stdin, c.stdout, c.stderr = inW, outR, errR
+	c.stdin, c.stdout, c.stderr, c.unread = inW, outR, errR, inR
 	c.lines = bufio.NewReaderSize(outR, 32<<10)
 
 	err := errors.Join(inErr, outErr, errErr)
@@ -64,7 +65,7 @@ func (c *child) start(cmd *exec.Cmd) error {
 		c.group, err = proc.Start(cmd)
 	}
 	if err != nil {
-		closeAll(inW, outR, errR)
+		closeAll(inR, inW, outR, errR)
 	}
 	return err
 }
@@ -83,6 +84,7 @@ func (c *child) wait(cmd *exec.Cmd) {
 		c.state = "ended by " + cmd.ProcessState.String()
 	}
 	close(c.exited)
+	closeAll(c.unread) // Writes now fail, where they would have blocked.
 	// A grandchild may hold the pipes open, and no end of file would come.
 	select {
 	case <-c.link.Done():

@@ -46,6 +46,15 @@ type envelope struct {
 
 func (e envelope) isRequest() bool { return e.hasID && e.method != "" }
 
+// err returns the error that an answer holds.
+func (e envelope) err() error {
+	code, said := e.failure.Get("code"), e.failure.Get("message")
+	if code.Type != gjson.Number {
+		return fmt.Errorf("%s (an error with no code)", excerpt(cmp.Or(said.Str, e.failure.String()), 2000))
+	}
+	return &RPCError{Code: int(code.Int()), Message: strings.Clone(excerpt(said.String(), 8000)), Data: json.RawMessage(e.failure.Get("data").Raw)}
+}
+
 // parseEnvelope reads the envelope of valid JSON in one pass.
 func parseEnvelope(message []byte) envelope {
 	var e envelope
@@ -75,14 +84,17 @@ func (l *Link) sent(message []byte) envelope {
 	e := parseEnvelope(message)
 	if waiting, ok := l.senders.Load(e.id); ok && e.isRequest() {
 		waiting.(*sender).sent.Store(true)
+	} else if !e.isRequest() && !l.streams {
+		l.sentUnanswerable()
 	}
 	l.peer.Observe(Event{Kind: Sent, Method: e.method, ID: e.id, Data: bytes.TrimSpace(message)})
 	return e
 }
 
 // receive shows what arrived, acts on notifications, and passes each request and
-// answer in it on to the transport. A batch is taken apart.
-func (l *Link) receive(data []byte, pass func(message []byte)) {
+// answer in it on to the transport. A batch is taken apart. Owner is the id of the
+// request on whose own HTTP exchange it came, if it did.
+func (l *Link) receive(data []byte, owner string, pass func(message []byte)) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	switch {
 	case len(data) == 0:
@@ -90,10 +102,10 @@ func (l *Link) receive(data []byte, pass func(message []byte)) {
 		l.receiveJunk(data, pass)
 	case bytes.HasPrefix(data, []byte("[")) && gjson.GetBytes(data, "0.jsonrpc").Exists():
 		for _, message := range gjson.ParseBytes(data).ForEach {
-			l.receiveOne([]byte(message.Raw), pass)
+			l.receiveOne([]byte(message.Raw), owner, pass)
 		}
 	default:
-		l.receiveOne(data, pass)
+		l.receiveOne(data, owner, pass)
 	}
 }
 
@@ -102,7 +114,7 @@ func (l *Link) receiveJunk(data []byte, pass func([]byte)) {
 	at := bytes.Index(data, []byte(`{"`))
 	if at > 0 && bytes.Contains(data[at:], []byte(`"jsonrpc"`)) && isJSON(data[at:]) {
 		l.peer.Observe(Event{Kind: Junk, Data: data[:at]})
-		l.receiveOne(data[at:], pass)
+		l.receiveOne(data[at:], "", pass)
 		return
 	}
 	l.peer.Observe(Event{Kind: Junk, Data: data})
@@ -131,12 +143,15 @@ func (l *Link) failRequest(id string, err error) {
 }
 
 // receiveAnswer mends, or fails at once, the answers that the transport would drop in silence.
-func (l *Link) receiveAnswer(e envelope, message []byte, pass func([]byte)) {
-	switch code, said := e.failure.Get("code"), e.failure.Get("message"); {
-	case code.Type == gjson.Number && e.hasID: // the transport would also round the numbers in its data
-		l.failRequest(e.id, &RPCError{Code: int(code.Int()), Message: excerpt(said.String(), 8000), Data: json.RawMessage(e.failure.Get("data").Raw)})
-	case e.failure.Type != gjson.Null && e.hasID:
-		l.failRequest(e.id, fmt.Errorf("%s (an error with no code)", excerpt(cmp.Or(said.Str, e.failure.String()), 2000)))
+func (l *Link) receiveAnswer(e envelope, message []byte, owner string, pass func([]byte)) {
+	if e.hasID {
+		l.receivedAnswerTo(e.id)
+	}
+	switch failed := e.failure.Type != gjson.Null; {
+	case failed && (e.hasID || owner != ""): // the transport would also round the numbers in its data
+		l.failRequest(cmp.Or(e.id, owner), e.err())
+	case failed && !l.streams:
+		l.receiveOrphan(e.err())
 	case e.quotedID && e.id != "" && e.id[0] != '0' && strings.Trim(e.id, "0123456789") == "":
 		if mended, err := sjson.SetRawBytes(message, "id", []byte(e.id)); err == nil {
 			pass(mended)
@@ -146,7 +161,7 @@ func (l *Link) receiveAnswer(e envelope, message []byte, pass func([]byte)) {
 	}
 }
 
-func (l *Link) receiveOne(message []byte, pass func([]byte)) {
+func (l *Link) receiveOne(message []byte, owner string, pass func([]byte)) {
 	e := parseEnvelope(message)
 	if e.method == "" && !e.isAnswer {
 		l.peer.Observe(Event{Kind: Junk, Data: message})
@@ -159,7 +174,7 @@ func (l *Link) receiveOne(message []byte, pass func([]byte)) {
 	l.peer.Observe(Event{Kind: Received, Method: e.method, ID: e.id, Data: message})
 	switch {
 	case e.isAnswer:
-		l.receiveAnswer(e, message, pass)
+		l.receiveAnswer(e, message, owner, pass)
 	case e.hasID:
 		l.asked.add(l.ctx, e.id, bytes.Clone(e.params))
 		pass(message)

@@ -22,7 +22,7 @@ func FuzzReceive(f *testing.F) {
 			}
 		}})
 		defer l.Fail(nil)
-		l.receive(data, func(message []byte) {
+		l.receive(data, "", func(message []byte) {
 			if line := oneLine(message); !json.Valid(line) || bytes.ContainsAny(line, "\r\n") {
 				t.Errorf("passed on %q", line)
 			}
@@ -37,7 +37,7 @@ func TestEndlessNestingIsJunk(t *testing.T) {
 	var kind Kind
 	l := newLink(Peer{Observe: func(e Event) { kind = e.Kind }})
 	defer l.Fail(nil)
-	l.receive(append([]byte(`{"jsonrpc":"2.0","id":1,"result":`), bytes.Repeat([]byte("["), 30<<20)...), nil)
+	l.receive(append([]byte(`{"jsonrpc":"2.0","id":1,"result":`), bytes.Repeat([]byte("["), 30<<20)...), "", nil)
 	if kind != Junk {
 		t.Errorf("it is %s", kind)
 	}
