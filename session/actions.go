@@ -21,7 +21,7 @@ type Prompt struct {
 }
 
 func (p Prompt) entry() Entry {
-	return Entry{Kind: KindPrompt, Status: StatusDone, Message: provider.Message{Role: provider.RoleUser, Content: p.Text, Images: p.Images}}
+	return Entry{Kind: KindPrompt, Status: StatusDone, Message: provider.Message{Role: provider.RoleUser, Content: p.Text, Images: shrunk(p.Images)}}
 }
 
 // Result is how a turn ended. After an error it holds what the turn did until then.
@@ -29,6 +29,7 @@ type Result struct {
 	// Text is the final answer; it is empty if the turn ended on tool calls.
 	Text string
 	// Messages is the whole conversation, as [Conversation.Messages] gives it.
+	// It is nil with an [Archive], where making it would read the whole history.
 	Messages             Messages
 	Iterations           int
 	MaxIterationsReached bool
@@ -92,7 +93,7 @@ func (c *Conversation) Events(ctx context.Context, prompt Prompt) iter.Seq2[Even
 // A reply that was cut short stays on a branch of its own and is made anew.
 func (c *Conversation) Continue(ctx context.Context, observe func(Event)) (Result, error) {
 	return c.runTurn(ctx, observe, func(t *turn) error {
-		last, found := lastModelEntry(c.Path())
+		last, found := lastModelEntry(c.heldPath())
 		switch {
 		case !found || last.Kind == KindReply && last.Status == StatusDone && len(last.Message.ToolCalls) == 0:
 			return ErrNothingToDo
@@ -103,13 +104,13 @@ func (c *Conversation) Continue(ctx context.Context, observe func(Event)) (Resul
 	})
 }
 
-func lastModelEntry(path []Entry) (Entry, bool) {
+func lastModelEntry(path []*Entry) (*Entry, bool) {
 	for _, e := range slices.Backward(path) {
 		if e.Kind == KindPrompt || e.Kind == KindReply || e.Kind == KindResult {
 			return e, true
 		}
 	}
-	return Entry{}, false
+	return nil, false
 }
 
 // Edit runs a turn on a new branch, with prompt in place of the prompt id.
@@ -151,7 +152,10 @@ func (c *Conversation) WhatIf(ctx context.Context, id, result string, observe fu
 		if err != nil {
 			return err
 		}
-		others := resultsAfter(c.Path(), id)
+		if old, err = c.load(ctx, old); err != nil {
+			return err
+		}
+		others := c.loadAll(resultsAfter(c.heldPath(), id))
 		t.branchAt(old.Parent)
 		t.add(Entry{
 			Kind: KindResult, Status: StatusDone, Edited: true,
@@ -159,15 +163,15 @@ func (c *Conversation) WhatIf(ctx context.Context, id, result string, observe fu
 			Tool:    &ToolCall{Server: old.Tool.Server, Name: old.Tool.Name, Called: old.Tool.Called, Arguments: old.Tool.Arguments, Found: old.Tool.Found},
 		})
 		for _, other := range others {
-			t.add(other)
+			t.add(*other)
 		}
 		return nil
 	})
 }
 
 // resultsAfter returns the later results of the same reply as the result id.
-func resultsAfter(path []Entry, id string) (results []Entry) {
-	at := slices.IndexFunc(path, func(e Entry) bool { return e.ID == id })
+func resultsAfter(path []*Entry, id string) (results []*Entry) {
+	at := slices.IndexFunc(path, func(e *Entry) bool { return e.ID == id })
 	if at < 0 {
 		return nil
 	}
@@ -192,12 +196,12 @@ func (c *Conversation) lookUpKind(id string, kind Kind) (Entry, error) {
 
 // Compact has the model summarise the conversation so far, and goes on from that summary.
 func (c *Conversation) Compact(ctx context.Context, observe func(Event)) error {
-	t, err := c.beginTurn(observe)
+	t, err := c.beginTurn(ctx, observe)
 	if err != nil {
 		return err
 	}
 	defer t.end()
-	view := viewOf(c.Path())
+	view := t.plan(ctx).view
 	if len(view.entries) == 0 {
 		return ErrNothingToDo
 	}
@@ -211,7 +215,7 @@ func (c *Conversation) Compact(ctx context.Context, observe func(Event)) error {
 // entry is returned with the error too, unless there is no such tool. The tool's
 // own failure is a [*mcpconn.ToolError].
 func (c *Conversation) Call(ctx context.Context, tool string, arguments json.RawMessage, observe func(Event)) (Entry, error) {
-	t := c.newTurn(observe)
+	t := c.newTurn(ctx, observe)
 	defer t.save()
 	found, err := t.resolveByHand(ctx, tool)
 	if err != nil {

@@ -109,6 +109,9 @@ type ConversationOptions struct {
 	// runs, and a streaming reply about once a second. If it fails there is one
 	// [Warning], and what it missed is offered again with the next change.
 	Recorder Recorder
+	// Archive, in place of a Recorder, is given the same. The conversation then holds
+	// in memory only what the model's window needs, and Entries may be light.
+	Archive Archive
 }
 
 // Open starts or resumes a conversation. It fails only if opts.Entries are no tree.
@@ -120,7 +123,7 @@ func (a Agent) Open(opts ConversationOptions) (*Conversation, error) {
 	if opts.ID == "" {
 		opts.ID = newID()
 	}
-	return &Conversation{id: opts.ID, user: opts.User, agent: a, tree: history, journal: journal{recorder: opts.Recorder}}, nil
+	return &Conversation{id: opts.ID, user: opts.User, agent: a, tree: history, journal: journal{recorder: opts.Recorder, archive: opts.Archive}}, nil
 }
 
 func (a Agent) catalog() []mcpconn.Tool {

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -49,7 +48,7 @@ func requestTokens(request provider.Request) (tokens int) {
 }
 
 // calibratedTokens scales our count by how the last request's count compared with its reported usage.
-func calibratedTokens(counted int, path []Entry, model string) int {
+func calibratedTokens(counted int, path []*Entry, model string) int {
 	for _, e := range slices.Backward(path) {
 		call := e.Model
 		if e.Kind != KindReply || call.Name != model || call.Estimated || call.Counted == 0 || call.Usage.Input == 0 {
@@ -77,9 +76,7 @@ func (t *turn) limits(ctx context.Context) provider.ModelInfo {
 }
 
 func (t *turn) knownWindow() int {
-	t.conv.mu.Lock()
-	defer t.conv.mu.Unlock()
-	return smallestKnown(t.agent.ContextWindow, t.conv.overflowed[t.modelName()])
+	return smallestKnown(t.agent.ContextWindow, t.learnt().window)
 }
 
 func (t *turn) modelName() string {
@@ -96,26 +93,16 @@ func smallestKnown(a, b int) int {
 	return a
 }
 
-// learnWindow takes the window from an overflow. If the error names none, it is below what we counted.
-func (t *turn) learnWindow(overflow error, sent plan) {
-	window := sent.tokens * 9 / 10
-	if e, ok := errors.AsType[*provider.Error](overflow); ok && e.Window > 0 {
-		window = e.Window
-	} else if sent.tokens < smallRequest {
-		return
-	}
-	t.conv.mu.Lock()
-	defer t.conv.mu.Unlock()
-	if t.conv.overflowed == nil {
-		t.conv.overflowed = map[string]int{}
-	}
-	t.conv.overflowed[t.modelName()] = window
-}
-
 // A plan is the next request, and how it was arrived at.
 type plan struct {
+	path   []*Entry
+	limits provider.ModelInfo
+	view   view
+	images imageSet
+
+	fitted    view // the view, with its results and images as they are sent
+	readable  bool // read_result has something to give
 	request   provider.Request
-	view      view
 	tools     []mcpconn.Tool
 	available int // tools that could be offered
 	tokens    int
@@ -123,27 +110,38 @@ type plan struct {
 }
 
 func (t *turn) plan(ctx context.Context) plan {
-	path := t.conv.Path()
-	p := t.planFor(path, provider.ModelInfo{Window: t.knownWindow()})
+	p := t.planFor(ctx, provider.ModelInfo{Window: t.knownWindow()})
 	if p.tokens > smallRequest {
 		if info := t.limits(ctx); info.Window != p.window || info.MaxTools != 0 && p.available > min(info.MaxTools, usualMaxTools) {
-			p = t.planFor(path, info)
+			p = t.planFor(ctx, info)
 		}
 	}
 	return p
 }
 
-func (t *turn) planFor(path []Entry, limits provider.ModelInfo) plan {
-	agent := t.agent
-	p := plan{view: viewOf(path), window: limits.Window}
-	messages, clipped := p.view.forModel(resultLimit(p.window, 1))
-	available := t.available()
-	p.available, p.tools = len(available), fitTools(available, path, limits, clipped)
+func (t *turn) planFor(ctx context.Context, limits provider.ModelInfo) plan {
+	p := plan{path: t.conv.heldPath(), limits: limits, window: limits.Window}
+	p.view = viewOf(p.path)
+	p.images = chooseImages(p.view.entries, p.window, t.learnt().imageBytes)
+	if t.loadWindow(ctx, p) {
+		p.view = viewOf(p.path)
+	}
+	return t.withResultRoom(p, resultRoom(p.window))
+}
+
+// withResultRoom makes the plan's request, in which the results of one reply share so many bytes.
+func (t *turn) withResultRoom(p plan, room int) plan {
+	agent, available := t.agent, t.available()
+	p.fitted = view{p.view.summary, slices.Clone(p.view.entries)}
+	clipped := fitResults(p.fitted.entries, room)
+	hidden := p.images.apply(p.fitted.entries, len(available) > 0)
+	p.readable = clipped || hidden || t.conv.readerOffered.Load() || slices.ContainsFunc(p.path, needsReader)
+	p.available, p.tools = len(available), fitTools(available, p.path, p.limits, p.readable)
 	p.request = provider.Request{
-		Messages: withSystem(agent, path, messages), Tools: ToolsFor(p.tools), ConversationID: t.conv.id, Branch: t.conv.branchName(),
+		Messages: withSystem(agent, p.path, p.fitted.forModel()), Tools: ToolsFor(p.tools), ConversationID: t.conv.id, Branch: t.conv.branchName(),
 		Effort: agent.Effort, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
 	}
-	p.tokens = calibratedTokens(requestTokens(p.request), path, t.modelName())
+	p.tokens = calibratedTokens(requestTokens(p.request), p.path, t.modelName())
 	return p
 }
 
@@ -179,9 +177,9 @@ type Budget struct {
 
 // Budget breaks down the next request. It may ask the endpoint for the window.
 func (c *Conversation) Budget(ctx context.Context) Budget {
-	t := c.newTurn(nil)
-	p := t.planFor(c.Path(), t.limits(ctx))
-	b := Budget{Window: p.window, Total: p.tokens, Summary: textTokens(p.view.summary), Tools: p.tools, Searchable: p.available}
+	t := c.newTurn(ctx, nil)
+	p := t.planFor(ctx, t.limits(ctx))
+	b := Budget{Window: p.window, Total: p.tokens, Summary: textTokens(p.view.summaryText()), Tools: p.tools, Searchable: p.available}
 	for _, m := range p.request.Messages {
 		if m.Role == provider.RoleSystem {
 			b.System += messageTokens(m)

@@ -19,59 +19,51 @@ const summaryInstructions = "You summarise a conversation between a user and an 
 // maxSummaryTokens caps a summary, as does a sixth of the window, since a small model may never stop.
 const maxSummaryTokens = 4096
 
-// fit plans the next request, first compacting the history if that is near the
-// window's end, or if the endpoint has just said that it is past it.
-func (t *turn) fit(ctx context.Context, overflowed bool) (plan, error) {
-	p := t.plan(ctx)
-	room := p.window - max(p.window/5, min(t.agent.MaxTokens, p.window/2))
-	if t.agent.Compaction == CompactOff || !overflowed && (p.window == 0 || p.tokens <= room) {
-		return p, nil
+// compact gives up the view's entries before cut.
+func (t *turn) compact(ctx context.Context, v view, cut int) error {
+	if t.agent.Compaction != CompactWindow && t.summarise(ctx, v, cut) == nil {
+		return nil
 	}
-	cut := p.cut()
-	// When tools and the last step fill the window by themselves, a summary at every step would gain nothing.
-	if cut == 0 || !overflowed && entryTokens(p.view.entries[:cut], p.window) < p.window/20 && p.tokens <= p.window*9/10 {
-		return p, nil
+	if ctx.Err() == nil {
+		t.leaveOut(v, cut)
 	}
-	if t.agent.Compaction == CompactWindow || t.summarise(ctx, p.view, cut) != nil {
-		if ctx.Err() != nil {
-			return p, ctx.Err()
-		}
-		t.leaveOut(p.view, cut)
-	}
-	return t.plan(ctx), nil
+	return ctx.Err()
 }
 
-// canShrink reports whether a request that overflowed could be made smaller.
-func (t *turn) canShrink(ctx context.Context, sent plan) bool {
-	p := t.plan(ctx)
-	return requestTokens(p.request) < requestTokens(sent.request) || t.agent.Compaction != CompactOff && p.cut() > 0
-}
-
-// cut returns how many of the view's entries to give up, or 0 if none can go.
-// It keeps up to about a quarter of the window, and never starts at a result.
+// cut returns how many of the view's entries to give up, or 0 if none can go. It keeps
+// up to about a quarter of the window and at least the last step, and never starts at a result.
 func (p plan) cut() int {
-	entries := p.view.entries
-	keep := min(p.window/4, entryTokens(entries, p.window)/2)
+	entries := p.fitted.entries
+	keep := min(cmp.Or(p.window/4, p.tokens), entryTokens(entries)/2)
+	firstReply := slices.IndexFunc(entries, func(e *Entry) bool { return e.Kind != KindPrompt })
 	cut, kept := 0, 0
 	for i, e := range slices.Backward(entries) {
-		if kept += entryTokens(entries[i:i+1], p.window); kept > keep && cut > 0 {
+		if kept += messageTokens(e.Message); kept > keep && cut > 0 {
 			break
 		}
-		// A turn's prompt stays with its replies, so a cut just after it gives up no more than one just before.
-		if e.Kind == KindPrompt || e.Kind == KindReply && i > 0 && entries[i-1].Kind != KindPrompt {
+		switch {
+		case startsTurn(e):
+			cut = i
+		case e.Kind == KindResult, i <= firstReply, firstReply < 0:
+		// A turn's prompts stay with its replies, so a cut just after one gives up no more than one just before.
+		case e.Kind == KindPrompt || entries[i-1].Kind != KindPrompt:
 			cut = i
 		}
 	}
 	return cut
 }
 
-func entryTokens(entries []Entry, window int) (tokens int) {
+// after returns what the model sees of the entries once those before cut are given up.
+func (v view) after(cut int) []*Entry {
+	if startsTurn(v.entries[cut]) {
+		return v.entries[cut:]
+	}
+	return append(turnPrompts(v.entries[:cut]), v.entries[cut:]...)
+}
+
+func entryTokens(entries []*Entry) (tokens int) {
 	for _, e := range entries {
-		m := e.Message
-		if e.Kind == KindResult {
-			m.Content = m.Content[:min(len(m.Content), resultLimit(window, 1))]
-		}
-		tokens += messageTokens(m)
+		tokens += messageTokens(e.Message)
 	}
 	return tokens
 }
@@ -87,7 +79,7 @@ func (v view) summaryEntry(cut int) Entry {
 // leaveOut drops the entries before cut with no new summary. An earlier summary stays.
 func (t *turn) leaveOut(v view, cut int) {
 	e := v.summaryEntry(cut)
-	e.Status, e.Message = StatusDone, provider.Message{Role: provider.RoleAssistant, Content: v.summary}
+	e.Status, e.Message = StatusDone, provider.Message{Role: provider.RoleAssistant, Content: v.summaryText()}
 	t.add(e)
 }
 
@@ -124,11 +116,11 @@ func (t *turn) summarise(ctx context.Context, v view, cut int) error {
 // The longest messages give way first, so that every turn keeps some of its words.
 func (v view) summaryInput(cut, limit int) string {
 	var earlier string
-	if v.summary != "" {
-		earlier = fmt.Sprint(summaryHeading, clip(v.summary, limit/3), summaryEnding, "\n\n")
+	if v.summaryText() != "" {
+		earlier = fmt.Sprint(summaryHeading, clip(v.summaryText(), limit/3), summaryEnding, "\n\n")
 	}
 	limit -= len(earlier)
-	messages, _ := messagesOf(v.entries[:cut], 0)
+	messages := messagesOf(v.entries[:cut])
 	const shortest = 120
 	text := messages.String()
 	for each := limit; len(text) > limit && each >= shortest; each = each * 2 / 3 {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -9,7 +10,8 @@ import (
 )
 
 // A Conversation is one chat with an [Agent]. It is safe for concurrent use and
-// runs one turn at a time. Methods that take no context never wait, except Switch.
+// runs one turn at a time. Methods that take no context never wait, except Switch
+// and, with an [Archive], those that give whole entries or messages.
 type Conversation struct {
 	id, user string
 
@@ -19,27 +21,21 @@ type Conversation struct {
 	journal journal
 	busy    bool
 	inbox   inbox
-	// overflowed holds the windows that overflows have shown, by model.
-	overflowed map[string]int
+	// learnt holds what overflows have shown, by model.
+	learnt map[string]learntLimits
 
 	// Only the turn that has claimed the conversation touches these.
 	late        []string // servers that a turn has already gone on without
 	lastSent    sentBody
 	searchNoted bool // the user has been told of tool_search
 
+	// readerOffered says that a request has had cause to offer read_result.
+	readerOffered atomic.Bool
 	// streaming is the reply that is arriving, if any.
 	streaming atomic.Pointer[stream]
 
 	// saving is held while the recorder works, and mu is not, so that reading never waits for a disk.
 	saving sync.Mutex
-}
-
-// A journal is what the recorder has yet to be told.
-type journal struct {
-	recorder  Recorder
-	unsaved   []string // entry IDs, parents first
-	leafMoved bool
-	failing   bool
 }
 
 // ID names the conversation, in a store and to a remote agent.
@@ -60,7 +56,10 @@ func (c *Conversation) SetAgent(agent Agent) {
 }
 
 // Path returns the current branch, oldest first.
-func (c *Conversation) Path() []Entry {
+func (c *Conversation) Path() []Entry { return values(c.loadAll(c.heldPath())) }
+
+// heldPath returns the current branch as it is in memory, where entries may be light.
+func (c *Conversation) heldPath() []*Entry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.tree.pathEntries()
@@ -69,19 +68,25 @@ func (c *Conversation) Path() []Entry {
 // Entries returns the entries of all branches, in the order that they were added.
 func (c *Conversation) Entries() []Entry {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.tree.entries)
+	held := slices.Clone(c.tree.entries)
+	c.mu.Unlock()
+	return values(c.loadAll(held))
 }
 
 // Entry finds an entry on any branch.
 func (c *Conversation) Entry(id string) (Entry, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.tree.find(id)
+	e, err := c.lookUp(id)
+	if err != nil {
+		return Entry{}, false
+	}
+	return *c.loadAll([]*Entry{&e})[0], true
 }
 
 // Messages returns the current branch as messages, whole even where the model now gets a summary.
-func (c *Conversation) Messages() Messages { return transcript(c.Agent(), c.Path()) }
+func (c *Conversation) Messages() Messages {
+	path := c.loadAll(c.heldPath())
+	return withSystem(c.Agent(), path, messagesOf(modelEntries(path)))
+}
 
 // Branches returns the IDs of an entry and its alternatives, oldest first.
 func (c *Conversation) Branches(id string) []string {
@@ -113,11 +118,17 @@ func (c *Conversation) Switch(id string) error {
 	leaf := c.tree.newestLeafUnder(id)
 	c.mu.Unlock()
 	c.moveLeaf(leaf)
-	return c.save()
+	// Nothing can cancel a switch, so it leaves a busy archive for the next save.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	return c.saveChanges(ctx)
 }
 
+// lookUp finds an entry as it is in memory, where it may be light.
 func (c *Conversation) lookUp(id string) (Entry, error) {
-	e, found := c.Entry(id)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e, found := c.tree.find(id)
 	if !found {
 		return Entry{}, fmt.Errorf("%w: %q", ErrNoEntry, id)
 	}
@@ -146,6 +157,8 @@ func (c *Conversation) appendEntry(e Entry) Entry {
 	e.Created = time.Now()
 	e = c.tree.appendEntry(e.clone())
 	c.journal.mark(e.ID)
+	// A recorder moves its leaf to each new entry by itself.
+	c.journal.leafMoved = c.journal.leafMoved || c.journal.archive != nil
 	return e.clone()
 }
 
@@ -161,55 +174,4 @@ func (c *Conversation) moveLeaf(id string) {
 	defer c.mu.Unlock()
 	c.tree.moveLeaf(id)
 	c.journal.leafMoved = true
-}
-
-func (j *journal) mark(id string) {
-	if j.recorder != nil && !slices.Contains(j.unsaved, id) {
-		j.unsaved = append(j.unsaved, id)
-	}
-}
-
-// save brings the recorder up to date. Of a run of failures it returns the first.
-func (c *Conversation) save() error {
-	c.saving.Lock()
-	defer c.saving.Unlock()
-
-	c.mu.Lock()
-	recorder, ids, leafMoved, leaf := c.journal.recorder, c.journal.unsaved, c.journal.leafMoved, c.tree.leaf()
-	c.journal.unsaved, c.journal.leafMoved = nil, false
-	entries := make([]Entry, len(ids))
-	for i, id := range ids {
-		entries[i], _ = c.tree.find(id)
-	}
-	c.mu.Unlock()
-	if recorder == nil {
-		return nil
-	}
-
-	var err error
-	for _, e := range entries {
-		if err = recorder.Record(e); err != nil {
-			break
-		}
-		ids = ids[1:]
-	}
-	if err == nil && leafMoved && leaf != "" {
-		err = recorder.MoveLeaf(leaf)
-	}
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	alreadyFailing := c.journal.failing
-	if c.journal.failing = err != nil; err == nil {
-		return nil
-	}
-	later := c.journal.unsaved
-	c.journal.unsaved, c.journal.leafMoved = ids, c.journal.leafMoved || leafMoved
-	for _, id := range later {
-		c.journal.mark(id)
-	}
-	if alreadyFailing {
-		return nil
-	}
-	return err
 }

@@ -7,10 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-func delta(t *testing.T, old, body string) Wire {
+func packed(t *testing.T, old, body string) Wire {
 	var w Wire
-	w.Prefix, w.Suffix = sharedEnds([]byte(old), []byte(body))
-	w.Middle, w.Kept = sharedRuns([]byte(old[w.Prefix:len(old)-w.Suffix]), []byte(body[w.Prefix:len(body)-w.Suffix]))
+	w.setBody([]byte(old), []byte(body))
 	if got, err := w.apply([]byte(old)); err != nil || string(got) != body || !utf8.ValidString(w.Middle) {
 		t.Fatalf("%v: %+v gives %q, want %q", err, w, got, body)
 	}
@@ -32,7 +31,7 @@ func TestAChangeBeforeTheHistoryDoesNotRepeatIt(t *testing.T) {
 		"a sliding window": `{"tools":[a,b],"messages":[` + numberedMessages(200, 501) + `]}`,
 		"a pruned result":  `{"tools":[b],"messages":[` + numberedMessages(0, 100) + "gone" + numberedMessages(110, 501) + `]}`,
 	} {
-		if w := delta(t, old, body); len(w.Middle) > 500 {
+		if w := packed(t, old, body); len(w.Middle) > 500 {
 			t.Errorf("%s: %d of %d bytes are stored", name, len(w.Middle), len(body))
 		}
 	}
@@ -44,7 +43,7 @@ func FuzzDelta(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b, c, d string, messages uint8) {
 		shared := numberedMessages(0, int(messages%16)) + strings.Repeat(c, int(messages))
 		if old, body := a+shared+c+shared+a, b+shared+d+shared+d; utf8.ValidString(old) && utf8.ValidString(body) {
-			delta(t, old, body)
+			packed(t, old, body)
 		}
 	})
 }

@@ -14,6 +14,7 @@ type Added struct{ Entry Entry }
 type Updated struct{ Entry Entry }
 
 // Branched reports that the path was cut back for an edit, a retry or a what-if.
+// With an [Archive], its entries may be light.
 type Branched struct{ Path []Entry }
 
 // TextDelta is more of a running reply's or summary's text.

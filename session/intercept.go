@@ -31,6 +31,9 @@ type ToolFunc func(context.Context) (*mcpconn.Result, error)
 func (t *turn) beforeStart(ctx context.Context, call Entry) error {
 	for _, interceptor := range slices.Concat(t.agent.Interceptors, []Interceptor{{BeforeStart: t.agent.Pause}}) {
 		if interceptor.BeforeStart != nil && ctx.Err() == nil {
+			if call.Tool != nil {
+				t.save() // The call may wait for long, and another window should see that it does.
+			}
 			if err := interceptor.BeforeStart(ctx, call.clone()); err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -22,6 +23,8 @@ type Size struct {
 	Result     int `json:"result,omitempty"`    // of [ToolCall.Result]
 	Images     int `json:"images,omitempty"`    // how many
 	ImageBytes int `json:"image_bytes,omitempty"`
+	// Shortened says that the entry lacks more than its images, frames, raw result and HTTP exchange.
+	Shortened bool `json:"shortened,omitempty"`
 }
 
 // Size returns the sizes of the whole entry, even if e is light.
@@ -57,6 +60,7 @@ func (e Entry) Light() Entry {
 	if light.Tool != nil {
 		shorten(&m.Content, lightPreviewBytes)
 		shorten(&light.Tool.Arguments, lightArgumentsBytes)
+		shorten(&light.Tool.MendedFrom, lightPreviewBytes)
 	}
 	shorten(&m.Content, lightProseBytes)
 	shorten(&m.Reasoning, lightPreviewBytes)
@@ -65,14 +69,13 @@ func (e Entry) Light() Entry {
 	for i := range m.ToolCalls {
 		shorten(&m.ToolCalls[i].Arguments, lightPreviewBytes)
 	}
-	if len(m.Images) > 0 {
-		m.Images, cut = nil, true
-	}
 	if light.Model != nil && light.Model.Replay != nil {
 		light.Model.Replay, cut = nil, true
 	}
-	if cut && light.WholeSize == nil {
-		light.WholeSize = new(e.Size())
+	if cut || len(m.Images) > 0 {
+		size := e.Size()
+		size.Shortened = size.Shortened || cut
+		m.Images, light.WholeSize = nil, &size
 	}
 	return light
 }
@@ -93,7 +96,7 @@ func (e Entry) withoutTrace() Entry {
 
 // Outline returns the current branch as light entries, oldest first. It never waits.
 func (c *Conversation) Outline() []Entry {
-	path := c.Path()
+	path := values(c.heldPath())
 	for i, e := range path {
 		path[i] = e.Light()
 	}
@@ -102,9 +105,50 @@ func (c *Conversation) Outline() []Entry {
 
 // Peek finds a light entry on any branch. It never waits.
 func (c *Conversation) Peek(id string) (Entry, bool) {
-	e, found := c.Entry(id)
-	return e.Light(), found
+	e, err := c.lookUp(id)
+	return e.Light(), err == nil
 }
 
-// Load returns a whole entry of any branch. It may wait for a disk.
-func (c *Conversation) Load(_ context.Context, id string) (Entry, error) { return c.lookUp(id) }
+// Load returns a whole entry of any branch. It may wait for an [Archive].
+// If that fails, it returns what there is of the entry with the error.
+func (c *Conversation) Load(ctx context.Context, id string) (Entry, error) {
+	e, err := c.lookUp(id)
+	if err != nil {
+		return e, err
+	}
+	return c.load(ctx, e)
+}
+
+func (c *Conversation) load(ctx context.Context, held Entry) (Entry, error) {
+	if held.WholeSize == nil {
+		return held, nil
+	}
+	if c.journal.archive == nil {
+		return held.salvaged(), nil
+	}
+	e, err := c.journal.archive.Load(ctx, held.ID)
+	if err != nil {
+		return held.salvaged(), fmt.Errorf("part of this chat cannot be read back: %w", err)
+	}
+	return markInterrupted(e).salvaged(), nil
+}
+
+// loadAll makes the entries whole, in place, as far as they can be read.
+func (c *Conversation) loadAll(entries []*Entry) []*Entry {
+	for i, e := range entries {
+		if e.WholeSize != nil {
+			whole, _ := c.load(context.Background(), *e) // What is missing says so in its text.
+			entries[i] = &whole
+		}
+	}
+	return entries
+}
+
+// salvaged lets a light entry stand for a whole one that is gone, and says so where its text breaks off.
+func (e Entry) salvaged() Entry {
+	if size := e.Size(); len(e.Message.Content) < size.Content || len(e.Message.Images) < size.Images {
+		e.Message.Content += "\n\n[The rest of this was not saved, or cannot be read.]"
+	}
+	e.WholeSize = nil
+	return e
+}

@@ -109,7 +109,7 @@ func FromMessages(messages Messages) ([]Entry, error) {
 		e.Created = time.Now()
 		history.appendEntry(e)
 	}
-	return history.entries, nil
+	return values(history.entries), nil
 }
 
 func importedEntry(message provider.Message, open []provider.ToolCall) (Entry, error) {

@@ -45,7 +45,10 @@ func (t *turn) callModel(ctx context.Context, e Entry, request provider.Request)
 	t.result.Usage = t.result.Usage.Add(reply.Usage)
 	t.update(e)
 	s.endRemoteCalls()
-	t.save()
+	// A reply with calls is saved along with their entries, so that no other window finds it without them.
+	if len(e.Message.ToolCalls) == 0 {
+		t.save()
+	}
 	return e, err
 }
 

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // How much of a result a model receives.
@@ -20,17 +20,69 @@ const (
 	defaultResultBytes = 100_000 // with no window known
 	maxResultBytes     = 400_000
 	maxErrorBytes      = 3000
-	maxImageBytes      = 5 << 20
-	maxImages          = 8
 )
 
-// resultLimit gives one result about a quarter of the window, and several together about half.
-func resultLimit(window, sharing int) int {
-	limit := defaultResultBytes
-	if window > 0 {
-		limit = min(window/4*3, maxResultBytes)
+// resultRoom is the bytes that the results of one reply share: about half of the window.
+func resultRoom(window int) int {
+	if window <= 0 {
+		return 2 * defaultResultBytes
 	}
-	return max(limit*2/max(sharing, 2), minResultBytes)
+	return 2 * max(min(window/4*3, maxResultBytes), minResultBytes)
+}
+
+// resultLimit is an even share of that room, and half of it at most. A request may clip a result further.
+func resultLimit(window, sharing int) int {
+	return max(resultRoom(window)/max(sharing, 2), minResultBytes)
+}
+
+// fitResults replaces the results that are too long for their reply's room by clipped copies.
+func fitResults(entries []*Entry, room int) (clipped bool) {
+	for i := 0; i < len(entries); i++ {
+		results := leadingResults(entries[i:])
+		limit := fairShare(results, room)
+		for n, e := range results {
+			if len(e.Message.Content) > limit {
+				results[n], clipped = e.clippedTo(limit), true
+			}
+		}
+		i += len(results)
+	}
+	return clipped
+}
+
+// fairShare returns the length at which to clip results. What a short one leaves goes to the longer ones.
+func fairShare(results []*Entry, room int) int {
+	lengths := make([]int, len(results))
+	for i, e := range results {
+		lengths[i] = len(e.Message.Content)
+	}
+	slices.Sort(lengths)
+	limit := room / 2
+	for i, length := range lengths {
+		if share := room / (len(lengths) - i); length > share {
+			limit = min(limit, share)
+			break
+		}
+		room -= length
+	}
+	return max(limit, noteBytes)
+}
+
+// clippedTo returns a copy of a result whose text is about limit bytes. A failure stays JSON.
+func (e Entry) clippedTo(limit int) *Entry {
+	if e.Error == "" {
+		e.Message.Content, _ = clipResult(e.Message.Content, limit, e.ID)
+		return &e
+	}
+	// JSON's escapes make the text longer by a share that is known only for the whole.
+	reason, _ := clipResult(e.Error, max(limit*len(e.Error)/len(e.Message.Content), noteBytes), e.ID)
+	e.Message.Content = failureJSON(reason)
+	return &e
+}
+
+// needsReader reports whether an entry shows that read_result has something to give.
+func needsReader(e *Entry) bool {
+	return e.Kind == KindResult && (e.Tool.Clipped || e.Tool.Name == manifest.ReadResult.Name && e.Status == StatusDone)
 }
 
 // deliver puts a server's result into the entry: whole in the trace, and fitted for the model.
@@ -52,27 +104,14 @@ func (t *turn) deliver(ctx context.Context, e *Entry, result *mcpconn.Result, sh
 		e.Message.Content += "\n\n[The user changed the arguments to " + clipError(e.Tool.Arguments) + "]"
 	}
 	for _, content := range result.Content {
-		isImage := slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, content.MIME)
-		if isImage && len(content.Data) > 0 && len(content.Data) <= maxImageBytes && len(e.Message.Images) < maxImages {
-			e.Message.Images = append(e.Message.Images, provider.Image{MIME: content.MIME, Data: content.Data})
+		if len(e.Message.Images) < maxResultImages {
+			addImage(&e.Message, provider.Image{MIME: content.MIME, Data: content.Data})
 		}
 	}
 }
 
 func failureJSON(reason string) string {
-	return string(marshal(struct {
-		Success bool   `json:"success"`
-		Error   string `json:"error"`
-	}{Error: reason}))
-}
-
-// marshal is for values that always encode. It leaves <, > and & readable.
-func marshal[T any](value T) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes())
+	return `{"success":false,"error":` + string(jsontext.Quote(reason)) + "}"
 }
 
 // headAndTail returns text's two ends, of limit bytes together.
@@ -112,38 +151,6 @@ func readMoreHint(id string, offset int) string {
 	return fmt.Sprintf(`To read more, call %s with {"id":%q,"offset":%d}`, manifest.ReadResult.Name, id, offset)
 }
 
-func readTool() mcpconn.Tool {
-	return ownTool(manifest.ReadResult.Name, "Read more of a tool result that was cut short, from a byte offset.",
-		`{"type":"object","properties":{"id":{"type":"string"},"offset":{"type":"integer"}},"required":["id","offset"]}`)
-}
-
-func (t *turn) readResult(ctx context.Context, trace *ToolCall) (*mcpconn.Result, error) {
-	var args struct {
-		ID     string `json:"id"`
-		Offset int    `json:"offset"`
-	}
-	if err := json.Unmarshal([]byte(trace.Arguments), &args); err != nil {
-		return nil, fmt.Errorf("give id as text and offset as a number: %w", err)
-	}
-	e, found := t.conv.Entry(args.ID)
-	if !found || e.Kind != KindResult {
-		return nil, fmt.Errorf("no result has the id %q; take it from the note in the result", args.ID)
-	}
-	text := e.Message.Content
-	if whole, err := mcpconn.ParseResult(e.Tool.Result); err == nil {
-		text = whole.Text()
-	}
-	if args.Offset < 0 || args.Offset >= len(text) {
-		return nil, fmt.Errorf("the offset must be from 0 to %d", len(text)-1)
-	}
-	start := runeStart(text, args.Offset)
-	end := runeStart(text, min(len(text), start+resultLimit(t.limits(ctx).Window, 1)-noteBytes))
-	if end == len(text) {
-		return textResult(text[start:])
-	}
-	return textResult(fmt.Sprintf("%s\n\n[%d of %d bytes. %s]", text[start:end], end, len(text), readMoreHint(e.ID, end)))
-}
-
 // ownFingerprint marks the two tools that the loop answers itself, since they work on its history.
 const ownFingerprint = "session"
 
@@ -157,5 +164,5 @@ func ownTool(name, description, schema string) mcpconn.Tool {
 func isOwnTool(tool mcpconn.Tool) bool { return tool.Fingerprint == ownFingerprint }
 
 func textResult(lines ...string) (*mcpconn.Result, error) {
-	return mcpconn.ParseResult(fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, marshal(strings.Join(lines, "\n"))))
+	return mcpconn.ParseResult(fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, jsontext.Quote(strings.Join(lines, "\n"))))
 }

@@ -39,7 +39,7 @@ func searchTool(available []mcpconn.Tool) mcpconn.Tool {
 // fitTools returns all the tools if they fit a quarter of the window and the
 // provider's count. Else it returns tool_search and those used, found or named most
 // recently, in the catalog's order so that the request changes no more than it must.
-func fitTools(available []mcpconn.Tool, path []Entry, limits provider.ModelInfo, needsReader bool) []mcpconn.Tool {
+func fitTools(available []mcpconn.Tool, path []*Entry, limits provider.ModelInfo, needsReader bool) []mcpconn.Tool {
 	slots, tokens := cmp.Or(limits.MaxTools, usualMaxTools), cmp.Or(limits.Window/4, math.MaxInt)
 	var own []mcpconn.Tool
 	offerOwn := func(tool mcpconn.Tool) {
@@ -81,7 +81,7 @@ func fitTools(available []mcpconn.Tool, path []Entry, limits provider.ModelInfo,
 
 // byRecentUse lists the aliases of the tools called, found or named in a prompt, newest first, and then our
 // built-in ones. A name may be a chance word, so it counts only for a tool of at most maxTokens.
-func byRecentUse(available []mcpconn.Tool, path []Entry, maxTokens int) (aliases []string) {
+func byRecentUse(available []mcpconn.Tool, path []*Entry, maxTokens int) (aliases []string) {
 	type identity struct{ server, name string }
 	aliasOf := make(map[identity]string, len(available))
 	named := make(map[string][]int, len(available))

@@ -8,15 +8,19 @@ import (
 )
 
 // A tree is a history. Entries are added and their progress is updated, but none is removed.
+// An entry is replaced, never changed in place, so a pointer to one may be read without a lock.
 type tree struct {
-	entries  []Entry
+	entries  []*Entry
 	index    map[string]int
 	children map[string][]string // by parent, oldest first
 	path     []int               // from a root to the leaf
 }
 
 func newTree(entries []Entry, leaf string) (*tree, error) {
-	t := &tree{index: make(map[string]int, len(entries)), children: make(map[string][]string, len(entries))}
+	t := &tree{
+		entries: make([]*Entry, 0, len(entries)),
+		index:   make(map[string]int, len(entries)), children: make(map[string][]string, len(entries)),
+	}
 	for i, e := range entries {
 		if err := t.check(e); err != nil {
 			return nil, fmt.Errorf("entry %d: %w", i+1, err)
@@ -75,7 +79,7 @@ func (e *Entry) fail(status Status, reason string) {
 
 func (t *tree) insert(e Entry) {
 	t.index[e.ID] = len(t.entries)
-	t.entries = append(t.entries, e)
+	t.entries = append(t.entries, &e)
 	t.children[e.Parent] = append(t.children[e.Parent], e.ID)
 }
 
@@ -87,11 +91,11 @@ func (t *tree) appendEntry(e Entry) Entry {
 	return e
 }
 
-func (t *tree) replace(e Entry) { t.entries[t.index[e.ID]] = e }
+func (t *tree) replace(e Entry) { t.entries[t.index[e.ID]] = &e }
 
 func (t *tree) find(id string) (Entry, bool) {
 	if i, found := t.index[id]; found {
-		return t.entries[i], true
+		return *t.entries[i], true
 	}
 	return Entry{}, false
 }
@@ -125,33 +129,48 @@ func (t *tree) newestLeafUnder(id string) string {
 // branchName names the last fork at which the path, or the entry that comes next,
 // takes another way than the first. It is empty if there is none.
 func (t *tree) branchName() string {
-	parent, child := t.leaf(), ""
-	for {
-		earlier := 0
-		for _, id := range t.children[parent] {
-			if id == child {
-				break
+	child := ""
+	for at := len(t.path) - 1; at >= -1; at-- {
+		parent := ""
+		if at >= 0 {
+			parent = t.entries[t.path[at]].ID
+		}
+		// A child that was added right after its parent is its first.
+		if at < 0 || at == len(t.path)-1 || t.path[at+1] != t.path[at]+1 {
+			if earlier := t.branchesBefore(parent, child); earlier > 0 {
+				return fmt.Sprint(parent, earlier)
 			}
-			// A call that failed before anything came leaves nothing to take back.
-			if e, _ := t.find(id); e.Kind != KindReply || e.Status != StatusFailed || e.Message.Content != "" || len(t.children[id]) > 0 {
-				earlier++
-			}
 		}
-		if earlier > 0 {
-			return fmt.Sprint(parent, earlier)
-		}
-		e, found := t.find(parent)
-		if !found {
-			return ""
-		}
-		parent, child = e.Parent, e.ID
+		child = parent
 	}
+	return ""
 }
 
-func (t *tree) pathEntries() []Entry {
-	path := make([]Entry, len(t.path))
+func (t *tree) branchesBefore(parent, child string) (count int) {
+	for _, id := range t.children[parent] {
+		if id == child {
+			break
+		}
+		// A call that failed before anything came leaves nothing to take back.
+		if e, _ := t.find(id); e.Kind != KindReply || e.Status != StatusFailed || e.Message.Content != "" || len(t.children[id]) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+func (t *tree) pathEntries() []*Entry {
+	path := make([]*Entry, len(t.path))
 	for i, at := range t.path {
 		path[i] = t.entries[at]
 	}
 	return path
+}
+
+func values(entries []*Entry) []Entry {
+	copies := make([]Entry, len(entries))
+	for i, e := range entries {
+		copies[i] = *e
+	}
+	return copies
 }

@@ -16,6 +16,8 @@ import (
 
 // A turn is one run of the loop, with the settings that held when it began.
 type turn struct {
+	// saveCtx ends the waiting of every save, on whichever goroutine, when the turn is stopped.
+	saveCtx context.Context
 	conv    *Conversation
 	agent   Agent
 	result  Result
@@ -24,17 +26,21 @@ type turn struct {
 	offered map[string]mcpconn.Tool
 	// written holds the last reply's calls as the model wrote them, in order.
 	written []writtenCall
+	// sharing counts the last reply's calls, whose results share the window.
+	sharing int
+	// These keep a turn from saying or trying a thing twice.
+	toldTooLarge, toldUnreadable, triedSmaller bool
 
 	observing sync.Mutex
 	observe   func(Event)
 }
 
-func (c *Conversation) newTurn(observe func(Event)) *turn {
-	return &turn{conv: c, agent: c.Agent(), observe: observe, repeats: map[repeatedCall]int{}}
+func (c *Conversation) newTurn(ctx context.Context, observe func(Event)) *turn {
+	return &turn{saveCtx: ctx, conv: c, agent: c.Agent(), observe: observe, repeats: map[repeatedCall]int{}}
 }
 
-func (c *Conversation) beginTurn(observe func(Event)) (*turn, error) {
-	t := c.newTurn(observe)
+func (c *Conversation) beginTurn(ctx context.Context, observe func(Event)) (*turn, error) {
+	t := c.newTurn(ctx, observe)
 	if t.agent.Model == nil {
 		return nil, ErrNoModel
 	}
@@ -48,7 +54,7 @@ func (t *turn) end() {
 
 // runTurn lets prepare shape the end of the path, then runs the loop from there.
 func (c *Conversation) runTurn(ctx context.Context, observe func(Event), prepare func(*turn) error) (Result, error) {
-	t, err := c.beginTurn(observe)
+	t, err := c.beginTurn(ctx, observe)
 	if err != nil {
 		return Result{}, err
 	}
@@ -60,7 +66,10 @@ func (c *Conversation) runTurn(ctx context.Context, observe func(Event), prepare
 	t.save()
 	err = t.loop(ctx)
 	t.result.Unsent = c.closeInbox()
-	t.result.Messages = transcript(t.agent, c.Path())
+	if c.journal.archive == nil {
+		path := c.heldPath()
+		t.result.Messages = withSystem(t.agent, path, messagesOf(modelEntries(path)))
+	}
 	return t.result, err
 }
 
@@ -79,9 +88,11 @@ func (t *turn) loop(ctx context.Context) error {
 			t.result.Text = reply.Content
 			return nil
 		}
+		t.sharing = len(reply.ToolCalls)
 		if err := t.runCalls(ctx, reply.ToolCalls); err != nil {
 			return err
 		}
+		t.save()
 	}
 	t.result.MaxIterationsReached = true
 	return nil
@@ -89,31 +100,33 @@ func (t *turn) loop(ctx context.Context) error {
 
 // nextReply makes one model call, first making room for it and again after an overflow.
 func (t *turn) nextReply(ctx context.Context) (provider.Message, error) {
-	const maxOverflows = 3
-	for overflows := 0; ; overflows++ {
-		p, err := t.fit(ctx, overflows > 0)
-		if err != nil {
-			return provider.Message{}, err
+	const maxOverflows = 4
+	p, err := t.fit(ctx, 0)
+	for overflows := 0; err == nil; overflows++ {
+		var reply provider.Message
+		if reply, err = t.send(ctx, p); !errors.Is(err, provider.ErrOverflow) || overflows == maxOverflows {
+			return reply, err
 		}
-		t.offered = p.byAlias()
-		t.noteToolSearch(p)
-		t.emit(p.measured())
-		entry, err := t.callForReply(ctx, p.request)
-		if err == nil {
-			if problem := t.diagnose(entry, p.request.Tools); problem != "" {
-				t.note(problem)
-			}
-			t.emit(Measured{Tokens: entry.Model.Usage.Input + entry.Model.Usage.Output, Window: p.window, Estimated: entry.Model.Estimated})
-			return entry.Message, nil
-		}
-		if !errors.Is(err, provider.ErrOverflow) || overflows == maxOverflows {
-			return provider.Message{}, err
-		}
-		t.learnWindow(err, p)
-		if !t.canShrink(ctx, p) {
-			return provider.Message{}, err
-		}
+		p, err = t.shrink(ctx, p, err)
 	}
+	return provider.Message{}, err
+}
+
+func (t *turn) send(ctx context.Context, p plan) (provider.Message, error) {
+	t.offered = p.byAlias()
+	t.conv.readerOffered.Store(p.readable)
+	t.noteToolSearch(p)
+	t.noteTooLarge(p)
+	t.emit(p.measured())
+	entry, err := t.callForReply(ctx, p.request)
+	if err != nil {
+		return provider.Message{}, err
+	}
+	if problem := t.diagnose(entry, p.request.Tools); problem != "" {
+		t.note(problem)
+	}
+	t.emit(Measured{Tokens: entry.Model.Usage.Input + entry.Model.Usage.Output, Window: p.window, Estimated: entry.Model.Estimated})
+	return entry.Message, nil
 }
 
 // awaitServers holds the turn until the servers are ready or their time is up.
@@ -155,7 +168,7 @@ func (t *turn) addPrompt(prompt Prompt, edited bool) {
 
 func (t *turn) branchAt(id string) {
 	t.conv.moveLeaf(id)
-	t.emit(Branched{Path: t.conv.Path()})
+	t.emit(Branched{Path: values(t.conv.heldPath())})
 }
 
 func (t *turn) note(text string) {
@@ -175,8 +188,8 @@ func (t *turn) update(e Entry) {
 }
 
 func (t *turn) save() {
-	if err := t.conv.save(); err != nil {
-		t.emit(Warning{Err: fmt.Errorf("this chat is not being saved, but goes on in memory: %w", err)})
+	if err := t.conv.saveChanges(t.saveCtx); err != nil {
+		t.emit(Warning{Err: fmt.Errorf("part of this chat is not being saved, but goes on in memory: %w", err)})
 	}
 }
 

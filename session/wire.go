@@ -3,6 +3,7 @@ package session
 import (
 	"bytes"
 	"compress/flate"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/session/internal/delta"
 )
 
 // maxResponseBytes bounds the raw response that is kept of one model call.
@@ -26,9 +28,9 @@ type Exchange struct {
 	Response    []byte
 }
 
-// Exchange unpacks the request and response of a reply or a summary.
+// Exchange unpacks the request and response of a reply or a summary. It may wait for an [Archive].
 func (c *Conversation) Exchange(id string) (Exchange, error) {
-	e, err := c.lookUp(id)
+	e, err := c.Load(context.Background(), id)
 	if err != nil {
 		return Exchange{}, err
 	}
@@ -37,7 +39,7 @@ func (c *Conversation) Exchange(id string) (Exchange, error) {
 	}
 	wire := e.Model.Wire
 	x := Exchange{Method: wire.Method, URL: wire.URL, Header: wire.Header, Status: wire.Status}
-	if x.Previous, err = c.requestBody(wire.Base); err != nil {
+	if x.Previous, err = c.requestBody(wire.Base); err != nil && !wire.standsAlone() {
 		return Exchange{}, err
 	}
 	if x.Request, err = wire.apply(slices.Clone(x.Previous)); err != nil {
@@ -51,16 +53,39 @@ func (c *Conversation) Exchange(id string) (Exchange, error) {
 
 var errBrokenWire = errors.New("the recorded request is damaged")
 
+// setBody holds body as its difference from base.
+func (w *Wire) setBody(base, body []byte) {
+	w.Prefix, w.Suffix = delta.Ends(base, body)
+	w.Middle, w.Kept = delta.Runs(base[w.Prefix:len(base)-w.Suffix], body[w.Prefix:len(body)-w.Suffix])
+}
+
+// standsAlone reports whether Middle is the whole body.
+func (w *Wire) standsAlone() bool { return w.Prefix == 0 && w.Suffix == 0 && len(w.Kept) == 0 }
+
+// apply turns the base's body into this one, in place.
+func (w *Wire) apply(base []byte) ([]byte, error) {
+	if w.Prefix < 0 || w.Suffix < 0 || w.Prefix > len(base) || w.Suffix > len(base)-w.Prefix {
+		return nil, errBrokenWire
+	}
+	middle, err := delta.Join(base[w.Prefix:len(base)-w.Suffix], w.Middle, w.Kept)
+	if err != nil {
+		return nil, errBrokenWire
+	}
+	return slices.Replace(base, w.Prefix, len(base)-w.Suffix, middle...), nil
+}
+
 // requestBody rebuilds an entry's request by replaying the changes that lead to it.
 func (c *Conversation) requestBody(id string) ([]byte, error) {
 	var changes []*Wire
-	for seen := map[string]bool{}; id != ""; id = changes[len(changes)-1].Base {
+	for seen := map[string]bool{}; id != ""; {
 		e, _ := c.Entry(id)
 		if e.Model == nil || e.Model.Wire == nil || seen[id] {
 			return nil, fmt.Errorf("%w: it builds on entry %q", errBrokenWire, id)
 		}
-		seen[id] = true
-		changes = append(changes, e.Model.Wire)
+		seen[id], id = true, e.Model.Wire.Base
+		if changes = append(changes, e.Model.Wire); e.Model.Wire.standsAlone() {
+			break
+		}
 	}
 	var body []byte
 	for _, wire := range slices.Backward(changes) {
@@ -78,17 +103,20 @@ type sentBody struct {
 	body []byte
 }
 
-// lastRequest returns the newest recorded request on the path.
+// lastRequest returns the newest recorded request on the path. It leaves out the body of
+// one from before a summary, so that no replay goes further back than the window does.
 func (c *Conversation) lastRequest() sentBody {
-	c.mu.Lock()
-	last := sentBody{}
-	for _, at := range slices.Backward(c.tree.path) {
-		if e := &c.tree.entries[at]; e.Kind == KindReply && e.Model.Wire != nil {
+	last, summarised := sentBody{}, false
+	for _, e := range slices.Backward(c.heldPath()) {
+		summarised = summarised || e.Kind == KindSummary && e.Status == StatusDone
+		if e.Kind == KindReply && (e.Model.Wire != nil || e.WholeSize != nil) {
 			last.id = e.ID
 			break
 		}
 	}
-	c.mu.Unlock()
+	if summarised {
+		return last
+	}
 	if last.id == c.lastSent.id {
 		return c.lastSent
 	}
@@ -137,13 +165,12 @@ func (r *wireRecorder) pack(c *Conversation, id string) *Wire {
 	_ = r.compressor.Close()
 	compressors.Put(r.compressor)
 
-	base, body := c.lastRequest(), r.request.Body
-	prefix, suffix := sharedEnds(base.body, body)
-	middle, kept := sharedRuns(base.body[prefix:len(base.body)-suffix], body[prefix:len(body)-suffix])
-	c.lastSent = sentBody{id, body}
-	return &Wire{
+	base := c.lastRequest()
+	c.lastSent = sentBody{id, r.request.Body}
+	wire := &Wire{
 		Method: r.request.Method, URL: r.request.URL, Header: r.request.Header,
-		Base: base.id, Prefix: prefix, Middle: middle, Kept: kept, Suffix: suffix,
-		Status: r.status, Response: bytes.Clone(r.response.Bytes()),
+		Base: base.id, Status: r.status, Response: bytes.Clone(r.response.Bytes()),
 	}
+	wire.setBody(base.body, r.request.Body)
+	return wire
 }

@@ -75,9 +75,9 @@ func BenchmarkLongChat(b *testing.B) {
 		})
 		b.Run(fmt.Sprint("record/", messages), func(b *testing.B) {
 			chat := must(s.Load(b.Context(), "", id))
-			recorder := s.Recorder(chat)
+			archive := s.Archive(chat)
 			for b.Loop() {
-				check(b, recorder.Record(prompt(newID(), chat.Leaf, "Why is pump 2 alarming?")))
+				check(b, record(archive, prompt(newID(), chat.Leaf, "Why is pump 2 alarming?")))
 			}
 		})
 	}

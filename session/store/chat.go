@@ -38,10 +38,10 @@ func NewChat(user string) Chat {
 
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
-// Snapshot returns a conversation as it is in memory, saved or not.
+// Snapshot returns a conversation whole, saved or not. It may wait for the disk.
 func Snapshot(conversation *session.Conversation) Chat {
 	var chat Chat
-	if path := conversation.Path(); len(path) > 0 {
+	if path := conversation.Outline(); len(path) > 0 {
 		chat.Leaf = path[len(path)-1].ID
 	}
 	chat.ID, chat.Entries = conversation.ID(), conversation.Entries()

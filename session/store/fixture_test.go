@@ -81,7 +81,7 @@ func checkFixture(t *testing.T, stem string) {
 func writeFixture(t *testing.T, stem string) {
 	ctx, s := t.Context(), newStore(t)
 	llm := providertest.New(t, providertest.Reasoning("Look first.").Calls(
-		providertest.Call{Name: "echo", Arguments: `{"message":"<flow> & 泵"}`},
+		providertest.Call{Name: "echo", Arguments: `{"message":"<flow> & 泵 ` + numbers(400) + `"}`},
 		providertest.Call{Name: "nap", Arguments: `{"seconds":0.01,"steps":2}`},
 		providertest.Call{Name: "fail", Arguments: `{}`},
 	), providertest.Text("A héron is in the inlet."), providertest.Text("A summary."), providertest.Text("All is well."))
@@ -91,10 +91,11 @@ func writeFixture(t *testing.T, stem string) {
 	check(t, live.Compact(ctx, nil))
 	must(live.WhatIf(ctx, live.Path()[2].ID, "what if", nil))
 	chat := must(s.Load(ctx, "ann", live.ID()))
-	check(t, s.Recorder(chat).Record(session.Entry{
+	check(t, record(s.Archive(chat), session.Entry{
 		ID: "killed", Parent: chat.Leaf, Kind: session.KindManual, Status: session.StatusRunning,
 		Tool: &session.ToolCall{Server: "test", Name: "nap", Arguments: `{"seconds":60}`},
 	}))
+	check(t, s.writer.close()) // as a kill would
 	check(t, s.Rename(ctx, "ann", chat.ID, "Pump 2"))
 	export := asJSON(t, must(s.Load(ctx, "ann", chat.ID)))
 	if strings.Contains(string(export), providertest.Key) {
@@ -104,4 +105,13 @@ func writeFixture(t *testing.T, stem string) {
 	check(t, os.MkdirAll(filepath.Dir(stem), 0o755))
 	check(t, os.WriteFile(stem+".json", export, 0o644))
 	check(t, os.WriteFile(stem+".db", must(os.ReadFile(s.path)), 0o644))
+}
+
+// numbers returns text that repeats nothing.
+func numbers(count int) string {
+	var text strings.Builder
+	for n := range count {
+		fmt.Fprint(&text, n*n, " ")
+	}
+	return text.String()
 }

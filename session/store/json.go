@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
 )
 
@@ -32,7 +33,7 @@ type exported struct {
 // line, in the form that [Parse] reads.
 func (c Chat) WriteJSON(w io.Writer) error {
 	var buffer bytes.Buffer
-	encoder := newEncoder(&buffer)
+	encoder := jsontext.NewEncoder(&buffer)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(exported{exportFormat, exportVersion, c.Info, c.Leaf}); err != nil {
 		return err
@@ -40,7 +41,7 @@ func (c Chat) WriteJSON(w io.Writer) error {
 	buffer.Truncate(buffer.Len() - len("\n}\n"))
 	buffer.WriteString(",\n  \"entries\": [")
 
-	encoder = newEncoder(&buffer)
+	encoder = jsontext.NewEncoder(&buffer)
 	for i, entry := range c.Entries {
 		if i > 0 {
 			buffer.WriteByte(',')

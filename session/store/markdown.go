@@ -111,6 +111,10 @@ func (t transcript) call(entry session.Entry) {
 	how := map[session.Kind]string{session.KindManual: "by hand", session.KindRemote: "remote"}[entry.Kind]
 	t.heading("### Tool: "+strings.TrimPrefix(entry.Tool.Server+"/"+entry.Tool.Name, "/"), entry, how)
 	t.fence(entry.Tool.Arguments)
+	if entry.Tool.MendedFrom != "" {
+		t.paragraph("Mended from:")
+		t.fence(entry.Tool.MendedFrom)
+	}
 	if result := cmp.Or(entry.Message.Content, entry.Error); result != "" {
 		t.paragraph("Result:")
 		t.fence(result)
@@ -121,8 +125,16 @@ func (t transcript) heading(text string, entry session.Entry, notes ...string) {
 	if entry.Edited {
 		notes = append(notes, "edited")
 	}
+	if entry.Tool != nil && entry.Tool.Recovered {
+		notes = append(notes, "recovered from text")
+	}
+	if entry.WholeSize != nil {
+		notes = append(notes, "not saved whole")
+	}
 	switch {
 	case entry.Status == session.StatusDone:
+	case entry.Model != nil && entry.Model.CutShort:
+		notes = append(notes, "thinking cut short")
 	case entry.Status == session.StatusUnknown, entry.Status == session.StatusRunning && entry.Tool != nil:
 		notes = append(notes, "outcome unknown")
 	case entry.Status == session.StatusWaiting:

@@ -3,12 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 )
 
@@ -95,43 +93,51 @@ func (s *Store) List(ctx context.Context, user string, limit int) ([]Info, error
 // Load returns a whole chat. Here and wherever a method takes an ID, its first
 // four or more characters will do if no other chat's starts with them.
 func (s *Store) Load(ctx context.Context, user, id string) (Chat, error) {
-	return s.load(ctx, user, id, func(row chatRow) (string, []any) {
-		return "SELECT id, parent, body FROM entries WHERE chat = ? ORDER BY key", []any{row.key}
-	})
+	return s.load(ctx, user, id, true, allEntries)
 }
 
-// Tail returns a chat with only the last n entries of its current branch, at a
-// cost that does not depend on the chat's length. It is for showing, not for
+// Outline returns a chat with light entries, at a cost that does not depend on their size.
+func (s *Store) Outline(ctx context.Context, user, id string) (Chat, error) {
+	return s.load(ctx, user, id, false, allEntries)
+}
+
+func allEntries(row chatRow) (condition string, args []any) { return "chat = ?", []any{row.key} }
+
+// Tail returns a chat with only the last n entries of its current branch, light, at
+// a cost that does not depend on the chat's length. It is for showing, not for
 // going on with.
 func (s *Store) Tail(ctx context.Context, user, id string, n int) (Chat, error) {
-	return s.load(ctx, user, id, func(row chatRow) (string, []any) {
-		return `WITH RECURSIVE path (key, parent) AS (
+	return s.load(ctx, user, id, false, func(row chatRow) (string, []any) {
+		return `key IN (WITH RECURSIVE path (key, parent) AS (
 				SELECT key, parent FROM entries WHERE chat = ?1 AND id = ?2
 				UNION ALL
 				SELECT e.key, e.parent FROM path JOIN entries e ON e.chat = ?1 AND e.id = path.parent
 				LIMIT ?3)
-			SELECT id, parent, body FROM entries WHERE key IN (SELECT key FROM path) ORDER BY key`, []any{row.key, row.leaf, max(n, 0)}
+			SELECT key FROM path)`, []any{row.key, row.leaf, max(n, 0)}
 	})
 }
 
-func (s *Store) load(ctx context.Context, user, id string, bodies func(chatRow) (query string, args []any)) (Chat, error) {
+func (s *Store) load(ctx context.Context, user, id string, whole bool, which func(chatRow) (condition string, args []any)) (Chat, error) {
 	var chat Chat
 	err := s.read(ctx, func(tx *sql.Tx) error {
 		row, err := find(ctx, tx, user, id)
 		if err != nil {
 			return err
 		}
-		chat = Chat{Info: row.Info, Leaf: row.leaf}
-		query, args := bodies(row)
+		condition, args := which(row)
+		var count int
+		if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM entries WHERE "+condition, args...).Scan(&count); err != nil {
+			return err
+		}
+		chat = Chat{Info: row.Info, Leaf: row.leaf, Entries: make([]session.Entry, 0, count)}
 		return eachRow(ctx, tx, func(rows *sql.Rows) error {
-			var id, parent string
-			var body sql.RawBytes
-			if err := rows.Scan(&id, &parent, &body); err != nil {
-				return err
+			stored, err := scanEntry(rows.Scan)
+			if err == nil && whole {
+				stored.Entry, err = stored.whole(ctx, tx)
 			}
-			chat.Entries = append(chat.Entries, decodeEntry(id, parent, body))
-			return nil
-		}, query, args...)
+			chat.Entries = append(chat.Entries, s.writer.markLive(stored, !whole))
+			return err
+		}, "SELECT "+entryColumns+" FROM entries WHERE "+condition+" ORDER BY key", args...)
 	})
 	if err != nil {
 		return Chat{}, err
@@ -140,17 +146,4 @@ func (s *Store) load(ctx context.Context, user, id string, bodies func(chatRow) 
 		return Chat{}, fmt.Errorf("%w: %q", ErrNotFound, id)
 	}
 	return chat, nil
-}
-
-// decodeEntry puts a note in place of an entry that cannot be read, so that the
-// rest of its chat still opens. The stored text stays as it is.
-func decodeEntry(id, parent string, body []byte) session.Entry {
-	var entry session.Entry
-	if err := json.Unmarshal(body, &entry); err != nil {
-		entry = session.Entry{Kind: session.KindNote, Status: session.StatusDone, Message: provider.Message{
-			Role: provider.RoleSystem, Content: "What was stored here cannot be read: " + withoutGoTypes(err).Error(),
-		}}
-	}
-	entry.ID, entry.Parent = id, parent
-	return entry
 }

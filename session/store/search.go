@@ -76,16 +76,18 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 
 // describeHit leaves the excerpt empty for a title that only repeats the first prompt.
 func describeHit(ctx context.Context, tx *sql.Tx, chat Info, key int64, query string) (Hit, error) {
-	row := tx.QueryRowContext(ctx, "SELECT id, body FROM entries WHERE key = ?", key)
+	condition, arg := "key = ?", key
 	if key < 0 {
-		row = tx.QueryRowContext(ctx, "SELECT id, body FROM entries WHERE chat = ? ORDER BY key LIMIT 1", -key)
+		condition, arg = "chat = ? ORDER BY key LIMIT 1", -key
 	}
-	var id string
-	var body []byte
-	if err := row.Scan(&id, &body); err != nil {
+	stored, err := findEntry(ctx, tx, condition, arg)
+	if err != nil {
 		return Hit{}, err
 	}
-	entry := decodeEntry(id, "", body)
+	entry, err := stored.read(ctx, tx, throughFields)
+	if err != nil {
+		return Hit{}, err
+	}
 	switch {
 	case key > 0:
 		return Hit{chat, entry.ID, entry.Kind, sqlitedb.Excerpt(searchable(entry), query, excerptSize)}, nil

@@ -1,11 +1,11 @@
 // Package store keeps chats in a SQLite file, with their branches and traces.
 // It is no API.
 //
-// A conversation saves itself through the [Store.Recorder] of its [Chat]:
+// A conversation saves itself through the [Store.Archive] of its [Chat]:
 //
-//	chat, err := chats.Load(ctx, user, id) // or store.NewChat(user)
+//	chat, err := chats.Outline(ctx, user, id) // or store.NewChat(user)
 //	conversation, err := agent.Open(session.ConversationOptions{
-//		ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf, Recorder: chats.Recorder(chat),
+//		ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf, Archive: chats.Archive(chat),
 //	})
 //
 // Any number of goroutines and processes may use one file at once. Every chat
@@ -21,6 +21,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/provider/redact"
@@ -33,36 +34,6 @@ var (
 	ErrNewer = sqlitedb.ErrNewer
 )
 
-// migrations lead from an empty file to the current format. Append; never edit.
-var migrations = []string{format1}
-
-// The search index holds no text of its own. Its rowid is an entry's key, or
-// minus a chat's key for that chat's title. Times are in Unix microseconds.
-const format1 = `
-CREATE TABLE chats (
-	key     INTEGER PRIMARY KEY AUTOINCREMENT,
-	id      TEXT NOT NULL UNIQUE,
-	user    TEXT NOT NULL,
-	title   TEXT NOT NULL DEFAULT '',
-	model   TEXT NOT NULL DEFAULT '',
-	turns   INTEGER NOT NULL DEFAULT 0,
-	leaf    TEXT NOT NULL DEFAULT '',
-	created INTEGER NOT NULL,
-	updated INTEGER NOT NULL
-);
-CREATE INDEX chats_by_recency ON chats (user, updated);
-CREATE TABLE entries (
-	key    INTEGER PRIMARY KEY,
-	chat   INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,
-	id     TEXT NOT NULL,
-	parent TEXT NOT NULL,
-	body   TEXT NOT NULL,
-	UNIQUE (chat, id)
-);
-CREATE INDEX entries_in_order ON entries (chat);
-CREATE VIRTUAL TABLE search USING fts5(text, content='', contentless_delete=1, ` + sqlitedb.Tokenize + `);
-`
-
 // Options are a store's settings. The zero value works.
 type Options struct {
 	// Secrets are blanked out of everything that is saved.
@@ -70,6 +41,8 @@ type Options struct {
 	// OnDamage is told where the file was moved if it turns out to be damaged.
 	// A new file takes its place, and chats that are being recorded move into it.
 	OnDamage func(movedTo string)
+	// OnMigrate is told when a file large enough to keep the user waiting is being brought up to date.
+	OnMigrate func()
 }
 
 // A Store is one file of chats. It is safe for concurrent use.
@@ -77,10 +50,16 @@ type Store struct {
 	path    string
 	options Options
 
+	writer writer
+
 	mu     sync.Mutex
 	db     *sql.DB     // nil until the first use, and after damage
 	file   fs.FileInfo // what db has open
 	closed bool
+	// A file that could not be migrated is read as it is, and tried again only after a while.
+	unmigrated *sql.DB
+	openErr    error
+	reopenAt   time.Time
 }
 
 // New returns the store at path. The file is opened at the first use, and made,
@@ -88,7 +67,7 @@ type Store struct {
 // is brought up to date; one of a later format is left untouched, with an error
 // that wraps [ErrNewer]. If opening fails, the next use tries again.
 func New(path string, options Options) *Store {
-	return &Store{path: path, options: options}
+	return &Store{path: path, options: options, writer: writer{prefix: path + ".writer-"}}
 }
 
 // Close releases the file.
@@ -96,23 +75,32 @@ func (s *Store) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
-	if s.db == nil {
-		return nil
+	errs := []error{s.writer.close()}
+	for _, db := range []*sql.DB{s.unmigrated, s.db} {
+		if db != nil {
+			errs = append(errs, db.Close())
+		}
 	}
-	return s.db.Close()
+	return errors.Join(errs...)
 }
 
 func (s *Store) database(ctx context.Context) (*sql.DB, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
+	switch {
+	case s.closed:
 		return nil, fmt.Errorf("%s: %w", s.path, fs.ErrClosed)
-	}
-	if s.db != nil {
+	case s.db != nil:
 		return s.db, nil
+	case time.Now().Before(s.reopenAt):
+		return nil, s.openErr
 	}
-	db, err := sqlitedb.Open(ctx, s.path, sqlitedb.Schema{Migrations: migrations, OnDamage: s.options.OnDamage})
+	began := time.Now()
+	db, err := sqlitedb.Open(ctx, s.path, s.schema())
 	if err != nil {
+		if took := time.Since(began); took > time.Second && ctx.Err() == nil {
+			s.openErr, s.reopenAt = err, time.Now().Add(50*took)
+		}
 		return nil, err
 	}
 	if s.file, err = os.Stat(s.path); err != nil {
@@ -122,44 +110,84 @@ func (s *Store) database(ctx context.Context) (*sql.DB, error) {
 	return db, nil
 }
 
+// reopenNow ends the pause after a migration that failed.
+func (s *Store) reopenNow() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reopenAt = time.Time{}
+}
+
+// readable returns the database, or failing that the file in its earlier format,
+// whose rows are all valid in the current one.
+func (s *Store) readable(ctx context.Context) (*sql.DB, error) {
+	db, err := s.database(ctx)
+	if err == nil {
+		return db, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unmigrated == nil && !s.closed {
+		s.unmigrated = sqlitedb.OpenUnmigrated(ctx, s.path, s.schema())
+	}
+	if s.unmigrated == nil || s.closed {
+		return nil, err
+	}
+	return s.unmigrated, nil
+}
+
 // read runs query on one snapshot of the file. If there is no file yet it makes
 // none, and does not run query.
 func (s *Store) read(ctx context.Context, query func(*sql.Tx) error) error {
 	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	db, err := s.database(ctx)
-	if err != nil {
+	return sqlitedb.WhileLocked(ctx, sqlitedb.LockWait, func() error {
+		db, err := s.readable(ctx)
+		if err != nil {
+			return err
+		}
+		tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+		if err == nil {
+			defer tx.Rollback() //nolint:errcheck // Nothing was written.
+			err = query(tx)
+		}
+		if sqlitedb.IsDamaged(err) {
+			return errors.Join(fmt.Errorf("%s is damaged: %w", s.path, err), s.setAside(ctx, db))
+		}
 		return err
-	}
-	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
-	if err == nil {
-		defer tx.Rollback() //nolint:errcheck // Nothing was written.
-		err = query(tx)
-	}
-	if sqlitedb.IsDamaged(err) {
-		return errors.Join(fmt.Errorf("%s is damaged: %w", s.path, err), s.setAside(ctx, db))
-	}
-	return err
+	})
 }
 
-// write runs change in a transaction, and again on a new file if this one is damaged.
-func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) (err error) {
+// write runs change in a transaction, once other processes let it.
+func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+	return sqlitedb.WhileLocked(ctx, sqlitedb.LockWait, func() error { return s.tryWrite(ctx, ctx, change) })
+}
+
+// tryWrite runs change in a transaction, and again on a new file if this one is damaged.
+// Opening has a context of its own, since it may take as long as a migration.
+func (s *Store) tryWrite(ctx, opening context.Context, change func(*sql.Tx) error) (err error) {
 	defer func() { err = sqlitedb.Explain(s.path, err) }()
-	db, err := s.database(ctx)
+	db, err := s.database(opening)
 	if err != nil {
 		return err
 	}
 	if err = sqlitedb.Write(ctx, db, change); !sqlitedb.IsDamaged(err) {
 		return err
 	}
-	if err := s.setAside(ctx, db); err != nil {
+	if err := s.setAside(opening, db); err != nil {
 		return err
 	}
-	if db, err = s.database(ctx); err != nil {
+	if db, err = s.database(opening); err != nil {
 		return err
 	}
 	return sqlitedb.Write(ctx, db, change)
+}
+
+// trimLog gives back the room that a failed write took in SQLite's log.
+func (s *Store) trimLog(ctx context.Context) {
+	if db, err := s.database(ctx); err == nil {
+		_, _ = db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)") // The log is as valid if this fails.
+	}
 }
 
 func (s *Store) setAside(ctx context.Context, damaged *sql.DB) error {

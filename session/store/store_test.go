@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -48,7 +49,11 @@ func newStore(t testing.TB) *Store {
 }
 
 func converse(s *Store, chat Chat, agent session.Agent) *session.Conversation {
-	return must(agent.Open(session.ConversationOptions{ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf, Recorder: s.Recorder(chat)}))
+	return must(agent.Open(session.ConversationOptions{ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf, Archive: s.Archive(chat)}))
+}
+
+func record(archive session.Archive, entry session.Entry) error {
+	return archive.Save(context.Background(), session.Changes{Entries: []session.Entry{entry}})
 }
 
 func prompt(id, parent, text string) session.Entry {
@@ -62,9 +67,9 @@ func prompt(id, parent, text string) session.Entry {
 func say(t testing.TB, s *Store, user string, texts ...string) Chat {
 	t.Helper()
 	chat := NewChat(user)
-	recorder, parent := s.Recorder(chat), ""
+	archive, parent := s.Archive(chat), ""
 	for i, text := range texts {
-		check(t, recorder.Record(prompt(fmt.Sprint("e", i), parent, text)))
+		check(t, record(archive, prompt(fmt.Sprint("e", i), parent, text)))
 		parent = fmt.Sprint("e", i)
 	}
 	return must(s.Load(t.Context(), user, chat.ID))
@@ -139,7 +144,7 @@ func TestChatsBelongToTheirUser(t *testing.T) {
 func TestTailIsTheEndOfTheCurrentBranch(t *testing.T) {
 	s := newStore(t)
 	chat := say(t, s, "", "a", "b", "c", "d")
-	check(t, s.Recorder(chat).Record(prompt("other", "e1", "c again")))
+	check(t, record(s.Archive(chat), prompt("other", "e1", "c again")))
 	wantTexts(t, must(s.Tail(t.Context(), "", chat.ID, 2)).Entries, "b", "c again")
 	wantTexts(t, must(s.Tail(t.Context(), "", chat.ID, 0)).Entries)
 }
@@ -164,7 +169,7 @@ func TestSearchFollowsEditsRenamesAndDeletes(t *testing.T) {
 	expect(Query{Text: "wat", Unfinished: true}, "herons stand in water")
 	expect(Query{Text: "?!"})
 
-	check(t, s.Recorder(chat).Record(prompt("e2", "e1", "final")))
+	check(t, record(s.Archive(chat), prompt("e2", "e1", "final")))
 	check(t, s.Rename(ctx, "", chat.ID, "Wading\nbirds"))
 	expect(Query{Text: "draft"})
 	expect(Query{Text: "final"}, "final")
@@ -180,12 +185,12 @@ func TestTwoProcessesOnOneChatLoseNothing(t *testing.T) {
 	chat := say(t, first, "", "start")
 	var group errgroup.Group
 	for n := range 4 {
-		recorder := storeAt(t, first.path, Options{}).Recorder(chat)
+		archive := storeAt(t, first.path, Options{}).Archive(chat)
 		group.Go(func() error {
 			parent := chat.Leaf
 			for i := range 10 {
 				id := fmt.Sprint("p", n, "-", i)
-				if err := recorder.Record(prompt(id, parent, id)); err != nil {
+				if err := record(archive, prompt(id, parent, id)); err != nil {
 					return err
 				}
 				parent = id
@@ -229,13 +234,13 @@ func TestAFullDiskWarnsOnceAndCatchesUp(t *testing.T) {
 	wantTexts(t, must(s.Load(t.Context(), "", chat.ID)).Path(), "start", long, "ok", "again", "ok")
 }
 
-func TestADeletedChatComesBackWholeIfItGoesOn(t *testing.T) {
+func TestADeletedChatComesBackIfItGoesOn(t *testing.T) {
 	s := newStore(t)
 	chat := say(t, s, "", "a", "b")
-	recorder := s.Recorder(chat)
+	live := converse(s, chat, session.Agent{Model: providertest.New(t, providertest.Text("ok")).Client()})
 	check(t, s.Delete(t.Context(), "", chat.ID))
-	check(t, recorder.Record(prompt("next", chat.Leaf, "c")))
-	wantTexts(t, must(s.Load(t.Context(), "", chat.ID)).Path(), "a", "b", "c")
+	must(live.Chat(t.Context(), "c"))
+	wantTexts(t, must(s.Load(t.Context(), "", chat.ID)).Path(), "a", "b", "c", "ok")
 }
 
 func TestDamageFoundLaterMovesTheChatToANewFile(t *testing.T) {
@@ -248,8 +253,8 @@ func TestDamageFoundLaterMovesTheChatToANewFile(t *testing.T) {
 
 	var movedTo string
 	s = storeAt(t, s.path, Options{OnDamage: func(to string) { movedTo = to }})
-	check(t, s.Recorder(chat).Record(prompt("next", chat.Leaf, "c")))
-	wantTexts(t, must(s.Load(t.Context(), "", chat.ID)).Path(), "a", "b", "c")
+	must(converse(s, chat, session.Agent{Model: providertest.New(t, providertest.Text("ok")).Client()}).Chat(t.Context(), "c"))
+	wantTexts(t, must(s.Load(t.Context(), "", chat.ID)).Path(), "a", "b", "c", "ok")
 	if !bytes.Equal(must(os.ReadFile(movedTo)), data) {
 		t.Error("the damaged file was changed")
 	}
@@ -271,21 +276,24 @@ func TestNoSecretReachesTheDisk(t *testing.T) {
 	secrets.Add(secret)
 	s := storeAt(t, filepath.Join(t.TempDir(), "chats.db"), Options{Secrets: secrets})
 	chat := NewChat("")
-	recorder, object := s.Recorder(chat), `{"key":"`+secret+`"}`
+	archive, object := s.Archive(chat), `{"key":"`+secret+`"}`
 	call := session.Entry{
 		ID: "call", Parent: "ask", Kind: session.KindResult, Status: session.StatusFailed, Error: secret,
 		Message: provider.Message{Role: provider.RoleTool, Content: secret, Reasoning: secret, ToolCalls: []provider.ToolCall{{Arguments: object}}},
 		Model:   &session.ModelCall{Replay: &provider.Replay{Data: json.RawMessage(object)}},
 		Tool:    &session.ToolCall{Arguments: object, Result: json.RawMessage(object), Frames: []mcpconn.Frame{{Data: object}}, Warnings: []string{secret}},
 	}
-	check(t, recorder.Record(prompt("ask", "", strings.Repeat("x", titleLength-14)+secret)))
-	check(t, recorder.Record(call))
+	check(t, record(archive, prompt("ask", "", strings.Repeat("x", titleLength-14)+secret)))
+	check(t, record(archive, call))
 	must(s.Add(t.Context(), must(FromMessages(session.Messages{prompt("", "", strings.Repeat("x", titleLength-14)+secret).Message}))))
 
 	for _, file := range must(filepath.Glob(s.path + "*")) {
 		if !strings.HasSuffix(file, "-shm") && bytes.Contains(must(os.ReadFile(file)), []byte(secret[:12])) {
 			t.Errorf("%s holds the secret", file)
 		}
+	}
+	if bytes.Contains(asJSON(t, must(s.Load(t.Context(), "", chat.ID))), []byte(secret[:12])) {
+		t.Error("what is compressed holds the secret")
 	}
 	if call.Tool.Frames[0].Data != object || call.Message.ToolCalls[0].Arguments != object {
 		t.Error("the conversation's own entry was changed")
@@ -294,7 +302,7 @@ func TestNoSecretReachesTheDisk(t *testing.T) {
 
 func storedBytes(t testing.TB, s *Store) (size int) {
 	check(t, s.read(t.Context(), func(tx *sql.Tx) error {
-		return tx.QueryRow("SELECT sum(length(body)) FROM entries").Scan(&size)
+		return tx.QueryRow("SELECT sum(length(body)) + (SELECT coalesce(sum(length(data)), 0) FROM chunks) FROM entries").Scan(&size)
 	}))
 	return size
 }
@@ -313,22 +321,25 @@ func TestSizeGrowsInLineWithLength(t *testing.T) {
 	}
 }
 
-// reopening is a recorder that, after each write, opens the chat as a process would after a kill.
+// reopening is an archive that, after each write, opens the chat as a process would after a kill.
 type reopening struct {
-	session.Recorder
+	session.Archive
 	reopen func(session.Entry)
 }
 
-func (r reopening) Record(entry session.Entry) error {
-	defer r.reopen(entry)
-	return r.Recorder.Record(entry)
+func (r reopening) Save(ctx context.Context, changes session.Changes) error {
+	err := r.Archive.Save(ctx, changes)
+	for _, entry := range changes.Entries {
+		r.reopen(entry)
+	}
+	return err
 }
 
 func TestEveryStateThatIsSavedReadsBack(t *testing.T) {
 	s, chat := newStore(t), NewChat("")
 	llm := providertest.New(t, providertest.Calls(providertest.Call{Name: "a", Arguments: "{"}, providertest.Call{Name: "echo", Arguments: `{"message":"m"}`}), providertest.Text("ok"))
 	agent := session.Agent{Model: llm.Client(), Hub: mcptest.Hub(t, mcpconn.Options{}, mcptest.New(t).InProcess()), Rules: session.Rules{AllowAll: true}}
-	live := must(agent.Open(session.ConversationOptions{ID: chat.ID, Recorder: reopening{s.Recorder(chat), func(saved session.Entry) {
+	live := must(agent.Open(session.ConversationOptions{ID: chat.ID, Archive: reopening{s.Archive(chat), func(saved session.Entry) {
 		stored := must(Parse(asJSON(t, must(s.Load(t.Context(), "", chat.ID)))))
 		if !slices.ContainsFunc(stored.Entries, func(e session.Entry) bool { return e.ID == saved.ID && e.Kind == saved.Kind }) {
 			t.Errorf("a %s %s does not read back: %q", saved.Status, saved.Kind, texts(stored.Entries))

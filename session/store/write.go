@@ -1,16 +1,11 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 	"unicode/utf8"
-
-	"github.com/triptych/triptych/session"
 )
 
 // Add stores a whole chat for its user, such as one from [Parse], or nothing
@@ -35,7 +30,7 @@ func (s *Store) Add(ctx context.Context, chat Chat) (Info, error) {
 			return err
 		}
 		for _, entry := range chat.Entries {
-			if _, err := putEntry(ctx, tx, row.key, entry); err != nil {
+			if _, err := putEntry(ctx, tx, row.key, entry, ""); err != nil {
 				return err
 			}
 		}
@@ -64,7 +59,8 @@ func (s *Store) Rename(ctx context.Context, user, id, title string) error {
 }
 
 // Delete removes chats with all their branches, or none if an ID is wrong. One that
-// a conversation is still recording comes back, whole, with that conversation's next entry.
+// a conversation is still recording comes back with that conversation's next entry,
+// as far as it is still in memory.
 func (s *Store) Delete(ctx context.Context, user string, ids ...string) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
 		for _, id := range ids {
@@ -107,29 +103,4 @@ func updateChat(ctx context.Context, tx *sql.Tx, row *chatRow) error {
 	_, err := tx.ExecContext(ctx, "UPDATE chats SET title = ?, model = ?, turns = ?, leaf = ?, updated = ? WHERE key = ?",
 		row.Title, row.Model, row.Turns, row.leaf, row.Updated.UnixMicro(), row.key)
 	return err
-}
-
-// putEntry adds an entry, or replaces the one with its ID.
-func putEntry(ctx context.Context, tx *sql.Tx, chat int64, entry session.Entry) (added bool, err error) {
-	var body bytes.Buffer
-	if err := newEncoder(&body).Encode(entry); err != nil {
-		return false, err
-	}
-	var key int64
-	err = tx.QueryRowContext(ctx, "UPDATE entries SET body = ? WHERE chat = ? AND id = ? RETURNING key", body.String(), chat, entry.ID).Scan(&key)
-	if added = errors.Is(err, sql.ErrNoRows); added {
-		err = tx.QueryRowContext(ctx, "INSERT INTO entries (chat, id, parent, body) VALUES (?, ?, ?, ?) RETURNING key",
-			chat, entry.ID, entry.Parent, body.String()).Scan(&key)
-	}
-	if text := searchable(entry); err == nil && (text != "" || !added) {
-		err = index(ctx, tx, key, text)
-	}
-	return added, err
-}
-
-// newEncoder leaves <, > and & alone, so that a raw result keeps its spelling.
-func newEncoder(buffer *bytes.Buffer) *json.Encoder {
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	return encoder
 }

@@ -60,10 +60,11 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 	}
 	printer := a.console.Turn(console.TurnOptions{Hub: chat.Agent().Hub, HideAnswer: asJSON, HideReasoning: a.cfg.NoReasoning})
 	result, err := chat.Send(ctx, prompt, a.checkingRules(chat.Agent().Hub, printer.Observe))
+	defer a.saveOnExit(ctx, chat)
 	printErr := printer.Err()
 	if asJSON {
 		output := askOutput{
-			Messages: result.Messages, Iterations: result.Iterations, MaxIterationsReached: result.MaxIterationsReached,
+			Messages: chat.Messages(), Iterations: result.Iterations, MaxIterationsReached: result.MaxIterationsReached,
 			SessionID: chat.ID(), Usage: askUsage{result.Usage, result.Usage.Input + result.Usage.Output},
 		}
 		if err != nil {

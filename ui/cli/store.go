@@ -27,6 +27,7 @@ func (a *app) store() *store.Store {
 			OnDamage: func(movedTo string) {
 				a.notify("the file of chats is damaged, so it was set aside as %s and a new one takes its place", movedTo)
 			},
+			OnMigrate: func() { a.notify("bringing the file of chats up to date; this happens once") },
 		})
 		a.onExit(func() { _ = a.chats.store.Close() }) // every write was committed as it was made
 	})
@@ -62,15 +63,19 @@ func (a *app) openChat(ctx context.Context, agent session.Agent, id string, prev
 		if preview != nil {
 			a.previewChat(ctx, id, preview)
 		}
+		load := a.store().Outline
+		if a.cfg.NoSave { // Nothing would read the rest later.
+			load = a.store().Load
+		}
 		var err error
-		if chat, err = a.loadChat(ctx, id); err != nil {
-			return nil, err
+		if chat, err = load(ctx, a.cfg.User, id); err != nil {
+			return nil, a.explainMissing(err)
 		}
 	}
 	a.showTitle(chat.Info)
 	options := session.ConversationOptions{ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf}
 	if !a.cfg.NoSave {
-		options.Recorder = a.store().Recorder(chat)
+		options.Archive = a.store().Archive(chat)
 	}
 	return agent.Open(options)
 }

@@ -3,6 +3,7 @@
 package sqlitedb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -15,25 +16,31 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // ErrNewer means that a later version of triptych wrote the file.
 var ErrNewer = errors.New("written by a newer triptych")
 
-// busyTimeout is how long a write waits for another process's to end.
-const busyTimeout = 20 * time.Second
+// LockWait is how long a write waits for another process's to end.
+const LockWait = 20 * time.Second
 
 // Schema describes the format of one kind of file.
 type Schema struct {
 	// Migrations[n] is the SQL that takes a file from format n to format n+1,
 	// so the current format is their count. Append to them; never edit one.
 	Migrations []string
+	// Convert[n], if set, follows the SQL that leads to format n, in the same transaction.
+	Convert map[int]func(context.Context, *sql.Tx) error
+
+	// LockWait replaces the package's for this file. Nothing can cancel SQLite's
+	// own waiting, so a caller that must stop at once sets a short one and uses [WhileLocked].
+	LockWait time.Duration
 
 	// OnDamage, if set, is told where a damaged file was moved.
 	OnDamage func(movedTo string)
 }
+
+func (s Schema) lockWait() time.Duration { return cmp.Or(s.LockWait, LockWait) }
 
 // Open opens or creates the database at path, private to the user, and brings
 // it to the schema's format. Any number of processes may do so at once.
@@ -53,9 +60,11 @@ func Open(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
 	if db == nil && err == nil {
 		db, err = setUp(ctx, path, schema)
 	}
-	if err != nil && !errors.Is(err, ErrNewer) {
-		if db := openReadOnly(ctx, path, schema); db != nil {
+	if err != nil && !errors.Is(err, ErrNewer) && !IsLocked(err) {
+		if db, version := openImmutable(ctx, path, schema); version == len(schema.Migrations) {
 			return db, nil
+		} else if db != nil {
+			_ = db.Close()
 		}
 	}
 	if err != nil {
@@ -70,7 +79,7 @@ func openCurrent(ctx context.Context, path string, schema Schema) (*sql.DB, erro
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
 		return nil, nil //nolint:nilerr // setUp meets the same error and reports it.
 	}
-	db, version, err := connect(ctx, source(path), schema)
+	db, version, err := connect(ctx, source(path, schema), schema)
 	switch {
 	case errors.Is(err, ErrNewer):
 		return nil, err
@@ -82,21 +91,32 @@ func openCurrent(ctx context.Context, path string, schema Schema) (*sql.DB, erro
 	return db, nil
 }
 
-// openReadOnly opens a file in a folder where SQLite cannot make its side files,
-// which it needs even to read. With no log there, nobody else has it open.
-func openReadOnly(ctx context.Context, path string, schema Schema) *sql.DB {
-	if _, err := os.Stat(path + "-wal"); !errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	db, version, err := connect(ctx, source(path)+"&immutable=1", schema)
+// OpenUnmigrated opens a file for reading in whatever earlier format it has, such as
+// when a full disk keeps [Open] from migrating it. It returns nil if it cannot.
+func OpenUnmigrated(ctx context.Context, path string, schema Schema) *sql.DB {
+	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil
 	}
-	if version < len(schema.Migrations) {
+	db, version, err := connect(ctx, source(path, schema)+"&_pragma=query_only(1)", schema)
+	if err != nil && !IsLocked(err) {
+		db, version = openImmutable(ctx, path, schema)
+	}
+	if db != nil && version == 0 {
 		_ = db.Close()
 		return nil
 	}
 	return db
+}
+
+// openImmutable opens a file in a folder where SQLite cannot make its side files,
+// which it needs even to read. With no log there, nobody else has it open.
+func openImmutable(ctx context.Context, path string, schema Schema) (db *sql.DB, version int) {
+	if _, err := os.Stat(path + "-wal"); !errors.Is(err, fs.ErrNotExist) {
+		return nil, 0
+	}
+	db, version, _ = connect(ctx, source(path, schema)+"&immutable=1", schema) // The caller has the first error to report.
+	return db, version
 }
 
 // setUp works under a lock of its own, because SQLite does not wait for other
@@ -105,7 +125,7 @@ func setUp(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	unlock, err := lock(ctx, path)
+	unlock, err := lock(ctx, path, schema.lockWait())
 	if err != nil {
 		return nil, err
 	}
@@ -125,12 +145,12 @@ func setUp(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
 	return migrate(ctx, path, schema)
 }
 
-func lock(ctx context.Context, path string) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, busyTimeout)
+func lock(ctx context.Context, path string, wait time.Duration) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, wait, errLocked)
 	defer cancel()
 	file := flock.New(path+".lock", flock.SetPermissions(0o600))
 	if _, err := file.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return func() { _ = file.Unlock() }, nil
 }
@@ -145,15 +165,24 @@ func migrate(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	db, version, err := connect(ctx, source(path), schema)
+	db, version, err := connect(ctx, source(path, schema), schema)
 	if err != nil || version == len(schema.Migrations) {
 		return db, err
 	}
-	if err = switchToWAL(ctx, db); err == nil {
+	// SQLite does not wait by itself while another process reads the file's format.
+	err = WhileLocked(ctx, schema.lockWait(), func() error {
+		_, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		return err
+	})
+	if err == nil {
 		err = Write(ctx, db, func(tx *sql.Tx) error {
-			for n := version; n < len(schema.Migrations); n++ {
-				if _, err := tx.ExecContext(ctx, schema.Migrations[n]); err != nil {
-					return fmt.Errorf("migrate to format %d: %w", n+1, err)
+			for n := version + 1; n <= len(schema.Migrations); n++ {
+				_, err := tx.ExecContext(ctx, schema.Migrations[n-1])
+				if convert := schema.Convert[n]; err == nil && convert != nil {
+					err = convert(ctx, tx)
+				}
+				if err != nil {
+					return fmt.Errorf("migrate to format %d: %w", n, err)
 				}
 			}
 			_, err := tx.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d", len(schema.Migrations)))
@@ -165,16 +194,6 @@ func migrate(ctx context.Context, path string, schema Schema) (*sql.DB, error) {
 		return nil, err
 	}
 	return db, nil
-}
-
-// switchToWAL tries again while another process reads the file's format.
-func switchToWAL(ctx context.Context, db *sql.DB) error {
-	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(5 * time.Millisecond) {
-		_, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
-		if code(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
-			return err
-		}
-	}
 }
 
 // connect opens an existing file and reads its format, writing nothing.
@@ -196,7 +215,7 @@ func connect(ctx context.Context, source string, schema Schema) (db *sql.DB, ver
 	return db, version, nil
 }
 
-func source(path string) string {
+func source(path string, schema Schema) string {
 	path = filepath.ToSlash(path)
 	if !strings.HasPrefix(path, "/") {
 		path = "/" + path // a Windows drive
@@ -205,7 +224,7 @@ func source(path string) string {
 		"mode":    {"rw"},
 		"_txlock": {"immediate"},
 		"_pragma": {
-			fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
+			fmt.Sprintf("busy_timeout(%d)", schema.lockWait().Milliseconds()),
 			"foreign_keys(1)",
 			"synchronous(NORMAL)",
 			"secure_delete(1)",
@@ -228,40 +247,12 @@ func Write(ctx context.Context, db *sql.DB, change func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-// IsDamaged reports whether err is SQLite finding that its file is corrupt.
-func IsDamaged(err error) bool {
-	c := code(err)
-	return c == sqlite3.SQLITE_CORRUPT || c == sqlite3.SQLITE_NOTADB
-}
-
-// Explain puts a failed write to path in a user's words, where SQLite's are not.
-func Explain(path string, err error) error {
-	switch code(err) {
-	case sqlite3.SQLITE_FULL:
-		return fmt.Errorf("write %s: the disk is full: %w", path, err)
-	case sqlite3.SQLITE_IOERR:
-		return fmt.Errorf("write %s: the disk is full or failing: %w", path, err)
-	case sqlite3.SQLITE_READONLY:
-		return fmt.Errorf("write %s: the file or its folder is read-only: %w", path, err)
-	case sqlite3.SQLITE_BUSY:
-		return fmt.Errorf("write %s: another program has kept it locked for %s: %w", path, busyTimeout, err)
-	}
-	return err
-}
-
-func code(err error) int {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code() & 0xff
-	}
-	return sqlite3.SQLITE_OK
-}
-
 // SetAside moves a file whose damage showed only after it was opened, so that
 // the next [Open] starts a new one. The caller has closed it. opened is the
 // file as it was then: if another process has replaced it since, it stays and
 // movedTo is empty.
 func SetAside(ctx context.Context, path string, opened fs.FileInfo) (movedTo string, err error) {
-	unlock, err := lock(ctx, path)
+	unlock, err := lock(ctx, path, LockWait)
 	if err != nil {
 		return "", err
 	}

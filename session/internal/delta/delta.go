@@ -1,15 +1,16 @@
-package session
+// Package delta describes bytes by the long runs that they share with other bytes.
+package delta
 
 import (
 	"bytes"
-	"slices"
+	"errors"
 	"strings"
 	"unicode/utf8"
 )
 
-// sharedEnds counts the bytes that start and that end both. It stops between
+// Ends counts the bytes that start and that end both. It stops between
 // characters, since what lies between is stored as text.
-func sharedEnds(old, body []byte) (prefix, suffix int) {
+func Ends(old, body []byte) (prefix, suffix int) {
 	most := min(len(old), len(body))
 	for prefix < most && old[prefix] == body[prefix] {
 		prefix++
@@ -26,9 +27,9 @@ func sharedEnds(old, body []byte) (prefix, suffix int) {
 	return prefix, suffix
 }
 
-// sharedRuns takes out of body the long runs that old has too, in the same
-// order. That is the history, when something before it has changed, such as the tools.
-func sharedRuns(old, body []byte) (rest string, kept [][3]int) {
+// Runs takes out of body the long runs that old has too, in the same
+// order. Each is given as its place in rest, its start in old, and its length.
+func Runs(old, body []byte) (rest string, kept [][3]int) {
 	const probe, shortestRun = 128, 512
 	var out strings.Builder
 	used := 0 // of old
@@ -43,7 +44,7 @@ func sharedRuns(old, body []byte) (rest string, kept [][3]int) {
 			for start < len(body) && !utf8.RuneStart(body[start]) {
 				start++
 			}
-			after, _ := sharedEnds(old[at:], body[found:])
+			after, _ := Ends(old[at:], body[found:])
 			end += after
 		}
 		if end-start < shortestRun {
@@ -59,21 +60,20 @@ func sharedRuns(old, body []byte) (rest string, kept [][3]int) {
 	return out.String(), kept
 }
 
-// apply turns the base's body into this one, in place.
-func (w *Wire) apply(base []byte) ([]byte, error) {
-	if w.Prefix < 0 || w.Suffix < 0 || w.Prefix > len(base) || w.Suffix > len(base)-w.Prefix {
-		return nil, errBrokenWire
-	}
-	old := base[w.Prefix : len(base)-w.Suffix]
-	var middle []byte
+// ErrMismatch means that runs were not made from the bytes that they were given.
+var ErrMismatch = errors.New("its parts do not fit together")
+
+// Join returns the body that [Runs] took apart.
+func Join(old []byte, rest string, kept [][3]int) ([]byte, error) {
+	var body []byte
 	written, used := 0, 0
-	for _, run := range w.Kept {
+	for _, run := range kept {
 		at, from, length := run[0], run[1], run[2]
-		if at < written || at > len(w.Middle) || from < used || from > len(old) || length < 0 || length > len(old)-from {
-			return nil, errBrokenWire
+		if at < written || at > len(rest) || from < used || from > len(old) || length < 0 || length > len(old)-from {
+			return nil, ErrMismatch
 		}
-		middle = append(append(middle, w.Middle[written:at]...), old[from:from+length]...)
+		body = append(append(body, rest[written:at]...), old[from:from+length]...)
 		written, used = at, from+length
 	}
-	return slices.Replace(base, w.Prefix, len(base)-w.Suffix, append(middle, w.Middle[written:]...)...), nil
+	return append(body, rest[written:]...), nil
 }
