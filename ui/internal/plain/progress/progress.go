@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 const (
@@ -53,11 +54,11 @@ func (b *Bar) line(fraction float64, label string, width int) string {
 	if fraction > 0 {
 		filled = int(min(fraction, 1) * float64(cells))
 	}
-	full, empty := "█", "░"
+	full, empty := '█', '░'
 	if b.ASCII {
-		full, empty = "#", "-"
+		full, empty = '#', '-'
 	}
-	return ansi.Truncate(strings.Repeat(full, filled)+strings.Repeat(empty, cells-filled)+" "+label, width, "")
+	return ansi.Truncate(look.Bar(filled, cells, full, empty)+" "+label, width, "")
 }
 
 // Clear erases the bar until the next Show.

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/help"
+	"charm.land/bubbles/v2/key"
+
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -25,21 +28,21 @@ func (c *Set) Help(focused keys.Scope) {
 	live := c.Shell.Keys.Bindings(focused)
 	var first, global, rest []helpSection
 	for _, section := range c.Shell.Keys.Sections() {
-		help := helpSection{title: section.Title}
+		part := helpSection{title: section.Title}
 		for _, binding := range section.Bindings {
 			if len(binding.Keys) > 0 {
-				help.rows = append(help.rows, [2]string{strings.Join(binding.Keys, ", "), binding.Help})
+				part.rows = append(part.rows, [2]string{strings.Join(binding.Keys, ", "), binding.Help})
 			}
 		}
 		switch {
 		case section.Scope == focused:
-			first = slices.Insert(first, 0, help)
+			first = slices.Insert(first, 0, part)
 		case slices.ContainsFunc(live, func(b keys.Binding) bool { return b.Scope == section.Scope }):
-			first = append(first, help)
+			first = append(first, part)
 		case section.Scope == keys.Global:
-			global = append(global, help)
+			global = append(global, part)
 		default:
-			rest = append(rest, help)
+			rest = append(rest, part)
 		}
 	}
 	commands := helpSection{title: "Commands"}
@@ -63,14 +66,20 @@ func drawHelp(l *look.Look, sections []helpSection, width int) (lines []string) 
 		for _, row := range section.rows {
 			column = max(column, min(look.Width(row[0])+4, width/3+2))
 		}
-		lines = append(lines, l.Title.Paint(section.title))
+		// Help does not wrap, so each row of a wrapped text is a binding to it.
+		var bindings []key.Binding
 		for _, row := range section.rows {
 			labels, texts := look.Wrap(row[0], max(column-3, 1)), look.Wrap(row[1], max(width-column, 1))
 			height := max(len(labels), len(texts))
 			labels, texts = append(labels, make([]string, height)...), append(texts, make([]string, height)...)
 			for i := range height {
-				lines = append(lines, look.Fit("  "+l.Key.Paint(labels[i]), column)+texts[i])
+				bindings = append(bindings, key.NewBinding(key.WithKeys(labels[i]), key.WithHelp(labels[i], texts[i])))
 			}
+		}
+		view := help.Model{Styles: help.Styles{FullKey: l.Key.Lipgloss().PaddingLeft(2).Width(column - 1)}}.FullHelpView([][]key.Binding{bindings})
+		lines = append(lines, l.Title.Paint(section.title))
+		for line := range strings.Lines(view) {
+			lines = append(lines, strings.TrimRight(line, " \n"))
 		}
 		lines = append(lines, "")
 	}

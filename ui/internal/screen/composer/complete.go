@@ -5,54 +5,19 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/list"
 	"github.com/sahilm/fuzzy"
 
 	"github.com/triptych/triptych/ui/internal/app/termtext"
-	"github.com/triptych/triptych/ui/internal/widget/dialog"
-	"github.com/triptych/triptych/ui/internal/widget/keys"
-	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
-const (
-	menuRows = 8
-	// maxCompleted is the longest word or command line that is completed.
-	maxCompleted = 1000
-)
-
-// A choice is one completion.
-type choice struct {
-	label, usage, detail string
-	text                 string // replaces what was typed
-	complete             bool   // nothing more need be typed, so enter may run it
-	pick                 func()
-}
-
-// A menu is the completions for the text between from and the cursor.
-type menu struct {
-	choices       []choice
-	from          int
-	selected, top int
-	height        int // of the last frame
-	moved         bool
-	eager         bool // enter takes the selected choice even if the user has not moved to it
-	generation    int  // tells a late list of files that it is stale
-	files         *fileIndex
-}
-
-func (m *menu) open() bool { return len(m.choices) > 0 }
-
-func (m *menu) close() { *m = menu{generation: m.generation + 1} }
-
-func (m *menu) takesEnter() bool { return m.open() && (m.moved || m.eager) }
-
-func (m *menu) move(step int) {
-	m.selected, m.moved = (m.selected+step+len(m.choices))%len(m.choices), true
-}
+// maxCompleted is the longest word or command line that is completed.
+const maxCompleted = 1000
 
 // accept takes the selected choice, and reports whether that finished a command.
 func (c *Composer) accept() (complete bool) {
-	chosen := c.menu.choices[c.menu.selected]
+	chosen := c.menu.selected()
 	c.area.Replace(c.menu.from, c.area.Offset(), chosen.text)
 	if chosen.pick != nil {
 		chosen.pick()
@@ -70,7 +35,7 @@ func (c *Composer) complete() {
 	if prefix, ok := strings.CutPrefix(before[start:], "@"); ok {
 		c.menu.from, c.menu.files = start, last.files
 		if last.files != nil && last.from == start {
-			c.menu.choices = last.choices // until the new ones come, so that the menu does not flicker
+			c.menu.show(last.choices) // until the new ones come, so that the menu does not flicker
 		}
 		c.completeMention(prefix)
 	} else if line, ok := strings.CutPrefix(before, "/"); ok && len(line) < maxCompleted && !strings.Contains(line, "\n") {
@@ -95,13 +60,15 @@ func (c *Composer) command(name string) shell.Command {
 }
 
 func (c *Composer) completeCommand(line string) {
+	var choices []list.Item
 	name, args, hasArgs := strings.Cut(line, " ")
 	if hasArgs {
 		if complete := c.command(name).Complete; complete != nil {
 			c.menu.from = len("/" + name + " ")
 			for _, text := range complete(args) {
-				c.menu.choices = append(c.menu.choices, choice{label: text, text: termtext.Clean(text) + " "})
+				choices = append(choices, choice{label: text, text: termtext.Clean(text) + " "})
 			}
+			c.menu.show(choices)
 		}
 		return
 	}
@@ -112,13 +79,14 @@ func (c *Composer) completeCommand(line string) {
 	}
 	for _, i := range rank(name, names) {
 		command := commands[i]
-		c.menu.choices = append(c.menu.choices, choice{
+		choices = append(choices, choice{
 			label: "/" + command.Name, usage: command.Usage, detail: command.Help, text: "/" + termtext.Clean(command.Name) + " ",
 			complete: command.Usage == "" || command.Usage[0] == '[' || strings.EqualFold(command.Name, name),
 		})
 	}
+	c.menu.show(choices)
 	// Enter must not run a command whose name only has the same letters somewhere.
-	c.menu.eager = c.menu.open() && hasPrefixFold(c.menu.choices[0].label, "/"+name) && c.area.Offset() == len(c.area.Text())
+	c.menu.eager = c.menu.open() && hasPrefixFold(c.menu.selected().label, "/"+name) && c.area.Offset() == len(c.area.Text())
 }
 
 func hasPrefixFold(text, prefix string) bool {
@@ -144,7 +112,7 @@ func rank(query string, names []string) []int {
 }
 
 func (c *Composer) completeMention(prefix string) {
-	var others []choice
+	var others []list.Item
 	if c.options.Mentions != nil {
 		for _, mention := range c.options.Mentions(prefix) {
 			others = append(others, choice{label: mention.Label, detail: mention.Detail, pick: mention.Pick})
@@ -155,14 +123,14 @@ func (c *Composer) completeMention(prefix string) {
 	}
 	files, generation := c.menu.files, c.menu.generation
 	c.s.Go(func(ctx context.Context) func() {
-		var choices []choice
+		var choices []list.Item
 		for _, path := range files.match(ctx, prefix) {
 			choices = append(choices, choice{label: path, text: mentionOf(path)})
 		}
 		return func() {
 			if c.menu.generation == generation {
 				// Resources come first: they are few, and files would push them out of sight.
-				c.menu.choices, c.menu.selected = append(others, choices...), 0
+				c.menu.show(append(others, choices...))
 			}
 		}
 	})
@@ -175,56 +143,4 @@ func (c *Composer) usage() string {
 		return ""
 	}
 	return termtext.OneLine(c.command(text[1:len(text)-1]).Usage, maxLabelBytes)
-}
-
-// Popup returns the open completions, to be drawn above the input, or nil.
-func (c *Composer) Popup(width, maxHeight int) []string {
-	m, l := &c.menu, c.s.Look
-	height := min(len(m.choices), menuRows, maxHeight)
-	if height <= 0 {
-		return nil
-	}
-	m.height = height
-	m.top = max(min(m.top, m.selected, len(m.choices)-height), m.selected-height+1)
-	lines, column := make([]string, height), 0
-	for i, choice := range m.choices[m.top : m.top+height] {
-		lines[i] = dialog.Pointer(l, m.top+i == m.selected) + termtext.OneLine(choice.label, maxCompleted)
-		if choice.usage != "" {
-			lines[i] += l.Dim.Paint(" " + termtext.OneLine(choice.usage, maxLabelBytes))
-		}
-		column = max(column, min(look.Width(lines[i]), width/2))
-	}
-	for i, choice := range m.choices[m.top : m.top+height] {
-		if choice.detail != "" {
-			lines[i] = look.Fit(l.Truncate(lines[i], column), column+2) + l.Dim.Paint(termtext.OneLine(choice.detail, maxLabelBytes))
-		}
-		if m.top+i == m.selected {
-			lines[i] = l.Selected.Over(l.Spread(lines[i], c.menuHint(), width))
-		} else {
-			lines[i] = l.Spread(lines[i], "", width)
-		}
-	}
-	return lines
-}
-
-// PopupMouse takes the completion that is clicked, and moves among them with the wheel.
-func (c *Composer) PopupMouse(mouse shell.Mouse) {
-	m := &c.menu
-	switch clicked := m.top + mouse.Y; {
-	case !m.open():
-	case mouse.Wheel() != 0:
-		m.selected, m.moved = min(max(m.selected+mouse.Wheel(), 0), len(m.choices)-1), true
-	case mouse.Y >= 0 && mouse.Y < m.height && clicked < len(m.choices):
-		m.selected = clicked
-		c.accept()
-	}
-}
-
-func (c *Composer) menuHint() string {
-	l, m := c.s.Look, &c.menu
-	hint := l.Key.Paint(c.s.Keys.Label(keys.InputComplete))
-	if len(m.choices) > menuRows {
-		hint = l.Dim.Paint(look.Count(m.selected+1)+"/"+look.Count(len(m.choices))+" ") + hint
-	}
-	return hint
 }

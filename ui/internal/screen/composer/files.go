@@ -29,7 +29,7 @@ type fileIndex struct {
 func (x *fileIndex) match(ctx context.Context, prefix string) []string {
 	prefix = filepath.ToSlash(strings.TrimPrefix(prefix, `"`))
 	folder, start := path.Split(prefix)
-	found := slices.DeleteFunc(list(folder, strings.HasPrefix(start, ".")), func(entry string) bool { return !hasPrefixFold(entry, prefix) })
+	found := slices.DeleteFunc(listFiles(folder, strings.HasPrefix(start, ".")), func(entry string) bool { return !hasPrefixFold(entry, prefix) })
 	if start != "" && !filepath.IsAbs(userpath.ExpandHome(prefix)) {
 		x.once.Do(func() { x.paths = walk(ctx) })
 		for _, i := range rank(prefix, x.paths) {
@@ -44,8 +44,8 @@ func (x *fileIndex) match(ctx context.Context, prefix string) []string {
 	return found[:min(len(found), maxFileChoices)]
 }
 
-// list returns the paths in folder, which is "" or ends in a slash.
-func list(folder string, hidden bool) (paths []string) {
+// listFiles returns the paths in folder, which is "" or ends in a slash.
+func listFiles(folder string, hidden bool) (paths []string) {
 	dir, err := os.Open(userpath.ExpandHome(folder + "."))
 	if err != nil {
 		return nil // what cannot be read has no completions
@@ -70,7 +70,7 @@ func list(folder string, hidden bool) (paths []string) {
 func walk(ctx context.Context) (paths []string) {
 	generated := []string{"node_modules", "__pycache__", "venv", "vendor", "target"}
 	for folders := []string{""}; len(folders) > 0 && len(paths)+len(folders) < maxIndexedFiles && ctx.Err() == nil; folders = folders[1:] {
-		for _, entry := range list(folders[0], false) {
+		for _, entry := range listFiles(folders[0], false) {
 			if !strings.HasSuffix(entry, "/") {
 				paths = append(paths, entry)
 			} else if !slices.Contains(generated, path.Base(entry)) {

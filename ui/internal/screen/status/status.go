@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
@@ -98,15 +99,12 @@ func Line(s *shell.Shell, facts []string, hints []shell.Hint, width int) string 
 	}
 
 	const gap = 2
-	painted := make([]string, len(hints))
-	for i, hint := range hints {
-		painted[i] = l.Key.Paint(hint.Key) + " " + l.Dim.Paint(hint.Text)
-	}
-	right := strings.Join(painted, separator) + " "
-	for len(painted) > 0 && reserved+gap+look.Width(right) > width {
-		drop := max(len(painted)-2, min(len(painted)-1, 1))
-		painted = slices.Delete(painted, drop, drop+1)
-		right = strings.Join(painted, separator) + " "
+	hints = slices.Clone(hints)
+	right := dialog.Hints(l, hints, l.Glyph.Sep) + " "
+	for len(hints) > 0 && reserved+gap+look.Width(right) > width {
+		drop := max(len(hints)-2, min(len(hints)-1, 1))
+		hints = slices.Delete(hints, drop, drop+1)
+		right = dialog.Hints(l, hints, l.Glyph.Sep) + " "
 	}
 	left := " " + strings.Join(facts, separator)
 	for len(facts) > kept && look.Width(left+right)+gap > width {

@@ -1,6 +1,10 @@
 package dialog
 
 import (
+	"fmt"
+	"strings"
+
+	"charm.land/bubbles/v2/viewport"
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/ui/internal/app/termtext"
@@ -27,13 +31,12 @@ type Confirm struct {
 	outcome
 	s    *shell.Shell
 	spec ConfirmSpec
-	text Pager
+	text viewport.Model
 }
 
 // OpenConfirm asks a question.
 func OpenConfirm(s *shell.Shell, spec ConfirmSpec) *Confirm {
-	c := &Confirm{outcome: outcome{cancel: spec.No}, s: s, spec: spec}
-	c.text.SetText(spec.Text, Text)
+	c := &Confirm{outcome: outcome{cancel: spec.No}, s: s, spec: spec, text: viewport.New()}
 	s.Open(c)
 	return c
 }
@@ -47,18 +50,31 @@ func (c *Confirm) Scope() keys.Scope { return keys.Confirm }
 // Size implements shell.Dialog.
 func (c *Confirm) Size(maxWidth, maxHeight int) (width, height int) {
 	width = min(maxWidth, narrowWidth)
-	return width, min(maxHeight, c.text.Height(width, maxHeight)+2)
+	c.wrap(width)
+	return width, min(maxHeight, c.text.TotalLineCount()+2)
+}
+
+func (c *Confirm) wrap(width int) {
+	if width != c.text.Width() {
+		c.text.SetWidth(width)
+		c.text.SetContentLines(Paragraph(look.Style{}, look.AsDrawn(c.spec.Text), width))
+	}
 }
 
 // Lines implements shell.View.
 func (c *Confirm) Lines(width, height int) []string {
 	l := c.s.Look
-	lines := c.text.Lines(l, width, height-2)
+	c.wrap(width)
+	c.text.SetHeight(max(height-2, 0))
+	lines, place := look.Block(strings.Split(c.text.View(), "\n"), width, height-2), ""
+	if !c.text.AtTop() || !c.text.AtBottom() {
+		place = fmt.Sprintf("%.0f%%", 100*c.text.ScrollPercent())
+	}
 	if height > 1 {
 		lines = append(lines, "")
 	}
 	answers := HintLine(l, c.s.ScopeHints(keys.Confirm), width)
-	return look.Block(append(lines, l.Spread(answers, l.Dim.Paint(c.text.Place()), width)), width, height)
+	return look.Block(append(lines, l.Spread(answers, l.Dim.Paint(place), width)), width, height)
 }
 
 // Key implements shell.View.
@@ -72,10 +88,12 @@ func (c *Confirm) Key(key tea.KeyPressMsg) bool {
 	case keys.ConfirmNo:
 		c.s.Close(c)
 	default:
-		return c.text.Move(action)
+		rows, moves := scrollRows(action, c.text.Height())
+		c.text.SetYOffset(c.text.YOffset() + rows)
+		return moves
 	}
 	return true
 }
 
 // Mouse implements shell.Pointer.
-func (c *Confirm) Mouse(m shell.Mouse) { c.text.Mouse(m) }
+func (c *Confirm) Mouse(m shell.Mouse) { c.text.SetYOffset(c.text.YOffset() + m.Wheel()) }

@@ -14,25 +14,20 @@ type Cursor struct {
 
 // Move makes one of the vertical moves of keys.List among count rows, and reports whether action was one.
 func (c *Cursor) Move(action keys.Action, count int) bool {
-	page := max(c.height-1, 1)
-	switch action {
-	case keys.Up:
-		c.Index--
-	case keys.Down:
-		c.Index++
-	case keys.PageUp:
-		c.Index -= page
-	case keys.PageDown:
-		c.Index += page
-	case keys.Top:
-		c.Index = 0
-	case keys.Bottom:
-		c.Index = count - 1
-	default:
-		return false
-	}
+	rows, moves := scrollRows(action, c.height)
+	c.Index += rows
 	c.clamp(count)
-	return true
+	return moves
+}
+
+// allRows is further than any list or text is long.
+const allRows = 1 << 30
+
+// scrollRows returns how far down one of the vertical moves of keys.List goes, and whether action is one.
+func scrollRows(action keys.Action, height int) (rows int, moves bool) {
+	page := max(height-1, 1)
+	rows = map[keys.Action]int{keys.Up: -1, keys.Down: 1, keys.PageUp: -page, keys.PageDown: page, keys.Top: -allRows, keys.Bottom: allRows}[action]
+	return rows, rows != 0
 }
 
 // Mouse follows the wheel or a click, whose Y counts from the first row shown.

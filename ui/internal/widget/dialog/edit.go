@@ -8,15 +8,16 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/ui/internal/app/termtext"
-	"github.com/triptych/triptych/ui/internal/widget/keys"
 )
 
-// buffer is text with a cursor, and the editing keys of a shell's prompt.
+// A buffer is the exact text of a field or an area, with what bubbles lacks: undo and ctrl+y.
 type buffer struct {
-	text   string
-	at     int
-	undos  []undo
-	killed string // for ctrl+y
+	text    string
+	at      int
+	undos   []undo
+	killed  string
+	changed bool // since it was last drawn
+	window
 }
 
 // An undo puts removed back in place of the inserted bytes at at.
@@ -25,7 +26,12 @@ type undo struct {
 	removed      string
 }
 
-func (b *buffer) set(text string) { *b = buffer{text: text, at: len(text)} }
+func (b *buffer) set(text string) { *b = buffer{text: text, at: len(text), changed: true} }
+
+// Text returns the text.
+func (b *buffer) Text() string { return b.text }
+
+func (b *buffer) moveTo(at int) { b.at, b.changed = at, true }
 
 func (b *buffer) replace(from, to int, with string) {
 	if from == to && with == "" {
@@ -37,7 +43,8 @@ func (b *buffer) replace(from, to int, with string) {
 	} else {
 		b.undos = append(b.undos, undo{from, len(with), strings.Clone(b.text[from:to])})
 	}
-	b.text, b.at = b.text[:from]+with+b.text[to:], from+len(with)
+	b.text = b.text[:from] + with + b.text[to:]
+	b.moveTo(from + len(with))
 }
 
 func (b *buffer) insert(text string) { b.replace(b.at, b.at, text) }
@@ -55,30 +62,22 @@ func (b *buffer) undo() {
 	}
 	u := b.undos[len(b.undos)-1]
 	b.undos = b.undos[:len(b.undos)-1]
-	b.text, b.at = b.text[:u.at]+u.removed+b.text[u.at+u.inserted:], u.at+len(u.removed)
+	b.text = b.text[:u.at] + u.removed + b.text[u.at+u.inserted:]
+	b.moveTo(u.at + len(u.removed))
 }
 
-// key reports whether key edits text or moves within a line.
-func (b *buffer) key(key tea.KeyPressMsg) bool {
-	if typed := keys.Typed(key); typed != "" {
-		b.insert(termtext.Clean(typed))
-		return true
-	}
+// shellKey takes the keys of a shell's prompt that reach past the window or cut text for
+// ctrl+y. It takes delete too, with which a textarea joins the next line on a key too early.
+func (b *buffer) shellKey(key tea.KeyPressMsg) bool {
 	switch key.Keystroke() {
-	case "left", "ctrl+b":
-		b.at = charBefore(b.text, b.at)
-	case "right", "ctrl+f":
-		b.at = b.charAfter()
 	case "ctrl+left", "alt+left", "alt+b":
-		b.at = b.wordBefore()
+		b.moveTo(b.wordBefore())
 	case "ctrl+right", "alt+right", "alt+f":
-		b.at = b.wordAfter()
+		b.moveTo(b.wordAfter())
 	case "home", "ctrl+a":
-		b.at = b.lineStart()
+		b.moveTo(b.lineStart())
 	case "end", "ctrl+e":
-		b.at = b.lineEnd()
-	case "backspace", "shift+backspace", "ctrl+h":
-		b.replace(charBefore(b.text, b.at), b.at, "")
+		b.moveTo(b.lineEnd())
 	case "delete", "ctrl+d":
 		b.replace(b.at, b.charAfter(), "")
 	case "ctrl+w", "alt+backspace", "ctrl+backspace":

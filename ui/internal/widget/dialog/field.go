@@ -2,35 +2,36 @@ package dialog
 
 import (
 	"strings"
+	"unicode/utf8"
 
+	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
-// A Field is one line of editable text, for a view to place. Its zero value is ready to use.
+// fieldReach is how many bytes at each side of the cursor a field's textinput must hold.
+const fieldReach = 1 << 10
+
+// A Field is one line of editable text in a textinput, for a view to place. Its zero value is ready to use.
 type Field struct {
 	Placeholder string
 	Masked      bool // shows * for each character
 	KeepBreaks  bool // a paste keeps its line breaks
 
 	buffer
-	left    int // the first byte shown
+	input   *textinput.Model
+	width   int
+	view    string
 	cursorX int
 }
 
-// Text returns what the field holds.
-func (f *Field) Text() string { return f.text }
-
 // SetText replaces the text, and puts the cursor at its end.
-func (f *Field) SetText(text string) {
-	f.set(text)
-	f.left = 0
-}
+func (f *Field) SetText(text string) { f.set(text) }
 
 // Key reports whether key edited the text or moved the cursor.
-func (f *Field) Key(key tea.KeyPressMsg) bool { return f.key(key) }
+func (f *Field) Key(key tea.KeyPressMsg) bool { return f.press(f, key) }
 
 // Paste inserts text at the cursor.
 func (f *Field) Paste(text string) {
@@ -43,8 +44,12 @@ func (f *Field) Paste(text string) {
 
 // MoveTo puts the cursor at a column of the last Line.
 func (f *Field) MoveTo(column int) {
-	left := runeStart(f.text, min(f.left, len(f.text)))
-	f.at = left + offsetAt(f.text[left:], column)
+	left := f.at
+	for x := f.cursorX; x > 0 && left > 0; {
+		before := charBefore(f.text, left)
+		left, x = before, x-cells(f.text[before:left])
+	}
+	f.moveTo(left + offsetAt(f.text[left:], column))
 }
 
 // CursorX returns the cursor's column in the last Line.
@@ -52,40 +57,46 @@ func (f *Field) CursorX() int { return f.cursorX }
 
 // Line draws the field in exactly width cells, scrolled so that the cursor shows.
 func (f *Field) Line(l *look.Look, width int) string {
-	f.cursorX = 0
 	if f.text == "" || width <= 0 {
+		f.cursorX = 0
 		return look.Fit(l.Dim.Paint(termtext.OneLine(f.Placeholder, 8*max(width, 0))), width)
 	}
-	if f.Masked {
-		f.cursorX = min(cells(f.text[:f.at]), width-1)
-		return look.Fit(strings.Repeat("*", min(cells(f.text), width-1)), width)
+	if f.changed || width != f.width {
+		f.width = width
+		f.sync()
+		f.view, f.cursorX, f.changed = f.input.View(), min(f.input.Cursor().X, width-1), false
 	}
-	// Go back from the cursor for as long as it stays in view, but not past
-	// where the last frame started unless that leaves room unused.
-	floor := min(f.left, f.at)
-	if offsetAt(f.text[runeStart(f.text, floor):], width-1) == len(f.text)-floor {
-		floor = 0
-	}
-	f.left = f.at
-	for f.left > floor {
-		before := charBefore(f.text, f.left)
-		used := cells(f.text[before:f.left])
-		if f.cursorX+used >= width {
-			break
-		}
-		f.left, f.cursorX = before, f.cursorX+used
-	}
-	shown := f.text[f.left:]
-	parts := strings.Split(shown[:offsetAt(shown, width)], "\n")
-	for i, part := range parts {
-		parts[i] = l.Text.Paint(printable(part))
-	}
-	return look.Fit(strings.Join(parts, l.Dim.Paint(breakMark(l))), width)
+	return look.Fit(strings.ReplaceAll(f.view, breakMark, l.Dim.Paint(breakMark)), width)
 }
 
-func breakMark(l *look.Look) string {
-	if l.Glyph.H == "-" {
-		return "$"
+func (f *Field) sync() {
+	if f.input == nil {
+		f.input = new(textinput.New())
+		f.input.Prompt = ""
+		f.input.SetStyles(textinput.Styles{})
+		f.input.SetVirtualCursor(false) // A drawn cursor would blink, and wake an idle screen.
+		f.input.Focus()
 	}
-	return "↵"
+	if f.oneLine = true; f.Masked {
+		f.input.EchoMode = textinput.EchoPassword
+	}
+	width := max(f.width-1, 1) // The last column is for the cursor.
+	if width == f.input.Width() && f.holds(f, max(f.at-fieldReach, 0), min(f.at+fieldReach, len(f.text))) {
+		return
+	}
+	f.head, f.tail = runeStart(f.text, max(f.at-2*fieldReach, 0)), len(f.text)-runeStart(f.text, min(f.at+2*fieldReach, len(f.text)))
+	before, after := f.halves()
+	if width != f.input.Width() || before+after != f.input.Value() {
+		f.input.Reset()
+		f.input.SetWidth(width)
+		f.input.SetValue(before + after)
+	}
+	f.input.SetCursor(utf8.RuneCountInString(before))
 }
+
+func (f *Field) state() (shown string, cursor int) {
+	shown = f.input.Value()
+	return shown, runeOffset(shown, f.input.Position())
+}
+
+func (f *Field) update(key tea.KeyPressMsg) { *f.input, _ = f.input.Update(key) }

@@ -52,18 +52,17 @@ func (f Format) prepare(text string) (string, Format) {
 	return strings.TrimSuffix(termtext.Clean(text), "\n"), f
 }
 
-// paint draws one row of text.
-func (f Format) paint(l *look.Look, text string, r row) string {
-	plain := printable(text[r.start:r.end])
+// paint colours plain, which is the row of text that starts at start.
+func (f Format) paint(l *look.Look, plain, text string, start int) string {
 	switch f {
 	case JSON:
-		if inJSONString(text, r.start) {
+		if inJSONString(text, start) {
 			painted := l.JSON(`"` + plain)
 			return strings.Replace(painted, `"`, "", 1)
 		}
 		return l.JSON(plain)
 	case Diff:
-		line := text[segmentStart(text, r.start):]
+		line := text[segmentStart(text, start):]
 		switch {
 		case strings.HasPrefix(line, "+"):
 			return l.Added.Paint(plain)

@@ -10,6 +10,9 @@ package dialog
 import (
 	"strings"
 
+	"charm.land/bubbles/v2/help"
+	"charm.land/bubbles/v2/key"
+
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -44,21 +47,27 @@ func Rule(l *look.Look, width int) string { return l.Rule(width) }
 
 // HintLine returns as many of hints as fit in width cells.
 func HintLine(l *look.Look, hints []shell.Hint, width int) string {
-	line := ""
-	for _, hint := range hints {
-		if hint.Key == "" {
-			continue
-		}
-		longer := l.Key.Paint(hint.Key) + " " + l.Dim.Paint(hint.Text)
-		if line != "" {
-			longer = line + "  " + longer
-		}
-		if look.Width(longer) > width {
-			break
-		}
-		line = longer
+	for len(hints) > 0 && look.Width(Hints(l, hints, "  ")) > width {
+		hints = hints[:len(hints)-1]
 	}
-	return line
+	return Hints(l, hints, "  ")
+}
+
+// Hints draws those of hints that have a key.
+func Hints(l *look.Look, hints []shell.Hint, separator string) string {
+	name := append(make([]byte, 0, 256), separator...)
+	for _, hint := range hints {
+		name = append(append(append(append(name, 0), hint.Key...), 0), hint.Text...)
+	}
+	return l.Cached(string(name), func() string {
+		bindings := make([]key.Binding, len(hints))
+		for i, hint := range hints {
+			bindings[i] = key.NewBinding(key.WithKeys(hint.Key), key.WithHelp(hint.Key, hint.Text))
+			bindings[i].SetEnabled(hint.Key != "")
+		}
+		styles := help.Styles{ShortKey: l.Key.Lipgloss(), ShortDesc: l.Dim.Lipgloss(), ShortSeparator: l.Dim.Lipgloss()}
+		return help.Model{Styles: styles, ShortSeparator: separator}.ShortHelpView(bindings)
+	})
 }
 
 // Pointer returns the two cells that start a list's row, so that the selection shows without colour.

@@ -64,24 +64,16 @@ func (p *Pager) Height(width, limit int) int { return len(rowsFrom(p.text, 0, li
 
 // Move makes one of the vertical moves of keys.List, and reports whether action was one.
 func (p *Pager) Move(action keys.Action) bool {
-	page := max(p.height-1, 1)
-	switch action {
-	case keys.Up:
-		p.Scroll(-1)
-	case keys.Down:
-		p.Scroll(1)
-	case keys.PageUp:
-		p.Scroll(-page)
-	case keys.PageDown:
-		p.Scroll(page)
-	case keys.Top:
+	rows, moves := scrollRows(action, p.height)
+	switch rows {
+	case -allRows:
 		p.moveTo(0)
-	case keys.Bottom:
+	case allRows:
 		p.moveTo(len(p.text))
 	default:
-		return false
+		p.Scroll(rows)
 	}
-	return true
+	return moves
 }
 
 // Scroll moves down by n lines, or up for a negative n.
@@ -141,7 +133,7 @@ func (p *Pager) Lines(l *look.Look, width, height int) []string {
 	for i, r := range rows {
 		line, ready := p.styled[r.start]
 		if !ready {
-			line = p.format.paint(l, p.text, r)
+			line = p.format.paint(l, printable(p.text[r.start:r.end]), p.text, r.start)
 		}
 		lines[i] = p.markMatches(l, line, r)
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // maxMerged bounds the schemas that $ref and allOf may fold into one, since they can form a loop.
@@ -274,10 +276,4 @@ func (d *schema) variantName(node gjson.Result) string {
 }
 
 // quote writes text as a JSON string, with no escapes that JSON does not need.
-func quote(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
-	return strings.TrimSuffix(out.String(), "\n")
-}
+func quote(text string) string { return string(jsontext.Quote(text)) }

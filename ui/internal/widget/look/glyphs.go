@@ -1,10 +1,12 @@
 package look
 
 import (
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"charm.land/bubbles/v2/progress"
 	"charm.land/bubbles/v2/spinner"
 	"charm.land/lipgloss/v2"
 )
@@ -24,7 +26,7 @@ type Glyphs struct {
 	H, V                                             string // the box's lines
 	Full                                             string // a whole cell of a timeline's bar
 	Eighths                                          [8]string
-	GaugeOn, GaugeOff                                string
+	GaugeOn, GaugeOff                                rune
 	Thumb                                            string // of a scroll bar
 	Spinner                                          []string
 }
@@ -39,7 +41,7 @@ func unicodeGlyphs() Glyphs {
 		Down: "↓", Left: "←", Right: "→",
 		Box: box, H: box.Top, V: box.Left,
 		Full: "█", Eighths: [8]string{"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
-		GaugeOn: "▰", GaugeOff: "▱", Thumb: "┃",
+		GaugeOn: '▰', GaugeOff: '▱', Thumb: "┃",
 		Spinner: spinner.MiniDot.Frames,
 	}
 }
@@ -54,7 +56,7 @@ func asciiGlyphs() Glyphs {
 		Down: "v", Left: "<", Right: ">",
 		Box: box, H: box.Top, V: box.Left,
 		Full: "#", Eighths: [8]string{"|", "|", "|", "=", "=", "=", "#", "#"},
-		GaugeOn: "#", GaugeOff: "-", Thumb: "#",
+		GaugeOn: '#', GaugeOff: '-', Thumb: "#",
 		Spinner: spinner.Line.Frames,
 	}
 }
@@ -75,7 +77,14 @@ func (l *Look) Gauge(fraction float64, cells int) string {
 	if fraction > 0 {
 		on = min(max(int(min(fraction, 1)*float64(cells)+0.5), 1), cells)
 	}
-	return strings.Repeat(l.Glyph.GaugeOn, on) + strings.Repeat(l.Glyph.GaugeOff, cells-on)
+	return l.Cached("gauge "+strconv.Itoa(on)+"/"+strconv.Itoa(cells), func() string { return Bar(on, cells, l.Glyph.GaugeOn, l.Glyph.GaugeOff) })
+}
+
+// Bar draws a progress bar with no colour, of which so many cells are filled.
+func Bar(filled, cells int, full, empty rune) string {
+	bar := progress.New(progress.WithWidth(cells), progress.WithFillCharacters(full, empty), progress.WithoutPercentage())
+	bar.FullColor, bar.EmptyColor = lipgloss.NoColor{}, lipgloss.NoColor{}
+	return bar.ViewAs(float64(filled) / float64(max(cells, 1)))
 }
 
 // Frame is the last step of drawing, and changes no width. In ASCII mode it replaces
@@ -89,5 +98,5 @@ func (l *Look) Frame(frame string) string {
 
 var plainPunctuation = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer("·", "-", "…", "~", "–", "-", "—", "-", "•", "*", "×", "x", "≈", "~",
-		"↑", "^", "↓", "v", "←", "<", "→", ">", "‹", "<", "›", ">", "‘", "'", "’", "'", "“", `"`, "”", `"`, "\u00a0", " ")
+		"↵", "$", "↑", "^", "↓", "v", "←", "<", "→", ">", "‹", "<", "›", ">", "‘", "'", "’", "'", "“", `"`, "”", `"`, "\u00a0", " ")
 })

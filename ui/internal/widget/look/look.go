@@ -46,6 +46,7 @@ type Look struct {
 	theme   themes.Theme
 	options Options
 	profile colorprofile.Profile
+	cache   map[string]string
 }
 
 // CodeStyles paint source text.
@@ -68,6 +69,19 @@ func (l *Look) Theme() themes.Theme { return l.theme }
 
 // Options returns what l was made with.
 func (l *Look) Options() Options { return l.options }
+
+// Cached returns what draw made for a name under this theme, so that lipgloss and bubbles need not run at every frame.
+func (l *Look) Cached(name string, draw func() string) string {
+	const mostKept = 256
+	drawn, known := l.cache[name]
+	if !known {
+		if drawn = draw(); l.cache == nil || len(l.cache) > mostKept {
+			l.cache = map[string]string{}
+		}
+		l.cache[name] = drawn
+	}
+	return drawn
+}
 
 // Observe learns from Bubble Tea's messages how many colours the terminal has
 // and how it measures emoji. It reports whether the look changed.
@@ -92,7 +106,7 @@ func (l *Look) Observe(msg tea.Msg) bool {
 
 // Set changes the theme in place.
 func (l *Look) Set(theme themes.Theme) {
-	l.theme = theme
+	l.theme, l.cache = theme, nil
 	l.Version++
 	c, code := theme.Colors, theme.Code
 	switch {
