@@ -1,4 +1,4 @@
-# Shared by the parts of .ci/interop that run a Python server. Source it.
+# Shared by the parts of .ci/interop that run a server. Source it.
 
 PEERS=${PEERS:-$HOME/.cache/triptych-peers}
 scratch=$(mktemp -d)

@@ -17,17 +17,17 @@ import (
 
 const llamaQuestion = "What is the flow of point P2.FLOW?"
 
-// plantFlags keep the task within a very small model's reach.
+// plantFlags offer all of the example server's tools, and leave the choice to the model.
 func plantFlags(t *testing.T) []string {
 	t.Helper()
 	return []string{
-		"--mcp", "plant=" + storytest.Build(t, "docs/examples/plant"), "--tools", "dp-get",
+		"--mcp", "plant=" + storytest.Build(t, "docs/examples/plant"), "--tools", "plant/*",
 		"--system-prompt", "You are a helpful assistant.", "--temperature", "0", "--max-tokens", "80",
 	}
 }
 
-// whileThinking gives a model on a busy CPU more time than a story's own waits do.
-func whileThinking(busy func() bool) {
+// waitWhile gives a model on a busy CPU more time than a story's own waits do.
+func waitWhile(busy func() bool) {
 	for began := time.Now(); busy() && time.Since(began) < 5*time.Minute; {
 		time.Sleep(100 * time.Millisecond)
 	}
@@ -40,7 +40,7 @@ func realToolTurn(t *testing.T, home *storytest.Home, model ...string) {
 		Usage    provider.Usage
 	}
 	ask := home.Spawn(slices.Concat([]string{"ask", "--json", "--yes", llamaQuestion}, plantFlags(t), model)...)
-	whileThinking(ask.Running)
+	waitWhile(ask.Running)
 	ask.Wait().Succeeds().Omits("refused").JSON(&turn)
 	if n := len(turn.Messages); n < 4 || turn.Usage.Input == 0 {
 		t.Fatalf("the turn is %+v", turn)
@@ -69,7 +69,7 @@ func TestRealLlamaTakesOneHistoryInEachFormat(t *testing.T) {
 	flags := []string{"ask", "Hello", "--model-provider", "llama.cpp", "--api-base", peerVariable(t, "LLAMA_URL"), "--model", "m", "--tools", "none", "--max-tokens", "8"}
 	for _, more := range [][]string{{"--api", "chat"}, {"--api", "responses", "--continue"}, {"--api", "messages", "--continue"}} {
 		ask := home.Spawn(slices.Concat(flags, more)...)
-		whileThinking(ask.Running)
+		waitWhile(ask.Running)
 		ask.Wait().Succeeds().Omits("refused")
 	}
 }
@@ -85,11 +85,11 @@ func TestRealLlamaThroughLocal(t *testing.T) {
 func TestRealLlamaFromTheFirstRun(t *testing.T) {
 	home, address := storytest.New(t), peerVariable(t, "LLAMA_URL")
 	screen := home.Screen(plantFlags(t)...).See("No model is set").Say("/model " + address + "/v1").See("It is tested").Press("enter")
-	screen.See("wants a key").Say(peerVariable(t, "LLAMA_KEY")).See("smollm2-360m.gguf").Press("enter").See("The model is now")
+	screen.See("wants a key").Say(peerVariable(t, "LLAMA_KEY")).See("granite-4.0-350m.gguf").Press("enter").See("The model is now")
 	screen.Say(llamaQuestion)
-	whileThinking(func() bool { return !strings.Contains(screen.Text(), "y once") })
+	waitWhile(func() bool { return !strings.Contains(screen.Text(), "y once") })
 	screen.Answer("y once", "y")
-	whileThinking(func() bool { return strings.Count(screen.Text(), "✓ model") < 2 })
+	waitWhile(func() bool { return strings.Count(screen.Text(), "✓ model") < 2 })
 	screen.Match(`(?s)✓ model.*✓ plant/dp-get.*✓ model`).See("/2k").Quit()
 	home.Run("doctor").Succeeds().Prints("2048 tokens", "takes tools")
 }

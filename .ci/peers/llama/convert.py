@@ -1,10 +1,9 @@
-"""Downloads a Llama-shaped model from Hugging Face by name and writes it as GGUF.
+"""Downloads a model from Hugging Face by name and writes it as GGUF, with its own chat template.
 
-    convert.py NAME OUTPUT.gguf TEMPLATE.jinja
+    convert.py NAME OUTPUT.gguf Q8_0|Q4_0
 
 llama.cpp's own converter needs PyTorch and is not in its conda package. This one
-covers just what SmolLM2 uses. The chat template replaces the model's, which has
-no tools.
+covers the dense Granite 4.0 models and SmolLM3.
 """
 import json
 import struct
@@ -15,18 +14,26 @@ import gguf
 import numpy as np
 from huggingface_hub import snapshot_download
 
+# Each model_type has an architecture and a pre-tokenizer in llama.cpp.
+FAMILIES = {"granitemoehybrid": (gguf.MODEL_ARCH.GRANITE, "dbrx"), "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe")}
+
 
 def tensors(path):
-    """Yields each tensor of a safetensors file of bfloat16, as float32."""
-    data = path.read_bytes()
+    """Yields each tensor of a safetensors file of bfloat16, as float32 and under its name in Llama."""
+    data = np.memmap(path, mode="r")
     (header_size,) = struct.unpack_from("<Q", data)
-    header = json.loads(data[8 : 8 + header_size])
+    header = json.loads(bytes(data[8 : 8 + header_size]))
     header.pop("__metadata__", None)
     for name, entry in header.items():
         assert entry["dtype"] == "BF16", f"{name} is {entry['dtype']}"
         start, end = (8 + header_size + offset for offset in entry["data_offsets"])
         upper_halves = np.frombuffer(data[start:end], dtype="<u2").astype(np.uint32)
-        yield name, (upper_halves << 16).view(np.float32).reshape(entry["shape"])
+        weights = (upper_halves << 16).view(np.float32).reshape(entry["shape"])
+        if "shared_mlp.input_linear" in name:  # Granite keeps two projections in one tensor.
+            for part, half in zip(("gate", "up"), np.split(weights, 2)):
+                yield name.replace("shared_mlp.input_linear", f"mlp.{part}_proj"), half
+        else:
+            yield name.replace("shared_mlp.output_linear", "mlp.down_proj"), weights
 
 
 def interleave(weights, heads):
@@ -36,25 +43,27 @@ def interleave(weights, heads):
 
 
 def write_tokenizer(writer, tokenizer, config):
-    special = {token["id"] for token in tokenizer["added_tokens"] if token["special"]}
-    vocabulary = tokenizer["model"]["vocab"]
+    tokens = {i: (text, gguf.TokenType.NORMAL) for text, i in tokenizer["model"]["vocab"].items()}
+    for added in tokenizer["added_tokens"]:
+        tokens[added["id"]] = (added["content"], gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
-    writer.add_token_list(sorted(vocabulary, key=vocabulary.get))
-    writer.add_token_types([gguf.TokenType.CONTROL if i in special else gguf.TokenType.NORMAL for i in range(len(vocabulary))])
+    writer.add_token_list([tokens[i][0] for i in range(config["vocab_size"])])
+    writer.add_token_types([tokens[i][1] for i in range(config["vocab_size"])])
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
 
 
-def main(name, output, template):
-    folder = Path(snapshot_download(name, allow_patterns=["config.json", "tokenizer.json", "model.safetensors"]))
+def main(name, output, quantization):
+    folder = Path(snapshot_download(name, allow_patterns=["config.json", "tokenizer.json", "chat_template.jinja", "*.safetensors"]))
     config = json.loads((folder / "config.json").read_text())
+    architecture, pre_tokenizer = FAMILIES[config["model_type"]]
     heads, kv_heads = config["num_attention_heads"], config["num_key_value_heads"]
 
-    writer = gguf.GGUFWriter(output, "llama")
+    writer = gguf.GGUFWriter(output, gguf.MODEL_ARCH_NAMES[architecture])
     writer.add_name(name)
+    writer.add_file_type(gguf.LlamaFileType["MOSTLY_" + quantization])
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -64,21 +73,28 @@ def main(name, output, template):
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // heads)
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_chat_template(Path(template).read_text())
+    if architecture == gguf.MODEL_ARCH.GRANITE:
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
+    writer.add_chat_template((folder / "chat_template.jinja").read_text())
+    writer.add_tokenizer_pre(pre_tokenizer)
     write_tokenizer(writer, json.loads((folder / "tokenizer.json").read_text()), config)
 
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for source, weights in tensors(folder / "model.safetensors"):
-        if source.endswith("q_proj.weight"):
-            weights = interleave(weights, heads)
-        elif source.endswith("k_proj.weight"):
-            weights = interleave(weights, kv_heads)
-        target = names.get_name(source, try_suffixes=(".weight",))
-        if weights.ndim == 1:
-            writer.add_tensor(target, weights)
-        else:
-            eight_bits = gguf.GGMLQuantizationType.Q8_0
-            writer.add_tensor(target, gguf.quantize(weights, eight_bits), raw_dtype=eight_bits)
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    for path in sorted(folder.glob("*.safetensors")):
+        for source, weights in tensors(path):
+            if source.endswith("q_proj.weight"):
+                weights = interleave(weights, heads)
+            elif source.endswith("k_proj.weight"):
+                weights = interleave(weights, kv_heads)
+            target = names.get_name(source, try_suffixes=(".weight",))
+            if weights.ndim == 1:
+                writer.add_tensor(target, weights)
+            else:
+                kind = gguf.GGMLQuantizationType["Q8_0" if "embed" in source else quantization]
+                writer.add_tensor(target, gguf.quantize(weights, kind), raw_dtype=kind)
 
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
