@@ -2,16 +2,20 @@ package session
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/session/lenient"
 )
 
 // diagnose says what is wrong with a reply that arrived whole, or "".
 func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 	m := reply.Message
 	empty := strings.TrimSpace(m.Content) == ""
+	var unrun string
+	if len(offered) > 0 {
+		unrun = t.whyUnrun(*lastText(&m))
+	}
 	switch {
 	case reply.Model.Finish == provider.FinishLength && empty && m.Reasoning != "":
 		return "The model reached its token limit while still thinking. Raise --max-tokens, or lower --reasoning-effort."
@@ -21,9 +25,8 @@ func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 		return "The provider's content filter withheld the rest of the reply."
 	case len(m.ToolCalls) > 0:
 		return ""
-	case printsCall(m.Content, offered) || empty && printsCall(m.Reasoning, offered):
-		return "The model wrote a tool call as text, so nothing ran. Its server needs a tool-call parser for it " +
-			"(llama.cpp: --jinja; vLLM: --enable-auto-tool-choice --tool-call-parser), or try another model."
+	case unrun != "":
+		return "The model wrote a tool call as text, but nothing ran: " + unrun
 	case empty && m.Reasoning != "":
 		return "The model thought but returned an empty answer. Retry, or lower --reasoning-effort."
 	case empty:
@@ -32,19 +35,23 @@ func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 	return ""
 }
 
-// printsCall recognises the forms in which models write calls, where they name an offered tool.
-func printsCall(text string, offered []provider.Tool) bool {
-	contains := func(marks ...string) bool {
-		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
+// whyUnrun says why a call that a reply prints was not recovered, or "" if it prints none.
+func (t *turn) whyUnrun(text string) string {
+	_, calls := lenient.FindCalls(text)
+	if t.allOnOffer(calls) && t.agent.NoTextCalls {
+		return "--no-text-calls is set. Unset it, or give the model's server a tool-call parser."
 	}
-	if len(offered) == 0 {
-		return false
+	if tagged := lenient.HasTag(text); tagged && len(calls) > 0 {
+		return "it names a tool that is not on offer. Retry, or check --tools."
+	} else if tagged {
+		return "the call is malformed, or the reply goes on after it. Retry, or try another model."
 	}
-	if contains("<tool_call>", "<function=", "[TOOL_CALLS]", "[TOOL_REQUEST]", "<|python_tag|>", "<function_calls>", "```tool_code") {
-		return true
+	if block, fenced := strings.CutPrefix(strings.TrimSpace(text), "```json"); fenced {
+		if _, calls := lenient.FindCalls(strings.TrimSuffix(block, "```")); t.allOnOffer(calls) {
+			return "a call in a code block counts as an example. Ask for it without one."
+		}
 	}
-	return contains(`"name"`, `"tool"`) && contains(`"arguments"`, `"parameters"`) &&
-		slices.ContainsFunc(offered, func(tool provider.Tool) bool { return contains(`"` + tool.Name + `"`) })
+	return ""
 }
 
 type repeatedCall struct{ server, name, arguments string }

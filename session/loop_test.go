@@ -258,7 +258,6 @@ func TestLeavingEventsEarlyStopsTheTurn(t *testing.T) {
 
 func TestOddRepliesAreExplained(t *testing.T) {
 	for want, reply := range map[string]providertest.Reply{
-		"tool call as text":    providertest.Text(`{"name": "echo", "arguments": {"text": "x"}}`),
 		"token limit":          providertest.Text("Half an ans").Finish(provider.FinishLength),
 		"while still thinking": providertest.Reasoning("Hm").Finish(provider.FinishLength),
 		"returned nothing":     providertest.Text(""),

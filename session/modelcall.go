@@ -41,6 +41,9 @@ func (t *turn) callModel(ctx context.Context, e Entry, request provider.Request)
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
+	if err == nil && e.Kind == KindReply {
+		reply = t.readCalls(reply)
+	}
 	e = s.finish(reply, err)
 	t.result.Usage = t.result.Usage.Add(reply.Usage)
 	t.update(e)

@@ -26,12 +26,6 @@ type pendingCall struct {
 	approved bool
 }
 
-// A writtenCall is a call as it left the model.
-type writtenCall struct {
-	provider.ToolCall
-	printed bool // it came as text
-}
-
 // record notes who decided on the call.
 func (p *pendingCall) record(d Decision) {
 	p.approved = d.Allow
@@ -50,7 +44,7 @@ func (t *turn) runCalls(ctx context.Context, calls []provider.ToolCall) error {
 	pending := make([]*pendingCall, len(calls))
 	question := Approval{}
 	for i, call := range calls {
-		if pending[i] = t.admit(call); pending[i].entry.Status.Active() && !pending[i].approved {
+		if pending[i] = t.admit(call, t.written[i]); pending[i].entry.Status.Active() && !pending[i].approved {
 			question.Total++
 		}
 	}
@@ -121,7 +115,7 @@ func (g *group) Wait() {
 }
 
 // admit adds a call's entry, already ended if its tool, its arguments or a rule stop it.
-func (t *turn) admit(call provider.ToolCall) *pendingCall {
+func (t *turn) admit(call provider.ToolCall, written writtenCall) *pendingCall {
 	arguments := strings.TrimSpace(call.Arguments)
 	if arguments == "" || arguments == "null" {
 		arguments = "{}"
@@ -134,7 +128,7 @@ func (t *turn) admit(call provider.ToolCall) *pendingCall {
 		Kind: KindResult, Status: StatusWaiting, Tool: traceOf(tool, arguments),
 		Message: provider.Message{Role: provider.RoleTool, ToolCallID: call.ID},
 	}}
-	p.entry.Tool.Called = call.Name
+	p.entry.Tool.Called, p.entry.Tool.MendedFrom, p.entry.Tool.Recovered = written.name, written.mendedFrom, written.printed
 
 	if err == nil {
 		err = checkArguments(arguments)

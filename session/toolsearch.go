@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
@@ -17,8 +16,10 @@ import (
 
 const (
 	searchMatches = 5
-	// namingBytes of a prompt are read for the names of tools. The rest is likely pasted.
-	namingBytes = 1000
+	promptMatches = 8
+	// The tools that match the prompts of matchedTurns stay on offer while there is room.
+	matchedTurns   = 16
+	promptEndBytes = 1000
 	// usualMaxTools is OpenAI's limit, which gateways to it pass on.
 	usualMaxTools = 128
 )
@@ -37,8 +38,8 @@ func searchTool(available []mcpconn.Tool) mcpconn.Tool {
 }
 
 // fitTools returns all the tools if they fit a quarter of the window and the
-// provider's count. Else it returns tool_search and those used, found or named most
-// recently, in the catalog's order so that the request changes no more than it must.
+// provider's count. Else it returns tool_search and those most likely to be
+// needed, in the catalog's order so that the request changes no more than it must.
 func fitTools(available []mcpconn.Tool, path []*Entry, limits provider.ModelInfo, needsReader bool) []mcpconn.Tool {
 	slots, tokens := cmp.Or(limits.MaxTools, usualMaxTools), cmp.Or(limits.Window/4, math.MaxInt)
 	var own []mcpconn.Tool
@@ -66,7 +67,7 @@ func fitTools(available []mcpconn.Tool, path []*Entry, limits provider.ModelInfo
 	}
 	delete(byAlias, manifest.ToolSearch.Name)
 	chosen := map[string]bool{}
-	for _, alias := range byRecentUse(available, path, tokens) {
+	for _, alias := range byNeed(available, path, tokens) {
 		tool, known := byAlias[alias]
 		if !known || chosen[alias] || len(chosen) >= slots {
 			continue
@@ -79,33 +80,63 @@ func fitTools(available []mcpconn.Tool, path []*Entry, limits provider.ModelInfo
 	return append(slices.DeleteFunc(slices.Clone(available), func(tool mcpconn.Tool) bool { return !chosen[tool.Alias] }), own...)
 }
 
-// byRecentUse lists the aliases of the tools called, found or named in a prompt, newest first, and then our
-// built-in ones. A name may be a chance word, so it counts only for a tool of at most maxTokens.
-func byRecentUse(available []mcpconn.Tool, path []*Entry, maxTokens int) (aliases []string) {
+// byNeed lists the aliases of the tools that are likely to be needed, likeliest first: those called, found,
+// named in a prompt or matching the turn's prompt, newest first; our built-in ones; and those matching
+// earlier prompts. Words may match by chance, so they count only for a tool of at most maxTokens.
+func byNeed(available []mcpconn.Tool, path []*Entry, maxTokens int) (aliases []string) {
 	type identity struct{ server, name string }
 	aliasOf := make(map[identity]string, len(available))
-	named := make(map[string][]int, len(available))
-	for i, tool := range available {
+	named := make(map[string][]string, len(available))
+	var fitting []mcpconn.Tool
+	var builtin, earlier []string
+	for _, tool := range available {
 		aliasOf[identity{tool.Server, tool.Name}] = tool.Alias
-		named[tool.Name] = append(named[tool.Name], i)
+		if ToolTokens(tool) <= maxTokens {
+			named[tool.Name], fitting = append(named[tool.Name], tool.Alias), append(fitting, tool)
+		}
+		if tool.Builtin {
+			builtin = append(builtin, tool.Alias)
+		}
 	}
+	index, turns := newToolIndex(fitting), 0
 	for _, e := range slices.Backward(path) {
 		if e.Kind == KindResult {
 			aliases = append(append(aliases, e.Tool.Found...), aliasOf[identity{e.Tool.Server, e.Tool.Name}])
 		}
-		if text := e.Message.Content; e.Kind == KindPrompt {
-			for word := range strings.FieldsSeq(text[:min(len(text), namingBytes)]) {
-				for _, i := range named[strings.Trim(word, "\"'`().,:;!?")] {
-					if ToolTokens(available[i]) <= maxTokens {
-						aliases = append(aliases, available[i].Alias)
-					}
-				}
-			}
+		if e.Kind != KindPrompt {
+			continue
+		}
+		text := ownWords(e.Message.Content)
+		for word := range strings.FieldsSeq(text) {
+			aliases = append(aliases, named[strings.Trim(word, "\"'`().,:;!?")]...)
+		}
+		// A message that joins a turn brings no matches, since a change of tools empties the prompt cache.
+		if e.Steered {
+			continue
+		}
+		if turns++; turns == 1 {
+			aliases = append(aliases, bestMatches(index, text)...)
+		} else if turns <= matchedTurns {
+			earlier = append(earlier, bestMatches(index, text)...)
 		}
 	}
-	for _, tool := range available {
-		if tool.Builtin {
-			aliases = append(aliases, tool.Alias)
+	return slices.Concat(aliases, builtin, earlier)
+}
+
+// ownWords returns a prompt's two ends. What lies between is likely pasted.
+func ownWords(prompt string) string {
+	if len(prompt) <= 2*promptEndBytes {
+		return prompt
+	}
+	return prompt[:promptEndBytes] + "\n" + prompt[len(prompt)-promptEndBytes:]
+}
+
+// bestMatches leaves out what is far behind the best, since each stray tool can mislead a small model.
+func bestMatches(index toolIndex, prompt string) (aliases []string) {
+	matches := index.rank(prompt)
+	for _, m := range matches[:min(len(matches), promptMatches)] {
+		if m.score >= matches[0].score/5 {
+			aliases = append(aliases, m.tool.Alias)
 		}
 	}
 	return aliases
@@ -117,8 +148,8 @@ func (t *turn) noteToolSearch(p plan) {
 		return
 	}
 	t.conv.searchNoted = true
-	t.note(fmt.Sprintf("The %d tools don't all fit, so the model must find some with %s. "+
-		"If it does not, name the tool in your message, or offer fewer.", p.available, manifest.ToolSearch.Name))
+	t.note(fmt.Sprintf("The %d tools don't all fit, so the model gets those that match your message, and %s. "+
+		"If it misses one, name the tool in your message, or offer fewer.", p.available, manifest.ToolSearch.Name))
 }
 
 func (t *turn) searchTools(trace *ToolCall) (*mcpconn.Result, error) {
@@ -128,100 +159,16 @@ func (t *turn) searchTools(trace *ToolCall) (*mcpconn.Result, error) {
 	if json.Unmarshal([]byte(trace.Arguments), &args) != nil || strings.TrimSpace(args.Query) == "" {
 		return nil, errors.New(`give some keywords, as {"query":"…"}`)
 	}
-	matches := rankTools(t.available(), args.Query)
+	matches := newToolIndex(t.available()).rank(args.Query)
 	if len(matches) == 0 {
 		return textResult("No tool matches. Try other words.")
 	}
 	lines := []string{"These tools can now be called:"}
-	for _, tool := range matches[:min(len(matches), searchMatches)] {
+	for _, m := range matches[:min(len(matches), searchMatches)] {
+		tool := m.tool
 		trace.Found = append(trace.Found, tool.Alias)
 		summary := strings.Join(strings.Fields(tool.Description), " ")
 		lines = append(lines, "- "+tool.Alias+": "+summary[:runeStart(summary, min(len(summary), 120))])
 	}
 	return textResult(lines...)
-}
-
-// rankTools orders the tools that match any word of the query. A rare word
-// counts for more than a common one, and a word of the name for more than one of the description.
-func rankTools(tools []mcpconn.Tool, query string) []mcpconn.Tool {
-	const inName, inDescription, inSchema = 3, 1, 0.3
-	type match struct {
-		tool    mcpconn.Tool
-		weights map[string]float64
-		score   float64
-	}
-	wanted, holders := map[string]bool{}, map[string]int{}
-	for _, word := range searchWords(query) {
-		wanted[word] = true
-	}
-	var matches []match
-	for _, tool := range tools {
-		weights := map[string]float64{}
-		weigh := func(text string, weight float64) {
-			for _, word := range searchWords(text) {
-				if wanted[word] {
-					weights[word] = max(weights[word], weight)
-				}
-			}
-		}
-		weigh(tool.Name+" "+tool.Title, inName)
-		weigh(tool.Server+" "+tool.Description, inDescription)
-		weigh(string(tool.InputSchema), inSchema)
-		for word := range weights {
-			holders[word]++
-		}
-		if len(weights) > 0 {
-			matches = append(matches, match{tool: tool, weights: weights})
-		}
-	}
-	for i := range matches {
-		m := &matches[i]
-		for word, weight := range m.weights {
-			m.score += weight * math.Log(1+float64(len(tools))/float64(holders[word]))
-		}
-		if strings.EqualFold(m.tool.Name, query) || strings.EqualFold(m.tool.Alias, query) {
-			m.score = math.Inf(1)
-		}
-		m.score = math.Round(m.score * 1e6) // sums in map order differ in their last bits
-	}
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
-	ranked := make([]mcpconn.Tool, len(matches))
-	for i, m := range matches {
-		ranked[i] = m.tool
-	}
-	return ranked
-}
-
-// searchWords splits at punctuation, at camelCase humps and around each Han character, and trims English endings.
-func searchWords(text string) (words []string) {
-	start, previous := 0, ' '
-	cut := func(end int) {
-		if end > start {
-			words = append(words, stem(strings.ToLower(text[start:end])))
-		}
-	}
-	for i, r := range text {
-		switch {
-		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
-			cut(i)
-			start = len(text)
-		case start == len(text), unicode.IsUpper(r) && unicode.IsLower(previous), isHan(r), isHan(previous):
-			cut(i)
-			start = i
-		}
-		previous = r
-	}
-	cut(len(text))
-	return words
-}
-
-func isHan(r rune) bool { return r > unicode.MaxLatin1 && unicode.Is(unicode.Han, r) }
-
-func stem(word string) string {
-	for _, ending := range [...]string{"ies", "ing", "ed", "es", "s", "e", "y"} {
-		if root, found := strings.CutSuffix(word, ending); found && len(root) >= 3 {
-			return root
-		}
-	}
-	return word
 }
