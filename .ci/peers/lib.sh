@@ -45,11 +45,16 @@ start_server() {
 	return 1
 }
 
+stop_server() {
+	kill -KILL -- "-$server" 2>/dev/null || true
+	wait "$server" 2>/dev/null || true
+	server=
+}
+
 finish() {
 	local status=$?
 	if [ -n "$server" ]; then
-		kill -KILL -- "-$server" 2>/dev/null || true
-		wait "$server" 2>/dev/null || true
+		stop_server
 		[ "$status" = 0 ] || tail -n 40 "$scratch/server.log"
 	fi
 	rm -rf "$scratch"

@@ -27,3 +27,16 @@ start_llama() {
 	start_server "$LLAMA_URL/health" LLAMA_API_KEY="$LLAMA_KEY" \
 		"$LLAMA_SERVER" -m "$model" --host 127.0.0.1 --port "$port" -np 1 -t 1 "$@"
 }
+
+# start_ollama NAME serves $model with Ollama under that name, and exports where.
+# Ollama ignores a GGUF's template, so .ci/peers/ollama/NAME.tmpl says the same in Go's syntax.
+start_ollama() {
+	install_conda ollama 'ollama=0.24.0=cpu*'
+	local host
+	host=127.0.0.1:$(free_port)
+	export OLLAMA_URL=http://$host
+	printf 'FROM %s\nPARAMETER num_thread 1\nPARAMETER num_ctx 4096\nTEMPLATE """%s"""\n' \
+		"$model" "$(cat ".ci/peers/ollama/$1.tmpl")" >"$scratch/Modelfile"
+	start_server "$OLLAMA_URL" OLLAMA_HOST="$host" OLLAMA_MODELS="$PEERS/ollama-models" OLLAMA_NO_CLOUD=1 "$PEERS/ollama/bin/ollama" serve
+	(isolated OLLAMA_HOST="$host" "$PEERS/ollama/bin/ollama" create "$1" --file Modelfile) >>"$scratch/server.log" 2>&1
+}

@@ -32,13 +32,19 @@ func FindCalls(reply string) (before string, calls []Call) {
 	return reply, nil
 }
 
-// CallStart returns how much of a reply that is still arriving is surely no part of a call.
+// CallStart returns where a call may be starting in the newest part of a reply, or else
+// that part's length. It cannot tell whether a code block is open, so it takes none to be.
 func CallStart(partial string) int {
 	const longestTag = 32 // A parser that stops this near the end may be inside an unfinished one.
-	for start, p := range attempts(partial) {
+	for start := 0; start < len(partial); start++ {
+		if !strings.ContainsRune("<[{`", rune(partial[start])) && !strings.HasPrefix(partial[start:], phiTag) {
+			continue
+		}
+		p := newParser(partial, start)
 		if p.callsToEnd() || len(p.rest()) < longestTag {
 			return start
 		}
+		start = max(start, p.pos-1)
 	}
 	return len(partial)
 }
@@ -93,7 +99,7 @@ func starts(text string) iter.Seq[int] {
 				inCode := false
 				for i, c := range []byte(content) {
 					inCode = inCode != (c == '`')
-					opens := c == '<' || c == '[' && (i == 0 || strings.HasPrefix(content[i:], "[TOOL_")) || i == 0 && (c == '{' || c == 'f')
+					opens := c == '<' || c == '[' && (i == 0 || strings.HasPrefix(content[i:], "[TOOL_")) || i == 0 && (c == '{' || strings.HasPrefix(content, phiTag))
 					if opens && !inCode && !yield(start+i) {
 						return
 					}

@@ -10,6 +10,7 @@ import (
 
 const (
 	functionTag = "<function="
+	phiTag      = "functools["
 	toolCodeTag = "```tool_code"
 )
 
@@ -83,7 +84,7 @@ func (p *parser) call() bool {
 	switch {
 	case p.peek("{"):
 		return p.jsonCall()
-	case p.take("[", "functools["): // The second is Phi's.
+	case p.take("[", phiTag):
 		return !p.peek("]") && p.list("]", func() bool {
 			if p.peek("{") {
 				return p.jsonCall()

@@ -28,7 +28,7 @@ func plantFlags(t *testing.T) []string {
 
 // waitWhile gives a model on a busy CPU more time than a story's own waits do.
 func waitWhile(busy func() bool) {
-	for began := time.Now(); busy() && time.Since(began) < 5*time.Minute; {
+	for began := time.Now(); busy() && time.Since(began) < 45*time.Minute; {
 		time.Sleep(100 * time.Millisecond)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/lenient"
 )
 
 // liveAfter is how long text is held back on a terminal. Only a reply's end
@@ -95,9 +96,15 @@ func (p *TurnPrinter) showLive(text string) {
 		p.heldFrom = time.Now()
 	}
 	p.held.WriteString(text)
-	if p.live = time.Since(p.heldFrom) > liveAfter; p.live {
-		fmt.Fprint(p.console.Out, p.held.String())
+	if time.Since(p.heldFrom) <= liveAfter {
+		return
+	}
+	held := p.held.String()
+	if end := lenient.CallStart(held); end > 0 { // A call that is printed as text is no answer.
+		fmt.Fprint(p.console.Out, held[:end])
 		p.held.Reset()
+		p.held.WriteString(held[end:])
+		p.live = true
 	}
 }
 
@@ -142,6 +149,9 @@ func (p *TurnPrinter) ended(e session.Entry) {
 
 func (p *TurnPrinter) printReply(e session.Entry) {
 	text := e.Message.Content
+	if rest := strings.TrimRight(p.held.String(), " \t\r\n"); p.live && strings.HasSuffix(strings.TrimSpace(text), rest) {
+		fmt.Fprint(p.console.Out, rest) // It turned out to be no call.
+	}
 	if p.forgetText() || strings.TrimSpace(text) == "" {
 		return
 	}
