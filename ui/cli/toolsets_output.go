@@ -61,7 +61,7 @@ func (a *app) removeIfConfirmed(ctx context.Context, question string, remove fun
 	return remove()
 }
 
-// embedAdded embeds what was just added. If the model is down, all is still stored and found by its words.
+// embedAdded embeds what was just added. If the model is down or the quota full, all is still stored and found by its words.
 func (a *app) embedAdded(ctx context.Context, step func(context.Context, string) (search.Backlog, error), name, noun string) error {
 	bar := progress.Bar{ASCII: a.cfg.ASCII}
 	backlog, err := toolset.EmbedAll(ctx, step, name, func(done, total int) {
@@ -69,7 +69,7 @@ func (a *app) embedAdded(ctx context.Context, step func(context.Context, string)
 	})
 	bar.Clear()
 	switch {
-	case errors.Is(err, errkind.Upstream) && ctx.Err() == nil:
+	case (errors.Is(err, errkind.Upstream) || errors.Is(err, errkind.Full)) && ctx.Err() == nil:
 		a.notify("%v\nEverything is stored, and is found by its words. Run this again to finish the embedding.", err)
 	case err != nil:
 		return err

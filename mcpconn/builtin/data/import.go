@@ -20,6 +20,9 @@ func (s *Store) Import(ctx context.Context, set string, file File) (Imported, er
 	return s.write(ctx, set, file, true)
 }
 
+// Reserve holds room within the quota for a file that is on its way into a set.
+func (s *Store) Reserve(set string) (*dbdir.Reservation, error) { return s.dbs.Reserve(set) }
+
 // digestOf hashes a file's bytes and then, after a dot, how they are read.
 func digestOf(file File) (string, error) {
 	options := sha256.Sum256(fmt.Appendf(nil, "%#v", file.Options))

@@ -65,7 +65,9 @@ func (e Engine) Embed(ctx context.Context, c Corpus) (Backlog, error) {
 		return Backlog{}, nil
 	}
 	backlog, err := e.catchUp(ctx, c, time.Now().Add(catchUpTime))
-	if err != nil {
+	if errors.Is(err, errkind.Full) {
+		return backlog, fmt.Errorf("embedding stopped: %w", err)
+	} else if err != nil {
 		return backlog, errkind.Upstream.Errorf("the embedding model %s is unavailable: %w", e.Model, err)
 	}
 	if backlog.Remaining > 0 {
@@ -113,7 +115,7 @@ func (e Engine) catchUp(ctx context.Context, c Corpus, until time.Time) (Backlog
 		}
 		vectors, err := e.embedFitting(ctx, append(texts, probeText))
 		if err == nil {
-			err = c.DB.Update(ctx, func(tx *sql.Tx) error { return e.store(ctx, tx, c, m.through, items, vectors) })
+			err = c.DB.Extend(ctx, func(tx *sql.Tx) error { return e.store(ctx, tx, c, m.through, items, vectors) })
 		}
 		if err != nil {
 			return backlog, err
@@ -239,7 +241,9 @@ func (e Engine) prepare(ctx context.Context, c Corpus, probe []float32, until ti
 		}
 	}
 	backlog, err := e.catchUp(ctx, c, until)
-	if err != nil {
+	if errors.Is(err, errkind.Full) {
+		notes = append(notes, fmt.Sprintf("the quota is full, so the newest texts in %q are not embedded and were searched by words only", c.DB.Name))
+	} else if err != nil {
 		return m, nil, err
 	}
 	if backlog.Remaining > 0 {

@@ -3,6 +3,8 @@ package toolset
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -160,5 +162,25 @@ func TestATextTooLongForTheModelIsShortened(t *testing.T) {
 	}
 	if got, note := passages(t, s, "puppy"); !strings.HasPrefix(got, "A dog.") || note != "" {
 		t.Errorf("got %.20q, %q", got, note)
+	}
+}
+
+func TestVectorsStayWithinTheQuota(t *testing.T) {
+	const quota = 1 << 20
+	dir, model := t.TempDir(), newThesaurus()
+	model.groups = append(model.groups, make([]string, 4000)...)
+	s := Open(dir, Options{Engine: search.Engine{Embedder: model, Model: "wide"}, Quota: quota})
+	if _, err := s.Knowledge.Add(t.Context(), "kb", knowledge.Draft{Name: "a.md", Content: manual + strings.Repeat("\n# More\nText.", 1000)}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := EmbedAll(t.Context(), s.Knowledge.Embed, "kb", nil); !errors.Is(err, errkind.Full) {
+		t.Errorf("embedding ended with %v", err)
+	}
+	if got, note := passages(t, s, "automobile"); got != "Wash the car." || !strings.Contains(note, "quota is full") {
+		t.Errorf("the vectors that fitted gave %q, with the note %q", got, note)
+	}
+	_ = s.Close()
+	if info, err := os.Stat(filepath.Join(dir, "knowledge", "kb.db")); err != nil || info.Size() > quota {
+		t.Errorf("the base is %+v, %v", info, err)
 	}
 }

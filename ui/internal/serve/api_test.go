@@ -3,7 +3,9 @@ package serve
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -231,4 +233,32 @@ func TestAKeyStoresNoMoreThanItsQuota(t *testing.T) {
 			t.Errorf("%s: %v", quota, err)
 		}
 	}
+}
+
+func TestAnUploadPastTheQuotaIsRefusedBeforeItIsRead(t *testing.T) {
+	s := newSite(t, Options{Keys: []Key{{Secret: keyA, Quota: "1 MB"}}})
+	upload := func(body io.Reader, length int64) int {
+		request := httptest.NewRequest(http.MethodPost, "/api/v1/data/d/files", body)
+		request.ContentLength, request.Header = length, http.Header{"Authorization": {"Bearer " + keyA}, "Expect": {"100-continue"}}
+		answer := httptest.NewRecorder()
+		s.ServeHTTP(answer, request)
+		return answer.Code
+	}
+	for length, mostRead := range map[int64]int{5 << 20: 0, -1: 1_100_000} {
+		body := strings.NewReader(strings.Repeat("a\n", 5<<19))
+		if status := upload(body, length); status != 507 || 5<<20-body.Len() > mostRead {
+			t.Errorf("with the length %d: %d after %d bytes", length, status, 5<<20-body.Len())
+		}
+	}
+
+	// Uploads under way share the room, and give it back.
+	body, sender := io.Pipe()
+	done := make(chan int)
+	go func() { done <- upload(body, 600_000) }()
+	_, _ = io.WriteString(sender, "a\n") // It returns once the upload is being read.
+	wide := "a\n" + strings.Repeat("\n", 600_000) + "1\n"
+	s.do("POST data/e/files", wide).fails(507, "quota")
+	sender.CloseWithError(io.ErrUnexpectedEOF)
+	<-done
+	s.do("POST data/e/files", wide).gives("inserted", "1")
 }

@@ -86,12 +86,16 @@ func (c *call) copyBody(to io.Writer, limit int64) error {
 	if size <= limit {
 		return err
 	}
-	// Most clients read no answer until they have sent everything.
+	return c.refuseBody(errkind.TooLarge.Errorf("the request is larger than %d MiB; send it in parts", limit>>20))
+}
+
+// refuseBody discards the rest of the body and returns reason. Most clients read no answer until they have sent everything.
+func (c *call) refuseBody(reason error) error {
 	const mostDrained = 256 << 20
 	if c.r.Header.Get("Expect") == "" && c.r.ContentLength <= mostDrained {
 		_, _ = io.CopyN(io.Discard, c.r.Body, mostDrained)
 	}
-	return errkind.TooLarge.Errorf("the request is larger than %d MiB; send it in parts", limit>>20)
+	return reason
 }
 
 // A bodyReader blames a failed read on the client.

@@ -3,6 +3,7 @@ package serve
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -123,6 +124,16 @@ func importFile(c *call) (none data.Imported, err error) {
 	if file.Options.HeaderRow, err = c.number("header_row"); err != nil {
 		return none, err
 	}
+	room, err := c.Data.Reserve(c.id())
+	if err != nil {
+		return none, c.refuseBody(err)
+	}
+	defer room.Release()
+	if stated := c.r.ContentLength; stated <= backend.MaxUploadBytes { // copyBody refuses a larger one.
+		if err := room.Grow(stated); err != nil {
+			return none, c.refuseBody(err)
+		}
+	}
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return none, err
 	}
@@ -135,15 +146,29 @@ func importFile(c *call) (none data.Imported, err error) {
 		defer os.Remove(spool.Name())
 	}
 	defer spool.Close()
-	if err := c.copyBody(spool, backend.MaxUploadBytes); err != nil {
+	upload := &reservingWriter{Writer: spool, reserve: room.Grow}
+	if err := c.copyBody(upload, backend.MaxUploadBytes); errors.Is(err, errkind.Full) {
+		return none, c.refuseBody(err)
+	} else if err != nil {
 		return none, err
 	}
-	size, err := spool.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return none, err
-	}
-	file.Content = io.NewSectionReader(spool, 0, size)
+	file.Content = io.NewSectionReader(spool, 0, upload.size)
 	return c.Data.Import(c.ctx, c.id(), file)
+}
+
+// A reservingWriter asks for room before each write, since an upload need not state its length.
+type reservingWriter struct {
+	io.Writer
+	reserve func(size int64) error
+	size    int64
+}
+
+func (w *reservingWriter) Write(data []byte) (int, error) {
+	w.size += int64(len(data))
+	if err := w.reserve(w.size); err != nil {
+		return 0, err
+	}
+	return w.Writer.Write(data)
 }
 
 func embedSet(c *call) (search.Backlog, error) { return c.Data.Embed(c.ctx, c.id()) }

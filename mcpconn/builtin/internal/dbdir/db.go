@@ -50,6 +50,11 @@ func (db *DB) Update(ctx context.Context, change func(*sql.Tx) error) error {
 	return db.write(ctx, "SELECT 1", false, change)
 }
 
+// Extend is Update for a change that adds much, and so fails if that passes the quota.
+func (db *DB) Extend(ctx context.Context, change func(*sql.Tx) error) error {
+	return db.write(ctx, "SELECT 1", true, change)
+}
+
 func (db *DB) write(ctx context.Context, presence string, withinQuota bool, change func(*sql.Tx) error) error {
 	select {
 	case db.turn <- struct{}{}:

@@ -21,9 +21,10 @@ type Quota struct {
 	Dir   string
 	Bytes int64
 
-	mu    sync.Mutex
-	sizes map[string]int64 // by path
-	total int64
+	mu       sync.Mutex
+	sizes    map[string]int64 // by path
+	total    int64
+	reserved int64 // for uploads under way
 }
 
 // resize records a database's size and returns the one before. With enforce, growing past the limit is refused.
@@ -38,11 +39,56 @@ func (q *Quota) resize(path string, size int64, enforce bool) (before int64, err
 	}
 	before = q.sizes[path]
 	if enforce && size > before && q.total+size-before > q.Bytes {
-		return before, errkind.Full.Errorf("this would pass the key's quota of %s, so it was not stored; remove something, or have the quota raised",
-			humanize.IBytes(uint64(q.Bytes)))
+		return before, q.refusal()
 	}
 	q.sizes[path], q.total = size, q.total+size-before
 	return before, nil
+}
+
+func (q *Quota) refusal() error {
+	return errkind.Full.Errorf("this would pass the key's quota of %s, so it was not stored; remove something, or have the quota raised",
+		humanize.IBytes(uint64(q.Bytes)))
+}
+
+// A Reservation is room for an upload, which lies on disk before it enters its database.
+type Reservation struct {
+	quota *Quota
+	path  string
+	bytes int64
+}
+
+// Reserve returns an empty reservation for an upload to the named database.
+func (s *Folder) Reserve(name string) (*Reservation, error) {
+	path, err := s.path(name)
+	return &Reservation{quota: s.Quota, path: path}, err
+}
+
+// Grow makes the room at least size bytes. All uploads under way share what is free,
+// and what the database holds now counts as free, since the upload may replace it.
+func (r *Reservation) Grow(size int64) error {
+	q := r.quota
+	if q == nil || size <= r.bytes {
+		return nil
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.sizes == nil {
+		q.survey()
+	}
+	if size-r.bytes > q.Bytes-q.total+q.sizes[r.path]-q.reserved {
+		return q.refusal()
+	}
+	q.reserved, r.bytes = q.reserved+size-r.bytes, size
+	return nil
+}
+
+// Release gives the room back.
+func (r *Reservation) Release() {
+	if q := r.quota; q != nil {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.reserved, r.bytes = q.reserved-r.bytes, 0
+	}
 }
 
 // survey starts from the files' sizes. A file's next write takes its free pages off.
