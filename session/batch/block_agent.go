@@ -61,6 +61,7 @@ func readAgentBlock(s *section, b *block, opts Options) {
 	if len(s.names("output_cols")) > 0 {
 		b.adds[0] = s.oneColumn("output_cols")
 	}
+	s.doc.writers[strings.ToLower(b.adds[0].Name)] = a.framework
 	if !s.sound("agent_framework", "agent_url") {
 		return
 	}

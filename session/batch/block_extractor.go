@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -16,16 +17,19 @@ import (
 
 // extractor is an AgentResponseExtractorBlock: raw replies into flat columns.
 type extractor struct {
-	framework remote.Framework
+	framework remote.Framework // If it has no name, each reply tells its own.
 	column    string
 	fields    []func(remote.Fields) json.RawMessage
 	expand    bool
 }
 
 func readExtractorBlock(s *section, b *block, _ Options) {
-	s.require("agent_framework", "input_cols")
+	s.require("input_cols")
 	b.reads, b.width = []column{s.oneColumn("input_cols")}, 1
-	e := extractor{framework: readFramework(s), column: b.reads[0].Name, expand: s.boolean("expand_lists", true)}
+	e := extractor{framework: s.doc.writers[strings.ToLower(b.reads[0].Name)], column: b.reads[0].Name, expand: s.boolean("expand_lists", true)}
+	if s.get("agent_framework") != nil {
+		e.framework = readFramework(s)
+	}
 	s.get("output_cols") // accepted, though the names come from the prefix
 	prefix := cmp.Or(s.text("field_prefix"), b.name+"_")
 
@@ -93,16 +97,32 @@ func (e extractor) derive(row rowfile.Row) []outcome {
 func (e extractor) extract(reply gjson.Result, what string) outcome {
 	var fields remote.Fields
 	if reply.IsObject() {
-		fields = e.framework.Read(json.RawMessage(reply.Raw))
+		fields = e.read(json.RawMessage(reply.Raw))
 	}
 	result := outcome{values: make([]json.RawMessage, len(e.fields))}
 	for i, pick := range e.fields {
 		result.values[i] = pick(fields)
 	}
 	if fields.Text == nil && !slices.ContainsFunc(result.values, func(value json.RawMessage) bool { return value != nil }) {
-		result.err = fmt.Errorf("%s holds no answer where a %s reply has it", what, e.framework.Name)
+		result.err = fmt.Errorf("%s holds no answer where a %s reply has it", what, cmp.Or(e.framework.Name, strings.Join(remote.Names(), " or ")))
 	}
 	return result
+}
+
+// read picks a reply apart. With no framework named, it takes the one that finds an answer there, or else tool calls.
+func (e extractor) read(reply json.RawMessage) (best remote.Fields) {
+	if e.framework.Name != "" {
+		return e.framework.Read(reply)
+	}
+	for _, name := range remote.Names() {
+		framework, _ := remote.Find(name) // The name is its own.
+		if fields := framework.Read(reply); fields.Text != nil {
+			return fields
+		} else if fields.ToolTrace != nil {
+			best = fields
+		}
+	}
+	return best
 }
 
 // gather makes a list of each field, with null for an item that lacks it.

@@ -270,3 +270,14 @@ func TestLeavingTheLoopEndsTheRun(t *testing.T) {
 		break
 	}
 }
+
+func TestTheExtractorNeedsNoFramework(t *testing.T) {
+	bare := block("AgentResponseExtractorBlock", "x", "input_cols: agent_response")
+	rows, errs := run(t, parse(t, newFlow(t).block()+bare), `{"q":"why"}`)
+	equal(t, []any{rows[0].Get("x_text"), errs}, "[re: why [<nil>]]")
+
+	rows, errs = run(t, parse(t, bare), `{"agent_response":`+flowReply("flow")+`}`,
+		`{"agent_response":{"session_id":"s","messages":[{"type":"ai","content":"graph"}]}}`, `{"agent_response":{"answer":"other"}}`)
+	equal(t, []any{rows[0].Get("x_text"), rows[1].Get("x_text"), errs[:2]}, "[flow graph [<nil> <nil>]]")
+	mentions(t, errs[2], "no answer where a langflow or langgraph reply has it")
+}

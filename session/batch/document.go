@@ -13,6 +13,7 @@ import (
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/base/syntaxerr"
 	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/provider/remote"
 )
 
 const (
@@ -28,6 +29,9 @@ type document struct {
 	literal bool // fill no ${NAME}
 	lookup  func(string) (string, bool)
 	secrets *redact.Secrets
+
+	// writers holds the framework of each column that an AgentBlock fills, by its name in lower case.
+	writers map[string]remote.Framework
 
 	problems []*ConfigError
 	values   int

@@ -25,6 +25,7 @@ import (
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/base/textfile"
 	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/session/batch/internal/rowfile"
 )
 
@@ -126,7 +127,7 @@ func build(doc *document, root *yaml.Node, opts Options) (*Pipeline, error) {
 	if opts.Secrets == nil {
 		opts.Secrets = new(redact.Secrets)
 	}
-	doc.lookup, doc.secrets = opts.LookupEnv, opts.Secrets
+	doc.lookup, doc.secrets, doc.writers = opts.LookupEnv, opts.Secrets, map[string]remote.Framework{}
 	p := &Pipeline{file: doc.file, opts: opts}
 	for i, node := range doc.blockList(root) {
 		p.readBlock(doc.section(node, fmt.Sprintf("#%d", i+1)))
