@@ -29,7 +29,7 @@ func Extract(ctx context.Context, data []byte, limit int) (text string, lost []i
 	if !bytes.Contains(data[:min(len(data), 1030)], []byte("%PDF")) { // PDFium looks no further, and is slow to load.
 		return "", nil, errors.New("it is not a PDF that can be read: it has no PDF header")
 	}
-	pool, err := loadPDFium()
+	pool, err := awaitPDFium(ctx)
 	if err != nil {
 		return "", nil, fmt.Errorf("the PDF reader did not start: %w", err)
 	}
@@ -77,7 +77,7 @@ func (r *reader) readOn(ctx context.Context) (done bool, err error) {
 		return false, err
 	}
 	for first := r.next; r.next < pages && r.text.Len() <= r.limit; {
-		page, err := instance.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: r.next}}})
+		text, err := pageText(instance, document, r.next)
 		crashed := err != nil && !errors.Is(err, pdferrors.ErrPage)
 		switch {
 		case crashed && r.next > first:
@@ -85,7 +85,7 @@ func (r *reader) readOn(ctx context.Context) (done bool, err error) {
 		case err != nil:
 			r.lost = append(r.lost, r.next+1)
 		default:
-			r.text.WriteString(mend(page.Text))
+			r.text.WriteString(mend(text))
 		}
 		r.text.WriteByte('\f')
 		if r.next++; crashed {
@@ -113,11 +113,29 @@ func open(instance pdfium.Pdfium, data []byte) (document references.FPDF_DOCUMEN
 	return opened.Document, count.PageCount, nil
 }
 
-// PDFium gives a hyphen at a line's end as U+0002, and leaves out the line break.
-var brokenWord = lazyregexp.New(`(\p{Ll})\x02(\p{Ll})`)
+// pageText takes the text in one call, which is several times faster than the library's GetPageText.
+func pageText(instance pdfium.Pdfium, document references.FPDF_DOCUMENT, index int) (string, error) {
+	page, err := instance.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: index}}})
+	if err != nil {
+		return "", err
+	}
+	characters, err := instance.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: page.TextPage})
+	if err != nil {
+		return "", err
+	}
+	text, err := instance.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: page.TextPage, Count: characters.Count})
+	if err != nil {
+		return "", err
+	}
+	_, err = instance.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: page.TextPage})
+	return text.Text, err
+}
+
+// PDFium gives a hyphen at a line's end as U+0002 or U+FFFE, and leaves out the line break.
+var brokenWord = lazyregexp.New(`(\p{Ll})[\x02\x{fffe}](\p{Ll})`)
 
 // mend undoes typesetting that would hide a word from a search.
 func mend(text string) string {
 	text = brokenWord().ReplaceAllString(text, "$1$2")
-	return strings.NewReplacer("\x02", "-", "\r\n", "\n", "\f", "\n", "\u00ad", "").Replace(text)
+	return strings.NewReplacer("\x02", "-", "\ufffe", "-", "\r\n", "\n", "\f", "\n", "\u00ad", "").Replace(text)
 }

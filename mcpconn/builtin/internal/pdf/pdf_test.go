@@ -1,7 +1,3 @@
-//go:build !race
-
-// The race detector makes the compiling of PDFium take minutes, and cannot see into it.
-
 package pdf
 
 import (
@@ -35,7 +31,8 @@ func build(objects ...string) []byte {
 	return fmt.Appendf(file, "%strailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n", index, len(objects)+1, len(file))
 }
 
-// pages makes a PDF with a standard font /S, a Japanese font /J that is not embedded, and a form /X.
+// pages makes a PDF with a standard font /S, a Japanese font /J that is not embedded,
+// a font /M that maps to a character beyond 16 bits, and a form /X.
 func pages(contents ...string) []byte {
 	objects := []string{
 		"<< /Type /Catalog /Pages 2 0 R >>", "",
@@ -43,20 +40,22 @@ func pages(contents ...string) []byte {
 		"<< /Type /Font /Subtype /Type0 /BaseFont /Ryumin-Light /Encoding /90ms-RKSJ-H /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0 " +
 			"/BaseFont /Ryumin-Light /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> >>] >>",
 		stream("/Subtype /Form /BBox [0 0 600 800]", "BT /S 10 Tf 50 100 Td (In a form) Tj ET"),
+		stream("", "begincmap 1 begincodespacerange <00> <FF> endcodespacerange 2 beginbfchar <41> <D842DFB7> <42> <0078> endbfchar endcmap"),
 	}
 	kids := ""
 	for _, content := range contents {
 		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
 		objects = append(objects, fmt.Sprintf("<< /Type /Page /Parent 2 0 R /Contents %d 0 R >>", len(objects)+2), stream("", content))
 	}
-	objects[1] = fmt.Sprintf("<< /Type /Pages /Count %d /Kids [%s] /Resources << /Font << /S 3 0 R /J 4 0 R >> /XObject << /X 5 0 R >> >> >>", len(contents), kids)
+	objects[1] = fmt.Sprintf("<< /Type /Pages /Count %d /Kids [%s] /Resources << /Font << /S 3 0 R /J 4 0 R /M << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /ToUnicode 6 0 R >> >> /XObject << /X 5 0 R >> >> >>", len(contents), kids)
 	return build(objects...)
 }
 
 func says(text string) string { return "BT /S 10 Tf 50 700 Td (" + text + ") Tj ET" }
 
 func TestMain(m *testing.M) {
-	loadPDFium = sync.OnceValues(func() (pdfium.Pool, error) { return start(wazero.NewRuntimeConfig()) }) // The user's cache stays untouched.
+	// Interpreting these small files is far quicker than compiling PDFium, and leaves the user's cache alone.
+	loadPDFium = sync.OnceValues(func() (pdfium.Pool, error) { return start(wazero.NewRuntimeConfigInterpreter()) })
 	os.Exit(m.Run())
 }
 
@@ -67,6 +66,7 @@ func TestPageText(t *testing.T) {
 		says(`a hyphen-) Tj 0 -12 Td (ated word`):    "a hyphenated word",
 		says(`the Navier-) Tj 0 -12 Td (Stokes law`): "the Navier-Stokes law",
 		"BT /J 10 Tf 50 700 Td <93FA967B> Tj ET":     "日本",
+		"BT /M 10 Tf 50 700 Td (AAB) Tj ET":          "𠮷𠮷x",
 		"/X Do":                                      "In a form",
 	} {
 		if got, _, err := Extract(t.Context(), pages(content), 1<<20); got != want+"\f" {
@@ -79,7 +79,7 @@ func TestPageText(t *testing.T) {
 }
 
 func TestADamagedPageIsNamedAndLosesNoOther(t *testing.T) {
-	file := bytes.Replace(pages(says("one"), says("two"), says("three")), []byte("\n8 0 obj"), []byte("\n8 0 bad"), 1)
+	file := bytes.Replace(pages(says("one"), says("two"), says("three")), []byte("\n9 0 obj"), []byte("\n9 0 bad"), 1)
 	if got, lost, err := Extract(t.Context(), file, 1<<20); got != "one\f\fthree\f" || !slices.Equal(lost, []int{2}) {
 		t.Errorf("got %q, %v, %v", got, lost, err)
 	}
@@ -99,7 +99,7 @@ func TestUnreadableFilesSayWhy(t *testing.T) {
 }
 
 func TestCancellingStopsAPageAndFreesItsInstance(t *testing.T) {
-	slow := pages(strings.Repeat("q Q ", 5_000_000))
+	slow := pages(strings.Repeat("q Q ", 500_000))
 	for range maxInstances + 1 {
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		if _, _, err := Extract(ctx, slow, 1<<20); !errors.Is(err, context.DeadlineExceeded) {
