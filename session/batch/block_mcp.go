@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -24,6 +23,8 @@ import (
 const (
 	defaultIterations = 10
 	maxIterations     = 100_000
+	// minCalls is how many tool calls a narrow block may have in flight, since one row can make several.
+	minCalls = 32
 	// reconnectEvery keeps rows from each restarting a server that is down.
 	reconnectEvery = 250 * time.Millisecond
 )
@@ -64,6 +65,7 @@ func readMCPAgentBlock(s *section, b *block, opts Options) {
 		a := &mcpAgent{agent: template, server: server, column: b.reads[0].Name}
 		options := opts.MCP
 		options.Secrets = opts.Secrets
+		options.MaxCalls = cmp.Or(options.MaxCalls, max(b.width, minCalls))
 		a.agent.Model, a.agent.Hub = pace.Model{Provider: model, Pacer: pacer}, mcpconn.NewHub(options)
 		return a
 	}
@@ -105,12 +107,15 @@ func (a *mcpAgent) call(ctx context.Context, req request) (json.RawMessage, erro
 	if err := a.awaitServer(ctx); err != nil {
 		return nil, err
 	}
-	conversation, err := a.agent.Open(session.ConversationOptions{})
+	guard, agent := &outageGuard{mcpAgent: a}, a.agent
+	agent.Interceptors = []session.Interceptor{guard.interceptor()}
+	conversation, err := agent.Open(session.ConversationOptions{})
 	if err != nil {
 		return nil, err
 	}
 	result, err := conversation.Send(ctx, session.Prompt{Text: question}, nil)
 	req.spend(result.Usage)
+	err = cmp.Or(guard.verdict(conversation.Path()), err)
 	if ctx.Err() == nil {
 		warnOfTrouble(req, conversation.Path(), result)
 	}
@@ -185,7 +190,7 @@ func (a *mcpAgent) reach(ctx context.Context) error {
 }
 
 func serverError(status mcpconn.Status) error {
-	cause, _, _ := strings.Cut(fmt.Sprint(status.Err), "\n")
+	cause, _, _ := strings.Cut(cmp.Or(status.Err, errors.New("it is reconnecting")).Error(), "\n")
 	failure := &provider.Error{Kind: provider.ErrUnreachable, Message: "the MCP server " + status.Endpoint + ": " + cause}
 	if errors.Is(status.Err, mcpconn.ErrUnauthorized) {
 		failure.Kind, failure.Hint = provider.ErrAuth, "check mcp_headers"

@@ -11,8 +11,8 @@ import (
 	"github.com/triptych/triptych/provider/base/backoff"
 )
 
-// longestPause is the most that Retry-After may ask for.
-const longestPause = 10 * time.Minute
+// LongestPause is the most that Retry-After may ask for.
+const LongestPause = 10 * time.Minute
 
 // A Pacer keeps its requests within what their endpoint allows. A 429
 // pauses them all and halves how many may be in flight; each round of successes
@@ -74,7 +74,7 @@ func Retryable(err error) bool {
 func Delay(attempt int, err error) time.Duration {
 	var asked time.Duration
 	if failure, ok := errors.AsType[*provider.Error](err); ok {
-		asked = min(failure.RetryAfter, longestPause)
+		asked = min(failure.RetryAfter, LongestPause)
 	}
 	return backoff.Delay(attempt+1, asked)
 }
