@@ -268,7 +268,11 @@ func (t *turn) invoke(ctx context.Context, call *pendingCall) (*mcpconn.Result, 
 	var frames frameLog
 	result, err := t.agent.Hub.Call(ctx, mcpconn.Call{
 		Server: call.tool.Server, Tool: call.tool.Name, Arguments: json.RawMessage(trace.Arguments),
-		OnFrame:    frames.add,
+		OnFrame: func(frame mcpconn.Frame) {
+			if frames.add(frame); frame.Kind == mcpconn.FrameLog || frame.Kind == mcpconn.FrameStderr {
+				t.emit(Log{id, strings.TrimRight(frame.Data, "\n")})
+			}
+		},
 		OnProgress: func(p mcpconn.Progress) { t.emit(Progress{id, p.Done, p.Total, p.Message}) },
 	})
 	trace.Frames, trace.FramesDropped = frames.take()

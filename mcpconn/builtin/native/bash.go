@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -43,11 +44,13 @@ func (s shell) tool() server.ServerTool {
 		if args.Err != nil {
 			return commandResult{}, args.Err
 		}
-		return s.run(ctx, command)
+		live := &liveOutput{report: func(size int64, tail string) { args.Progress(ctx, size, tail) }}
+		defer live.stop()
+		return s.run(ctx, command, live)
 	})
 }
 
-func (s shell) run(ctx context.Context, command string) (commandResult, error) {
+func (s shell) run(ctx context.Context, command string, live io.Writer) (commandResult, error) {
 	program, err := exec.LookPath("bash")
 	if err != nil {
 		if program, err = exec.LookPath("sh"); err != nil {
@@ -58,7 +61,8 @@ func (s shell) run(ctx context.Context, command string) (commandResult, error) {
 	defer cancel()
 	var stdout, stderr output
 	cmd := exec.Command(program, "-c", command) //nolint:noctx // The whole group is ended below.
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.Dir, s.environ(), &stdout, &stderr, pipeGrace
+	cmd.Dir, cmd.Env, cmd.WaitDelay = s.Dir, s.environ(), pipeGrace
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, live), io.MultiWriter(&stderr, live)
 	group, err := proc.Start(cmd)
 	if err != nil {
 		return commandResult{}, fmt.Errorf("start the shell: %w", err)

@@ -34,7 +34,7 @@ func New[Out any](spec Spec, run func(context.Context, *Arguments) (Out, error))
 		OpenWorldHint:   new(spec.OpenWorld),
 	}
 	return server.ServerTool{Tool: definition, Handler: func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		out, err := run(ctx, &Arguments{values: request.GetArguments()})
+		out, err := run(ctx, &Arguments{values: request.GetArguments(), meta: request.Params.Meta})
 		if err != nil {
 			return mcp.NewToolResultError(err.Error()), nil //nolint:nilerr // The model is to read it.
 		}
@@ -69,6 +69,7 @@ func NeedsApproval(namesSecret func(arguments json.RawMessage) bool) func(string
 // make, such as "3" for 3. Check Err after reading them all.
 type Arguments struct {
 	values map[string]any
+	meta   *mcp.Meta
 	Err    error
 }
 
