@@ -7,7 +7,7 @@ import (
 )
 
 const greeting = "**Type a message and press %s.**\n\n" +
-	"- `/` opens the commands, and `@` attaches a file\n" +
+	"- `/` opens the commands, `@` attaches a file, and `!` runs a shell command\n" +
 	"- `/add` connects an MCP server, and `/call` runs a tool by hand\n" +
 	"- `%s` moves between the panes, and `%s` lists the keys"
 

@@ -18,7 +18,7 @@ const (
 
 // listener is the view that keys and pastes go to.
 func (m *Model) listener() shell.View {
-	if dialog := m.s.Listener(); dialog != nil {
+	if dialog := m.s.Top(); dialog != nil {
 		return dialog
 	}
 	return m.views[m.layout.Focus]
@@ -29,18 +29,21 @@ func (m *Model) key(key tea.KeyPressMsg) {
 	listener, action := m.listener(), m.s.Keys.Action(keys.Global, key)
 	inInput := listener == m.views[frame.Input]
 	switch {
+	case inInput && m.dock.Key(key):
 	case action == keys.Interrupt:
 		m.interrupt()
 	case inInput && m.input.Empty() && action == keys.Quit:
 		m.quit()
 	case inInput && m.input.Empty() && m.s.Keys.Action(keys.Input, key) == keys.InputSend:
 		m.runner.Continue()
-	case m.s.Keys.Added(key) && m.s.Listener() == nil:
+	case inInput && m.s.Keys.Action(keys.Input, key) == keys.InputHold:
+		m.do(keys.InputHold)
+	case m.s.Keys.Added(key) && m.s.Top() == nil:
 		m.do(action)
 	case listener.Key(key):
 	case m.s.Keys.Action(listener.Scope(), key) == keys.ListHelp:
 		m.do(keys.Help)
-	case m.s.Listener() == nil || worksInDialogs(action):
+	case m.s.Top() == nil || worksInDialogs(action):
 		m.do(action)
 	}
 }
@@ -65,10 +68,13 @@ func (m *Model) replayTypedAhead() {
 }
 
 func (m *Model) paste(text string) {
-	if m.s.Listener() == nil {
+	if m.s.Top() == nil {
 		if _, typing := m.cursorOf(m.listener()); !typing {
 			m.focus(frame.Input)
 		}
+	}
+	if m.listener() == m.views[frame.Input] && m.dock.Paste(text) {
+		return
 	}
 	if paster, ok := m.listener().(shell.Paster); ok {
 		paster.Paste(text)
@@ -104,6 +110,12 @@ func (m *Model) do(action keys.Action) {
 		m.chat.Find()
 	case keys.ScrollUp, keys.ScrollDown, keys.FoldReasoning:
 		m.chat.Do(action)
+	case keys.InputHold:
+		m.holding = true
+		m.input.Do(keys.InputSend)
+		m.holding = false
+	case keys.AnswerNow:
+		m.runner.AnswerNow()
 	case keys.StepMode:
 		m.runner.ToggleStepping()
 	case keys.Suspend:
@@ -117,8 +129,9 @@ func (m *Model) doFromPalette(binding keys.Binding) {
 	for part, scope := range [frame.Parts]keys.Scope{keys.Input, keys.Conversation, keys.Trace, keys.Servers} {
 		if doer, ok := m.views[part].(shell.Doer); ok && scope == binding.Scope {
 			m.focus(frame.Part(part))
-			doer.Do(binding.Action)
-			return
+			if doer.Do(binding.Action) {
+				return
+			}
 		}
 	}
 	m.do(binding.Action)
@@ -127,10 +140,10 @@ func (m *Model) doFromPalette(binding keys.Binding) {
 // escape undoes one thing, the nearest first.
 func (m *Model) escape() {
 	switch {
-	case m.s.Listener() != nil:
-		m.s.Close(m.s.Listener())
-	case m.runner.Stoppable():
-		m.runner.Stop()
+	case m.s.Top() != nil:
+		m.s.Close(m.s.Top())
+	case m.runner.Stoppable() || m.dock.Asking():
+		m.stop()
 	case m.layout.Zoomed:
 		m.layout.Zoomed = false
 	default:
@@ -138,14 +151,22 @@ func (m *Model) escape() {
 	}
 }
 
+// stop ends whatever is running, and says no to the open question.
+func (m *Model) stop() {
+	m.runner.Stop()
+	m.dock.Dismiss()
+}
+
 func (m *Model) interrupt() {
 	previous := m.lastInterrupt
 	m.lastInterrupt = time.Time{}
 	switch {
 	case m.runner.Stoppable():
-		m.runner.Stop()
+		m.stop()
 	case m.s.Top() != nil:
 		m.s.Close(m.s.Top())
+	case m.dock.Asking():
+		m.stop()
 	case !m.input.Empty():
 		m.input.Clear()
 	case time.Since(previous) < secondPressWithin:

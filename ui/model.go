@@ -10,6 +10,7 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/screen/approvals"
 	"github.com/triptych/triptych/ui/internal/screen/commands"
 	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/screen/conversation"
@@ -24,6 +25,7 @@ import (
 // Options are all that the screen is given; it builds nothing from settings itself.
 type Options struct {
 	Shell     *shell.Shell
+	Dock      *approvals.Dock
 	Turns     turns.Options
 	FirstChat turns.Opener
 	// Welcome is the first run: with no model set, it fills the empty conversation.
@@ -53,6 +55,7 @@ type Model struct {
 	options Options
 
 	input    *composer.Composer
+	dock     *approvals.Dock
 	chat     *conversation.Pane
 	trace    *trace.Pane
 	servers  *servers.Pane
@@ -65,6 +68,7 @@ type Model struct {
 	drawn  drawn
 	drag   drag
 
+	holding         bool // the draft that is being sent is to wait for the turn's end
 	backgroundKnown bool
 	typedAhead      string
 	welcome         string
@@ -77,7 +81,7 @@ type Model struct {
 // New builds the screen. Nothing runs until [Model.Run].
 func New(options Options) *Model {
 	s := options.Shell
-	m := &Model{s: s, options: options, layout: frame.NewLayout(), runner: turns.New(s, options.Turns)}
+	m := &Model{s: s, options: options, dock: options.Dock, layout: frame.NewLayout(), runner: turns.New(s, options.Turns)}
 	s.Chat = m.runner
 	m.chat = conversation.New(s, options.Chat)
 	m.trace = trace.New(s, options.Trace)
@@ -92,9 +96,11 @@ func New(options Options) *Model {
 		HistoryFile: options.HistoryFile, Redact: options.Redact, Commands: m.commands.All, Submit: m.submit,
 		Mentions: m.servers.Mentions,
 	})
+	m.dock.Input, m.dock.Alert = m.input, m.alert
 	m.views = [frame.Parts]shell.View{m.input, m.chat, m.trace, m.servers}
 	m.runner.Connect(turns.Views{
 		Conversation: m.chat, Trace: m.trace, Input: m.input, Inspect: m.trace.Inspect,
+		Advise: m.chat.Advise, Observe: m.servers.Observe, ChatChanged: m.servers.ForgetCalls,
 		FocusInput:   func() { m.focus(frame.Input) },
 		AgentChanged: m.greet, TurnEnded: m.turnEnded,
 	})
@@ -165,13 +171,16 @@ func (m *Model) animate() {
 }
 
 func (m *Model) submit(draft composer.Draft) {
-	if m.commands.Run(draft.Text) {
-		for _, attachment := range draft.Attachments {
+	switch {
+	case m.commands.Run(draft.Text), !m.holding && m.dock.Reply(draft.Text):
+		for _, attachment := range draft.Attachments { // They go with the next message.
 			m.input.Attach(attachment)
 		}
-		return
+	case m.holding:
+		m.runner.Hold(draft)
+	default:
+		m.runner.Submit(draft)
 	}
-	m.runner.Submit(draft)
 }
 
 // Note shows a line in the conversation. It is for Update.
@@ -180,8 +189,8 @@ func (m *Model) Note(text string) { m.runner.Note(text) }
 // SetChatTitle renames the open chat on screen. It is for Update.
 func (m *Model) SetChatTitle(title string) { m.chat.SetTitle(title) }
 
-// Alert calls the user back to the terminal, if they asked for that. It is for Update.
-func (m *Model) Alert(text string) {
+// alert calls the user back to the terminal, if they asked for that.
+func (m *Model) alert(text string) {
 	if sequence := m.options.Alert(text); sequence != "" {
 		m.s.Run(tea.Raw(sequence))
 	}
@@ -190,7 +199,7 @@ func (m *Model) Alert(text string) {
 func (m *Model) turnEnded(took time.Duration) {
 	const longTurn = 10 * time.Second
 	if took >= longTurn {
-		m.Alert("The turn has ended")
+		m.alert("The turn has ended")
 	}
 }
 

@@ -90,6 +90,7 @@ func (m *Model) selectOrClick(kind shell.MouseKind, at frame.Cell) {
 		d.pressed = at
 	case kind == shell.Drag && d.selection != nil:
 		d.selection.To = at
+	case d.view == m.dock && !m.dock.Asking():
 	case kind == shell.Drag && at != d.pressed:
 		d.selection = &frame.Selection{Lines: slices.Clone(d.view.Lines(d.inside.Width, d.inside.Height)), From: d.pressed, To: at}
 	case kind == shell.Drag:
@@ -99,6 +100,10 @@ func (m *Model) selectOrClick(kind shell.MouseKind, at frame.Cell) {
 			joint = wrapper.Joint
 		}
 		m.s.Copy(d.selection.Text(joint))
+	case d.view == m.dock:
+		if key, found := hintAt(m.dock.Hints(), m.dock.FootLine(d.pressed.Y), d.pressed.X); found {
+			m.dock.Do(key)
+		}
 	case d.view != m.listener(): // A dialog has opened or closed since.
 	case d.view == m.s.Top() && d.pressed.Y == d.inside.Height-1 && m.pressHint(d.view.Lines(d.inside.Width, d.inside.Height)[d.pressed.Y], d.pressed.X):
 	default:
@@ -108,22 +113,32 @@ func (m *Model) selectOrClick(kind shell.MouseKind, at frame.Cell) {
 
 // pressHint presses the key whose hint a line shows at column x, and reports whether there was one.
 func (m *Model) pressHint(line string, x int) bool {
+	key, found := hintAt(m.hints(), line, x)
+	if found {
+		m.key(key)
+	}
+	return found
+}
+
+func hintAt(hints []shell.Hint, line string, x int) (key tea.KeyPressMsg, found bool) {
 	line = " " + look.Strip(line)
-	for _, hint := range m.hints() {
+	for _, hint := range hints {
 		text := hint.Key + " " + hint.Text
 		before, _, shown := strings.Cut(line, " "+text)
 		if key, err := keys.Parse(hint.Key); shown && err == nil && x >= look.Width(before) && x < look.Width(before+text) {
-			m.key(key)
-			return true
+			return key, true
 		}
 	}
-	return false
+	return key, false
 }
 
 // under finds the view at a cell. Beside a dialog the wheel still scrolls the panes.
 func (m *Model) under(x, y int) drag {
 	if top := m.s.Top(); top != nil && m.drawn.dialog.Contains(x, y) {
 		return drag{view: top, inside: m.drawn.dialog.Inside()}
+	}
+	if m.drawn.dock.Contains(x, y) && m.dock.Asking() {
+		return drag{view: m.dock, inside: m.drawn.dock.Inside()}
 	}
 	for part, box := range m.drawn.boxes {
 		if box.Contains(x, y) {
@@ -136,7 +151,7 @@ func (m *Model) under(x, y int) drag {
 func (m *Model) press(x, y int) drag {
 	target := m.under(x, y)
 	if top := m.s.Top(); top != nil {
-		if target.view != top || m.s.Listener() != top || !target.inside.Contains(x, y) {
+		if target.view != top || !target.inside.Contains(x, y) {
 			return drag{}
 		}
 		return target
@@ -152,6 +167,9 @@ func (m *Model) press(x, y int) drag {
 		if x > right.X && (y == right.Y || y == right.Y-1) {
 			return drag{row: true}
 		}
+	}
+	if target.view == m.dock {
+		m.focus(frame.Input)
 	}
 	for part, view := range m.views {
 		if view == target.view {

@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"flag"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/app/grants"
 	"github.com/triptych/triptych/ui/internal/screen/approvals"
 	"github.com/triptych/triptych/ui/internal/screen/turns"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -34,24 +36,22 @@ type rig struct {
 func newRig(tb testing.TB, model provider.Provider, appearance look.Options) *rig {
 	ctx, stop := context.WithCancel(context.Background())
 	s := shell.New(ctx, look.New(themes.Default(true), appearance), keys.Default())
-	asker := approvals.New(s, func(string) {})
+	asker := approvals.New(s)
+	hub := mcptest.Hub(tb, mcpconn.Options{}, mcptest.Stdio(tb))
+	book := &grants.Book{File: filepath.Join(tb.TempDir(), "approvals.json"), Tools: hub.Tools, Notify: tb.Logf}
 	open := func(_ context.Context, agent session.Agent, _ func([]session.Entry)) (*session.Conversation, error) {
 		return agent.Open(session.ConversationOptions{})
 	}
-	approve := func(ctx context.Context, call session.Approval) (session.Decision, error) {
-		decision, _, err := asker.Approve(ctx, call)
-		return decision, err
-	}
 	r := &rig{tb: tb, finished: make(chan tea.Msg)}
 	r.Model = New(Options{
-		Shell: s, FirstChat: open, Mouse: true, Alert: func(string) string { return "" },
+		Shell: s, Dock: asker, FirstChat: open, Mouse: true, Alert: func(string) string { return "" },
 		Turns: turns.Options{
 			Agent: session.Agent{
-				Model: model, Hub: mcptest.Hub(tb, mcpconn.Options{}, mcptest.Stdio(tb)),
+				Model: model, Hub: hub,
 				Rules: session.Rules{Allow: []string{"echo"}}, ContextWindow: 8000,
 			},
-			Stored: func(string) turns.Opener { return open }, Approver: func() turns.Approve { return approve },
-			Step: asker.Step, NoModel: func() {}, ModelChanged: func(provider.Provider) {},
+			Stored: func(string) turns.Opener { return open }, Approver: func() turns.Approve { return book.Approver(asker.Approver(hub)) },
+			Step: asker.Step, ShellHub: func() (*mcpconn.Hub, error) { return hub, nil }, NoModel: func() {}, ModelChanged: func(provider.Provider) {},
 		},
 		LoadThemes: func() ([]themes.Theme, error) { return themes.Builtin(), nil }, SaveTheme: func(string) error { return nil },
 	})

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/screen/frame"
 	"github.com/triptych/triptych/ui/internal/screen/status"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
@@ -16,11 +17,11 @@ import (
 
 // drawn is where the last frame put things, for the mouse.
 type drawn struct {
-	boxes   [frame.Parts]frame.Rect
-	dialog  frame.Rect
-	popup   frame.Rect
-	status  string
-	tabEnds [frame.Parts]int // the column after each tab's name
+	boxes       [frame.Parts]frame.Rect
+	dialog      frame.Rect
+	popup, dock frame.Rect
+	status      string
+	tabEnds     [frame.Parts]int // the column after each tab's name
 }
 
 func (d *drawn) tabAt(x, y int) (frame.Part, bool) {
@@ -44,8 +45,11 @@ func (m *Model) View() tea.View {
 		return view
 	}
 	m.canvas.Reset(l, height)
-	m.drawn = drawn{boxes: m.layout.Boxes(m.input.Height)}
 	listener := m.listener()
+	m.dock.SetListening(listener == m.views[frame.Input])
+	m.chat.SetAsked(m.dock.EntryID())
+	m.drawn = drawn{}
+	m.drawn.boxes, m.drawn.dock = m.layout.Boxes(frame.Needs{Input: m.input.Height, Dock: m.dock.Height, Servers: m.servers.Height})
 	place := func(v shell.View, box frame.Rect, title string) frame.Box {
 		inside := box.Inside()
 		placed := frame.Box{Rect: box, Title: title, Focused: v == listener, Lines: v.Lines(inside.Width, inside.Height)}
@@ -55,7 +59,13 @@ func (m *Model) View() tea.View {
 		if at, shown := m.cursorOf(v); v == listener && shown && inside.Contains(inside.X+at.X, inside.Y+at.Y) {
 			view.Cursor = tea.NewCursor(inside.X+at.X, inside.Y+at.Y)
 		}
+		view.Images = append(hide(view.Images, box), picturesOf(v, inside)...)
 		return placed
+	}
+	if !m.drawn.dock.Empty() {
+		box := place(m.dock, m.drawn.dock, l.Warning.Paint(m.dock.Title()))
+		box.Focused = true
+		m.canvas.Append(box)
 	}
 	for part, box := range m.drawn.boxes {
 		if !box.Empty() {
@@ -64,6 +74,7 @@ func (m *Model) View() tea.View {
 	}
 	if listener == m.views[frame.Input] {
 		m.drawPopup()
+		view.Images = hide(view.Images, m.drawn.popup)
 	}
 	for _, open := range m.s.Dialogs() {
 		m.drawn.dialog = m.dialogBox(open)
@@ -156,10 +167,14 @@ func (m *Model) tabs() string {
 
 func (m *Model) inputNotes() (notes []string) {
 	l := m.s.Look
-	if queued := m.runner.Queued(); len(queued) > 0 {
+	waiting := func(drafts []composer.Draft, until string) {
 		const shown = 60 // bytes
-		notes = append(notes, l.Warning.Paint(look.Plural(len(queued), "message")+" queued: ")+l.Dim.Paint(termtext.OneLine(queued[0].Text, shown)))
+		if len(drafts) > 0 {
+			notes = append(notes, l.Warning.Paint(look.Plural(len(drafts), "message")+" "+until+": ")+l.Dim.Paint(termtext.OneLine(drafts[0].Text, shown)))
+		}
 	}
+	waiting(m.runner.Steering(), "for the next request")
+	waiting(m.runner.Queued(), "queued")
 	if m.runner.NextTools != nil {
 		notes = append(notes, l.Warning.Paint("tools chosen for this message"))
 	}
@@ -173,6 +188,9 @@ func (m *Model) facts() []string {
 		const longestName = 60
 		facts[0] = l.Accent.Paint(termtext.OneLine(model.Name(), longestName))
 	}
+	if m.dock.Asking() && m.s.Top() != nil {
+		facts[0] = l.Warning.Paint("a question is waiting")
+	}
 	if m.runner.Stepping() {
 		facts = append(facts, l.Warning.Paint("step mode"))
 	}
@@ -184,8 +202,16 @@ func (m *Model) hints() []shell.Hint {
 		return m.s.Hints(top)
 	}
 	var hints []shell.Hint
-	if m.runner.Stoppable() {
+	switch {
+	case m.dock.Asking() && m.runner.Stoppable():
+		hints = append(hints, m.s.Hint(keys.Stop, "say no and stop"))
+	case m.dock.Asking():
+		hints = append(hints, m.s.Hint(keys.Stop, "say no"))
+	case m.runner.Stoppable():
 		hints = append(hints, m.s.Hint(keys.Stop, "stop"))
+	}
+	if m.layout.Focus == frame.Input && m.runner.Busy() && !m.input.Empty() && !m.dock.Asking() {
+		hints = append(hints, m.s.Hint(keys.InputSend, "steer"), m.s.Hint(keys.InputHold, "send after the turn"))
 	}
 	if m.layout.Focus != frame.Input {
 		hints = append(hints, m.s.Hints(m.listener())...)

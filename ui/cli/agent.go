@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
@@ -10,9 +9,14 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/grants"
 )
 
-// approver decides one chat's calls: by an earlier "always", else by asking.
+// grants holds what the user has allowed in advance.
+func (a *app) grants(tools func() []mcpconn.Tool) *grants.Book {
+	return &grants.Book{File: a.cfg.Dirs.DataFile("approvals.json"), Folder: a.cfg.Dirs.Work, Tools: tools, Notify: a.notify}
+}
+
+// approver decides the calls of a chat with no screen, where no scope is offered that depends on the other tools.
 func (a *app) approver(ask grants.Ask) func(context.Context, session.Approval) (session.Decision, error) {
-	return grants.Approver(a.cfg.Dirs.DataFile("approvals.json"), ask, a.notify)
+	return a.grants(func() []mcpconn.Tool { return nil }).Approver(ask)
 }
 
 // agent is the settings as an agent, with nobody yet to approve its calls.

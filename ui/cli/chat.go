@@ -5,10 +5,12 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/native"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
@@ -24,10 +26,13 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
+// watchedIterations is the screen's limit of model calls in a turn. It is high, since the user sees the turn and can stop it.
+const watchedIterations = 100
+
 // screenState is what the rest of the wiring may use of the screen.
 type screenState struct {
 	shell *shell.Shell
-	asker *approvals.Asker
+	asker *approvals.Dock
 	// root is set before the shell runs anything that was posted to it.
 	root *ui.Model
 	// untrusted is a server list in the working folder, to ask about once the screen is up.
@@ -64,7 +69,7 @@ func (a *app) runScreen(ctx context.Context) error {
 		return badUsage(err)
 	}
 	screen := &screenState{shell: s}
-	screen.asker = approvals.New(s, func(text string) { screen.root.Alert(text) })
+	screen.asker = approvals.New(s)
 	a.screen, a.console.Screen = screen, screen.note
 	defer screen.close()
 
@@ -120,13 +125,16 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 	if err != nil {
 		return ui.Options{}, err
 	}
-	models := a.modelScreen(s)
+	models, grants, agent := a.modelScreen(s), a.grants(hub.Tools), a.agent(model, hub)
+	if !a.cfg.IsSet("max_iterations") {
+		agent.MaxIterations = watchedIterations
+	}
 	options := ui.Options{
-		Shell: s,
+		Shell: s, Dock: screen.asker,
 		Turns: turns.Options{
-			Agent: a.agent(model, hub), Step: screen.asker.Step, NoModel: models.pick,
+			Agent: agent, ShellHub: sync.OnceValues(a.shellHub), Step: screen.asker.Step, NoModel: models.pick,
 			ModelChanged: func(model provider.Provider) { current.Store(&model) },
-			Approver:     func() turns.Approve { return a.approver(screen.asker.Approve) },
+			Approver:     func() turns.Approve { return grants.Approver(screen.asker.Approver(hub)) },
 			Stored: func(id string) turns.Opener {
 				return func(ctx context.Context, agent session.Agent, preview func([]session.Entry)) (*session.Conversation, error) {
 					return a.openChat(ctx, agent, id, preview)
@@ -134,17 +142,29 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 			},
 		},
 		FirstChat: a.firstChat, Welcome: models.welcome,
-		Chat:  conversation.Options{HideReasoning: a.cfg.NoReasoning},
+		Chat: conversation.Options{
+			HideReasoning: a.cfg.NoReasoning, OpenReasoning: a.cfg.Thoughts == "open",
+			Remember: func(open bool) error {
+				return a.cfg.Dirs.Save(map[string]string{"thoughts": map[bool]string{true: "open", false: "gist"}[open]})
+			},
+		},
 		Trace: a.traceOptions(hub), Servers: a.serversOptions(hub),
 		Commands:    append(models.commands, a.chatCommands(s, func(title string) { screen.root.SetChatTitle(title) })...),
 		LoadThemes:  func() ([]themes.Theme, error) { return themes.Load(a.cfg.Dirs.ThemesDir()) },
 		SaveTheme:   func(name string) error { return a.cfg.Dirs.Save(map[string]string{"theme": name}) },
 		ThemeChosen: a.cfg.Theme != "", Mouse: !a.cfg.NoMouse, Alert: a.alertSequence, Redact: a.secrets.String,
 	}
+	options.Commands = append(options.Commands, approvals.Command(s, grants))
 	if !a.cfg.NoSave {
 		options.HistoryFile = a.cfg.Dirs.PromptsFile(a.cfg.User)
 	}
 	return options, nil
+}
+
+// shellHub has the tool for the user's own commands, which may take as long as a build does.
+func (a *app) shellHub() (*mcpconn.Hub, error) {
+	shell := native.Server(native.Options{Dir: a.cfg.Dirs.Work, Bash: true, Environ: a.childEnviron(), Timeout: time.Hour})
+	return a.startServers(mcpconn.Options{}, []mcpconn.Server{shell})
 }
 
 func (a *app) alertSequence(text string) string {

@@ -17,7 +17,7 @@ import (
 )
 
 // screenHooks are the ways for a server to ask the user on the screen. Model may return nil.
-func (a *app) screenHooks(asker *approvals.Asker, model func() provider.Provider) mcpconn.Options {
+func (a *app) screenHooks(asker *approvals.Dock, model func() provider.Provider) mcpconn.Options {
 	return mcpconn.Options{
 		Elicit: asker.Elicit, Authorize: asker.Authorize,
 		Sample: func(ctx context.Context, request mcpconn.Sampling) (mcpconn.SampleAnswer, error) {

@@ -93,7 +93,7 @@ func TestTheSmallFilesOfANewerFormatAreLeftAlone(t *testing.T) {
 
 	model := providertest.New(t, callOf("echo", `{"message":"x"}`), relayResult())
 	screen := h.Screen(append(model.Flags(), "--mcp", "plant=sh server.sh")...).Match(`plant .*\d+ tools`)
-	screen.Say("go").Answer("a always", "a").See("Result: ran echo").Say("/call echo").See("Call plant/echo").Lacks("typed last time")
+	screen.Say("go").Answer("a always", "a", "down", "enter").See("Result: ran echo").Say("/call echo").See("Call plant/echo").Lacks("typed last time")
 	screen.Type("new").Press("enter").Gone("Call plant/echo").See(`"new"`).Signal(os.Interrupt)
 	screen.Wait()
 	for path, text := range h.files {

@@ -96,7 +96,7 @@ func TestAKeyIsNeverShownOrStoredAndFilesArePrivate(t *testing.T) {
 	if request := model.Requests()[1]; strings.Contains(string(request.Body), key) || !strings.Contains(request.Header.Get("Authorization"), key) {
 		t.Errorf("the key belongs in the header alone: %s", request.Body)
 	}
-	screen := plantScreen(home, leaky(), server, "--debug").Say("my key is "+key).Answer("always", "a").See("wrong key")
+	screen := plantScreen(home, leaky(), server, "--debug").Say("my key is "+key).Answer("always", "a", "down", "enter").See("wrong key")
 	screen.Quit()
 	home.Run("sessions", "export", lastChat(home), "--json").Succeeds().Prints("the key is").Omits(key)
 	home.Run(append([]string{"doctor"}, leaky().Flags()...)...).Omits(key)

@@ -32,7 +32,7 @@ func TestAlwaysIsRememberedUntilTheServerChanges(t *testing.T) {
 	script := func() *providertest.Server {
 		return providertest.New(t, callOf("echo", `{"message":"x"}`), relayResult())
 	}
-	plantScreen(home, script(), server).Say("go").Answer("always", "a").See("Result: ran echo").Quit()
+	plantScreen(home, script(), server).Say("go").Answer("always", "a", "down", "enter").See("Result: ran echo").Quit()
 	home.Run(askWith(script(), "--mcp", "plant="+server.URL, "go")...).Prints("Result: ran echo")
 	home.Run(askWith(script(), "--mcp", "plant="+mcptest.New(t).URL, "go")...).Prints(`"success":false`)
 }
@@ -42,7 +42,7 @@ func TestAlwaysForBashLastsOneChat(t *testing.T) {
 	call := callOf("bash", `{"command":"echo hi"}`)
 	model := providertest.New(t, call, call, providertest.Text("Ran twice."), call, relayResult())
 	storytest.New(t).Screen(append(model.Flags(), "--bash-enabled")...).See("Servers").
-		Say("go").Answer("always", "a").See("Ran twice.").
+		Say("go").Answer("always", "a", "enter").See("Ran twice.").
 		Say("/new").Gone("Ran twice.").Say("go").Answer("always", "n").See("the user refused").Quit()
 }
 

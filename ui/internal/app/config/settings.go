@@ -49,9 +49,10 @@ type Settings struct {
 
 	SystemPrompt  string `toml:"system_prompt" group:"Chat" arg:"TEXT" help:"replace the short default prompt"`
 	Date          bool   `toml:"date" group:"Chat" help:"add the date and time to the system prompt"`
-	MaxIterations int    `toml:"max_iterations" group:"Chat" arg:"N" help:"the most model calls in a turn"`
+	MaxIterations int    `toml:"max_iterations" group:"Chat" arg:"N" help:"the most model calls in a turn; 100 on the screen"`
 	Compaction    string `toml:"compaction" group:"Chat" arg:"MODE" oneof:"summary window off" help:"when the window fills: summary, window or off"`
 	NoReasoning   bool   `toml:"no_reasoning" group:"Chat" help:"hide the model's thinking"`
+	Thoughts      string `toml:"thoughts" oneof:"gist open"` // how the screen shows reasoning that has ended
 	Continue      bool   `toml:"-" flag:"continue" group:"Chat" help:"reopen the last chat"`
 	Session       string `toml:"-" flag:"session" group:"Chat" arg:"ID" help:"reopen a given chat"`
 	NoSave        bool   `toml:"no_save" group:"Chat" help:"don't store this chat"`

@@ -6,29 +6,40 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/app/checks"
+	"github.com/triptych/triptych/ui/internal/app/grants"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 // Approve asks about a call, or refuses it if nobody is there.
-func (c *Console) Approve(ctx context.Context, call session.Approval) (_ session.Decision, always bool, _ error) {
+func (c *Console) Approve(ctx context.Context, call grants.Question) (grants.Answer, error) {
 	name := call.Tool.FullName()
+	if lapse := call.Lapse; lapse != nil && lapse.Before != nil {
+		c.Notify("%s was allowed, but its definition has changed:\n%s", name, checks.Diff("allowed", "now", string(lapse.Before), string(lapse.After)))
+	}
 	if !c.Interactive() {
 		c.Notify("refused %s: it needs approval and there is nobody to ask; pass --allow %s, or --yes", name, shellquote.Join(name))
-		return session.Decision{Source: session.SourceDefault, By: "nobody to ask", Reason: "this tool needs the user's approval, and there is nobody to ask"}, false, nil
+		return grants.Answer{Decision: session.Decision{
+			Source: session.SourceDefault, By: "nobody to ask", Reason: "this tool needs the user's approval, and there is nobody to ask",
+		}}, nil
 	}
 	answer, err := c.Line(ctx, fmt.Sprintf("Run %s %s\n[y] once, [a] always, [N] refuse: ", name, call.Arguments))
 	if err != nil && !errors.Is(err, io.EOF) {
-		return session.Decision{}, false, err
+		return grants.Answer{}, err
 	}
 	answer = strings.ToLower(answer)
-	always = answer == "a" || answer == "always"
-	return session.Decision{Allow: always || answer == "y" || answer == "yes"}, always, nil
+	if answer == "a" || answer == "always" {
+		widest := slices.IndexFunc(call.Scopes, func(scope grants.Scope) bool { return scope.Widest })
+		return grants.Answer{Decision: session.Decision{Allow: true}, Scope: &call.Scopes[widest]}, nil
+	}
+	return grants.Answer{Decision: session.Decision{Allow: answer == "y" || answer == "yes"}}, nil
 }
 
 // Authorize asks whether to sign in to a server that wants it, and then does.

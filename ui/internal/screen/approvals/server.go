@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -15,52 +14,58 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/form"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
-	"github.com/triptych/triptych/ui/internal/widget/shell"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
-// ErrSignInDeclined is what Authorize returns when the user closes the dialog.
+// ErrSignInDeclined is what Authorize returns when the user says no.
 var ErrSignInDeclined = errors.New("the sign-in was declined")
 
-// Elicit shows a server's form or link. Closing it cancels, which a server may tell from declining.
-func (a *Asker) Elicit(ctx context.Context, request mcpconn.Elicitation) (mcpconn.ElicitAnswer, error) {
+// Elicit shows a server's question, and its form once the user asks for that.
+// Dismissing it cancels, which a server may tell from declining.
+func (d *Dock) Elicit(ctx context.Context, request mcpconn.Elicitation) (mcpconn.ElicitAnswer, error) {
 	if request.URL != "" {
-		return a.elicitVisit(ctx, request)
+		return d.elicitVisit(ctx, request)
 	}
-	title := request.Server + " asks you"
-	return ask(ctx, a, title, func(reply func(mcpconn.ElicitAnswer)) shell.Dialog {
-		// On a still keyboard a form listens at once, or a quick answer would be typed into the chat.
-		return form.Open(a.s, form.Spec{
-			Title: title, Note: request.Message, Verb: "send", Schema: request.Schema, Strict: true, Titles: true, Deaf: deafness(a.s, time.Time{}),
-			Submit: func(content json.RawMessage) {
-				reply(mcpconn.ElicitAnswer{Action: mcpconn.ElicitAccept, Content: content})
+	q := &question{title: request.Server + " asks you", scope: keys.Elicitation, body: []*toolview.Text{toolview.Exact(request.Message)}}
+	return ask(ctx, d, q, q.title, func(reply func(mcpconn.ElicitAnswer)) {
+		decline := with(reply, mcpconn.ElicitAnswer{Action: mcpconn.ElicitDecline})
+		var filledIn json.RawMessage // It is kept when the user closes the form to look at something.
+		q.dismiss = with(reply, mcpconn.ElicitAnswer{Action: mcpconn.ElicitCancel})
+		q.answers = map[keys.Action]func(){
+			keys.ElicitationDecline: decline,
+			keys.ElicitationAnswer: func() {
+				q.dialog = form.Open(d.s, form.Spec{
+					Title: q.title, Note: request.Message, Verb: "send", Schema: request.Schema, Value: filledIn, Strict: true, Titles: true,
+					Submit: func(content json.RawMessage) {
+						reply(mcpconn.ElicitAnswer{Action: mcpconn.ElicitAccept, Content: content})
+					},
+					Decline: decline,
+					Cancel:  func(content json.RawMessage) { filledIn = content },
+				})
 			},
-			Decline: func() { reply(mcpconn.ElicitAnswer{Action: mcpconn.ElicitDecline}) },
-			Cancel:  func(json.RawMessage) { reply(mcpconn.ElicitAnswer{Action: mcpconn.ElicitCancel}) },
-		})
+		}
 	})
 }
 
-func (a *Asker) elicitVisit(ctx context.Context, request mcpconn.Elicitation) (mcpconn.ElicitAnswer, error) {
+func (d *Dock) elicitVisit(ctx context.Context, request mcpconn.Elicitation) (mcpconn.ElicitAnswer, error) {
 	q := linkQuestion(request.Server+" asks you to visit a page", request.URL)
 	q.note = termtext.OneLine(request.Message, 2*maxLineBytes)
-	action, err := ask(ctx, a, q.Title(), func(reply func(mcpconn.ElicitAction)) shell.Dialog {
-		accept := with(q, reply, mcpconn.ElicitAccept)
-		q.closed = func() { reply(mcpconn.ElicitCancel) }
+	action, err := ask(ctx, d, q, q.title, func(reply func(mcpconn.ElicitAction)) {
+		accept := with(reply, mcpconn.ElicitAccept)
+		q.yes, q.dismiss = keys.LinkAccept, with(reply, mcpconn.ElicitCancel)
 		q.answers = map[keys.Action]func(){
-			keys.LinkOpen:    func() { a.s.Browse(request.URL); accept() },
-			keys.LinkCopy:    func() { a.s.Copy(request.URL) },
+			keys.LinkOpen:    func() { d.s.Browse(request.URL); accept() },
+			keys.LinkCopy:    func() { d.s.Copy(request.URL) },
 			keys.LinkAccept:  accept,
-			keys.LinkDecline: with(q, reply, mcpconn.ElicitDecline),
+			keys.LinkDecline: with(reply, mcpconn.ElicitDecline),
 		}
-		return q.open(a.s)
 	})
 	return mcpconn.ElicitAnswer{Action: action}, err
 }
 
 // linkQuestion shows a link whole, with its host set apart, since that is what the user must judge.
 func linkQuestion(title, link string) *question {
-	q := &question{title: title, scope: keys.Link}
-	q.body.SetText(link, dialog.Text)
+	q := &question{title: title, scope: keys.Link, body: []*toolview.Text{toolview.Exact(link)}}
 	address, err := url.Parse(link)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" {
 		q.warning = "This is no web address, and will not be opened."
@@ -76,24 +81,30 @@ func linkQuestion(title, link string) *question {
 
 // Authorize shows a sign-in link until ctx ends, which is when the browser has
 // come back, or until the user pastes the address that it ended on.
-func (a *Asker) Authorize(ctx context.Context, signIn mcpconn.Authorization) (redirect string, err error) {
+func (d *Dock) Authorize(ctx context.Context, signIn mcpconn.Authorization) (redirect string, err error) {
 	q := linkQuestion("Sign in to "+signIn.Server, signIn.URL)
 	q.note = "This closes once you have signed in. If your browser is on another machine, it ends on a page that does not load: paste that page's address here."
-	redirect, err = ask(ctx, a, q.Title(), func(reply func(string)) shell.Dialog {
-		q.closed = func() { reply("") }
-		q.pasted = func(text string) {
-			dialog.OpenInput(a.s, dialog.InputSpec{
-				Title: q.title, Note: "The address that your browser ended on:", Check: checkRedirect,
-				Submit: func(address string) { with(q, reply, strings.TrimSpace(address))() },
-			}).Paste(text)
+	redirect, err = ask(ctx, d, q, q.title, func(reply func(string)) {
+		q.dismiss = with(reply, "")
+		q.paste = func(text string) bool {
+			isRedirect := checkRedirect(ctx, text) == nil
+			if isRedirect {
+				reply(strings.TrimSpace(text))
+			}
+			return isRedirect
 		}
+		q.reply = q.paste
 		q.answers = map[keys.Action]func(){
-			keys.LinkOpen:    func() { a.s.Browse(signIn.URL) },
-			keys.LinkCopy:    func() { a.s.Copy(signIn.URL) },
-			keys.LinkDecline: with(q, reply, ""),
-			keys.LinkPaste:   func() { q.pasted("") },
+			keys.LinkOpen:    func() { d.s.Browse(signIn.URL) },
+			keys.LinkCopy:    func() { d.s.Copy(signIn.URL) },
+			keys.LinkDecline: q.dismiss,
+			keys.LinkPaste: func() {
+				q.dialog = dialog.OpenInput(d.s, dialog.InputSpec{
+					Title: q.title, Note: "The address that your browser ended on:", Check: checkRedirect,
+					Submit: func(address string) { q.paste(address) },
+				})
+			},
 		}
-		return q.open(a.s)
 	})
 	if err == nil && redirect == "" {
 		err = ErrSignInDeclined
@@ -109,7 +120,7 @@ func checkRedirect(_ context.Context, text string) error {
 }
 
 // Sample asks whether a server may have the named model answer its messages.
-func (a *Asker) Sample(ctx context.Context, request mcpconn.Sampling, model string) (bool, error) {
+func (d *Dock) Sample(ctx context.Context, request mcpconn.Sampling, model string) (bool, error) {
 	q := &question{
 		title: request.Server + " asks to use your model",
 		lead:  "Send this to " + termtext.OneLine(model, maxLineBytes) + "?",
@@ -122,6 +133,6 @@ func (a *Asker) Sample(ctx context.Context, request mcpconn.Sampling, model stri
 	for _, message := range request.Messages {
 		parts = append(parts, message.Role+": "+message.Content.String())
 	}
-	q.body.SetText(strings.Join(parts, "\n\n"), dialog.Text)
-	return a.yesOrNo(ctx, q)
+	q.body = []*toolview.Text{toolview.Exact(strings.Join(parts, "\n\n"))}
+	return d.yesOrNo(ctx, q)
 }

@@ -3,95 +3,151 @@ package approvals
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
 	"strings"
-	"time"
+	"unicode/utf8"
 
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/app/grants"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/form"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
-	"github.com/triptych/triptych/ui/internal/widget/shell"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
-// Approve asks whether a call may run, and reports whether the answer was "always".
-// Closing the question refuses the call.
-func (a *Asker) Approve(ctx context.Context, call session.Approval) (decision session.Decision, always bool, err error) {
-	type verdict struct {
-		session.Decision
-		always bool
+// maxComparedFile is the largest file that a write is compared with.
+const maxComparedFile = 4 << 20
+
+// Approver returns what asks whether a call of one of hub's tools may run.
+func (d *Dock) Approver(hub *mcpconn.Hub) grants.Ask {
+	return func(ctx context.Context, call grants.Question) (grants.Answer, error) {
+		q := approvalQuestion(call, sharesOurFiles(hub, call.Tool))
+		return ask(ctx, d, q, termtext.OneLine(call.Tool.FullName(), maxLineBytes)+" needs approval", func(reply func(grants.Answer)) {
+			d.bindApproval(q, call, reply)
+		})
 	}
-	allow := session.Decision{Allow: true, By: "the user"}
-	refuse := verdict{Decision: session.Decision{By: "the user"}}
-	tool := call.Tool
-	name := termtext.OneLine(tool.FullName(), maxLineBytes)
-	q := &question{title: "Approve a tool call", lead: "Run " + name + "?", note: termtext.OneLine(tool.Description, maxLineBytes/2), scope: keys.Approval}
-	if tool.Location != "" {
-		q.warning = "It runs on " + termtext.OneLine(tool.Location, maxLineBytes)
+}
+
+func approvalQuestion(call grants.Question, local bool) *question {
+	q := &question{title: "Run " + termtext.OneLine(call.Tool.FullName(), maxLineBytes) + "?", entryID: call.EntryID}
+	if call.Total > 1 {
+		q.title += fmt.Sprintf(" · %d of %d", call.Position, call.Total)
 	}
-	q.body.SetText(string(call.Arguments), dialog.Arguments)
-	answer, err := ask(ctx, a, name+" needs approval", func(reply func(verdict)) shell.Dialog {
-		q.closed = func() { reply(refuse) }
-		q.answers = map[keys.Action]func(){
-			keys.ApprovalOnce:   with(q, reply, verdict{allow, false}),
-			keys.ApprovalAlways: with(q, reply, verdict{allow, true}),
-			keys.ApprovalRefuse: with(q, reply, refuse),
-			keys.ApprovalEdit: func() {
-				form.Open(a.s, form.Spec{
-					Title: "Edit, then run " + name, Verb: "run", Schema: tool.InputSchema, Value: call.Arguments,
-					Submit: func(edited json.RawMessage) {
-						allow.Arguments = edited
-						with(q, reply, verdict{allow, false})()
-					},
-				})
-			},
-		}
-		return q.open(a.s)
+	var warnings []string
+	if call.Tool.Location != "" {
+		warnings = append(warnings, "It runs on "+termtext.OneLine(call.Tool.Location, maxLineBytes)+".")
+	}
+	var current func(string) (string, bool)
+	if local {
+		current = readTextFile
+	}
+	q.body = []*toolview.Text{toolview.Arguments(string(call.Arguments), current)}
+	switch lapse := call.Lapse; {
+	case lapse == nil:
+	case lapse.Before == nil:
+		warnings = append(warnings, "You had allowed this tool, but its server's command or address has changed.")
+	default:
+		warnings = append(warnings, "You had allowed this tool, but its definition has changed.")
+		before, _ := jsontext.Indent(string(lapse.Before))
+		after, _ := jsontext.Indent(string(lapse.After))
+		q.body = slices.Insert(q.body, 0, toolview.Diff(before, after))
+	}
+	q.warning = strings.Join(warnings, " ")
+	return q
+}
+
+func (d *Dock) bindApproval(q *question, call grants.Question, reply func(grants.Answer)) {
+	allow := session.Decision{Allow: true}
+	q.scope, q.yes, q.dismiss = keys.Approval, keys.ApprovalOnce, with(reply, grants.Answer{})
+	q.replyHint = "refuses the call with this reason"
+	q.reply = func(reason string) bool {
+		reply(grants.Answer{Decision: session.Decision{Reason: "the user refused this call and said: " + reason}})
+		return true
+	}
+	q.answers = map[keys.Action]func(){
+		keys.ApprovalOnce:   with(reply, grants.Answer{Decision: allow}),
+		keys.ApprovalRefuse: q.dismiss,
+		keys.ApprovalAlways: func() {
+			q.menu = new(menu)
+			for _, scope := range call.Scopes {
+				q.menu.choices = append(q.menu.choices, choice{scope.Label, scope.Covers, with(reply, grants.Answer{Decision: allow, Scope: &scope})})
+			}
+		},
+		keys.ApprovalEdit: func() {
+			q.dialog = form.Open(d.s, form.Spec{
+				Title: "Edit, then run " + call.Tool.FullName(), Verb: "run", Schema: call.Tool.InputSchema, Value: call.Arguments,
+				Submit: func(edited json.RawMessage) {
+					reply(grants.Answer{Decision: session.Decision{Allow: true, Arguments: edited}})
+				},
+			})
+		},
+		keys.ApprovalRaw: func() {
+			q.dialog = dialog.OpenViewer(d.s, dialog.ViewerSpec{Title: call.Tool.FullName(), Tabs: []dialog.Tab{
+				{Name: "Arguments", Text: string(call.Arguments), Format: dialog.JSON},
+				{Name: "Description", Text: call.Tool.Description},
+				{Name: "Definition", Text: string(call.Tool.Raw), Format: dialog.JSON},
+			}})
+		},
+	}
+	if call.Position < call.Total {
+		q.answers[keys.ApprovalAllowRest] = with(reply, grants.Answer{Decision: allow, Rest: true})
+		q.answers[keys.ApprovalRefuseRest] = with(reply, grants.Answer{Rest: true})
+	}
+}
+
+// sharesOurFiles reports whether a tool runs in a process on this machine, where a path means the file that we see.
+func sharesOurFiles(hub *mcpconn.Hub, tool mcpconn.Tool) bool {
+	return tool.Location == "" && slices.ContainsFunc(hub.Servers(), func(s mcpconn.Status) bool {
+		return s.Name == tool.Server && (s.Transport == mcpconn.TransportStdio || s.Transport == mcpconn.TransportInProcess)
 	})
-	return answer.Decision, answer.always, err
+}
+
+// readTextFile reads a file's exact text. It never opens a pipe or a device, which could block.
+func readTextFile(path string) (text string, found bool) {
+	path = userpath.ExpandHome(path)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxComparedFile {
+		return "", false
+	}
+	data, err := os.ReadFile(path)
+	return string(data), err == nil && utf8.Valid(data)
 }
 
 // Step pauses before an entry runs, and reports whether to pause before the next
-// one too. If the user stops the turn, the error is context.Canceled.
-func (a *Asker) Step(ctx context.Context, entry session.Entry) (keepStepping bool, err error) {
-	q := &question{title: "Step mode", lead: "Next: a model call", scope: keys.Step}
+// one too. If the user stops the turn, the error is [session.ErrStopped].
+func (d *Dock) Step(ctx context.Context, entry session.Entry) (keepStepping bool, err error) {
+	q := &question{title: "Step mode", lead: "Next: a model call", scope: keys.Step, entryID: entry.ID}
 	if call := entry.Tool; call != nil {
 		q.lead = "Next: " + termtext.OneLine(strings.TrimPrefix(call.Server+"/"+call.Name, "/"), maxLineBytes)
-		q.body.SetText(call.Arguments, dialog.Arguments)
+		q.body = []*toolview.Text{toolview.Arguments(call.Arguments, nil)}
 	} else if entry.Model != nil {
-		q.body.SetText(entry.Model.Name, dialog.Text)
+		q.lead += " to " + termtext.OneLine(entry.Model.Name, maxLineBytes)
 	}
-	answer, err := ask(ctx, a, "", func(reply func(keys.Action)) shell.Dialog {
-		q.closed = func() {
-			reply(keys.StepStop)
-			a.s.Post(func() { a.stepped = time.Now() }) // once the key that answered is in LastKey
-		}
-		if !a.stepped.Before(a.s.LastKey) && time.Since(a.stepped) < stillFor {
-			q.deaf = func() bool { return false } // The user is stepping, not typing.
-		}
-		q.answers = map[keys.Action]func(){}
+	answer, err := ask(ctx, d, q, "", func(reply func(keys.Action)) {
+		q.dismiss, q.answers = with(reply, keys.StepStop), map[keys.Action]func(){}
 		for _, action := range []keys.Action{keys.StepNext, keys.StepRun, keys.StepStop} {
-			q.answers[action] = with(q, reply, action)
+			q.answers[action] = with(reply, action)
 		}
-		return q.open(a.s)
 	})
 	if answer == keys.StepStop {
-		err = context.Canceled
+		err = session.ErrStopped
 	}
 	return answer != keys.StepRun, err
 }
 
-// Confirm asks a question with the answers yes and no. Closing it means no.
-func (a *Asker) Confirm(ctx context.Context, title, text string) (bool, error) {
-	q := &question{title: title}
-	q.body.SetText(text, dialog.Text)
-	return a.yesOrNo(ctx, q)
+// Confirm asks a question with the answers yes and no.
+func (d *Dock) Confirm(ctx context.Context, title, text string) (bool, error) {
+	return d.yesOrNo(ctx, &question{title: title, body: []*toolview.Text{toolview.Exact(text)}})
 }
 
-func (a *Asker) yesOrNo(ctx context.Context, q *question) (bool, error) {
-	return ask(ctx, a, q.Title(), func(reply func(bool)) shell.Dialog {
-		q.scope, q.closed = keys.Confirm, func() { reply(false) }
-		q.answers = map[keys.Action]func(){keys.ConfirmYes: with(q, reply, true), keys.ConfirmNo: with(q, reply, false)}
-		return q.open(a.s)
+func (d *Dock) yesOrNo(ctx context.Context, q *question) (bool, error) {
+	return ask(ctx, d, q, q.title, func(reply func(bool)) {
+		q.scope, q.yes, q.dismiss = keys.Confirm, keys.ConfirmYes, with(reply, false)
+		q.answers = map[keys.Action]func(){keys.ConfirmYes: with(reply, true), keys.ConfirmNo: q.dismiss}
 	})
 }

@@ -55,6 +55,7 @@ func (c *Set) All() []shell.Command {
 		{Name: "compact", Help: "Summarise the chat so far, to make room", Run: func(string) { r.Compact() }},
 		{Name: "retry", Help: "Ask for the last answer again, on a new branch", Run: c.retry},
 		{Name: "edit", Help: "Edit the last prompt, on a new branch", Run: func(string) { r.Edit(r.Last(session.KindPrompt)) }},
+		{Name: "answer", Help: "Cut the model's thinking short, and ask for the answer", Run: func(string) { r.AnswerNow() }},
 		{Name: "step", Help: "Turn step mode on or off", Run: func(string) { r.ToggleStepping() }},
 		{Name: "theme", Usage: "[NAME]", Help: "Choose the colours", Run: c.theme, Complete: completeTheme},
 		{Name: "help", Help: "Show the keys and commands", Run: func(string) { c.Help("") }},
@@ -64,12 +65,16 @@ func (c *Set) All() []shell.Command {
 	return all
 }
 
-// Run runs line if it is a command, and reports whether it was. A line that
+// Run runs line if it is a slash command or a shell command after "!", and reports whether it was. A line that
 // starts with a path, such as "/etc/hosts is odd", is a prompt.
 func (c *Set) Run(line string) bool {
 	line = strings.TrimSpace(line)
 	if line == "exit" || line == "/quit" {
 		line = "/exit"
+	}
+	if command, isShell := strings.CutPrefix(line, "!"); isShell && strings.Trim(command, "!?") != "" && !strings.HasPrefix(command, "[") { // "![" starts an image in Markdown.
+		c.Runner.RunCommand(strings.TrimSpace(command))
+		return true
 	}
 	rest, slashed := strings.CutPrefix(line, "/")
 	if !slashed {

@@ -21,6 +21,7 @@ func (p *Pane) Lines(width, height int) []string {
 		p.height--
 	}
 	p.layOut()
+	p.fetch()
 	p.lines = make([]string, height)
 	for y := range p.lines {
 		var line string

@@ -34,7 +34,7 @@ type finder struct {
 	nth     int   // which of that row's matches it is
 }
 
-// A match is at a byte of a part's source. In a call's head, that is its name and arguments.
+// A match is at a byte of a part's source. In a call's head, that is its name.
 type match struct {
 	item   int
 	part   part
@@ -110,9 +110,9 @@ func (p *Pane) search() {
 	}
 	ctx, cancel := context.WithCancel(p.s.Context())
 	f.pattern, f.cancel = pattern, cancel
-	withReasoning := !p.options.HideReasoning
+	withReasoning, load := !p.options.HideReasoning, p.s.Loader()
 	p.s.Go(func(context.Context) func() {
-		matches := findAll(ctx, pattern, entries, withReasoning)
+		matches := findAll(ctx, pattern, entries, load, withReasoning)
 		return func() {
 			if ctx.Err() == nil {
 				cancel()
@@ -129,29 +129,36 @@ func (it *item) snapshot() *session.Entry {
 		return it.entry
 	}
 	e := *it.entry
-	e.Message.Content, e.Message.Reasoning = it.text(body).Source(), it.text(thinking).Source()
+	e.Message.Content, e.Message.Reasoning = it.text(body).Source(), it.text(lead).Source()
 	return &e
 }
 
-func findAll(ctx context.Context, pattern *regexp.Regexp, entries []*session.Entry, withReasoning bool) (matches []match) {
+type loader = func(context.Context, session.Entry) (session.Entry, error)
+
+func findAll(ctx context.Context, pattern *regexp.Regexp, entries []*session.Entry, load loader, withReasoning bool) (matches []match) {
 	for i := len(entries) - 1; i >= 0 && len(matches) < maxMatches && ctx.Err() == nil; i-- {
-		e := entries[i]
+		e, _ := load(ctx, *entries[i]) // What cannot be read is searched as far as it is held.
 		in := func(of part, text string) {
 			for _, found := range slices.Backward(pattern.FindAllStringIndex(text, maxMatches)) {
 				matches = append(matches, match{i, of, found[0]})
 			}
 		}
-		text, _ := source(e, body)
-		if !isCall(e) || text == "" {
+		if !isCall(&e) {
+			in(foot, e.Error)
+			text, _ := source(&e, body)
+			if in(body, text); withReasoning {
+				text, _ = source(&e, lead)
+				in(lead, text)
+			}
+			continue
+		}
+		text := resultText(&e)
+		if text == "" {
 			in(foot, e.Error)
 		}
-		in(body, text)
-		if isCall(e) {
-			in(head, e.Tool.Name+" "+e.Tool.Arguments)
-		} else if withReasoning {
-			text, _ = source(e, thinking)
-			in(thinking, text)
-		}
+		in(body, callText(&e, body, text, false).Source())
+		in(lead, callText(&e, lead, e.Tool.Arguments, false).Source())
+		in(head, e.Tool.Name)
 	}
 	return matches[:min(len(matches), maxMatches)]
 }
@@ -166,12 +173,19 @@ func (p *Pane) stepMatch(step int) {
 	f.current = (f.current + step + len(f.matches)) % len(f.matches)
 	m := f.matches[f.current]
 	it := &p.items[m.item]
-	if m.part == thinking || m.part != head && it.entry.Kind != session.KindReply {
+	if m.part == lead || m.part != head && it.entry.Kind != session.KindReply {
 		it.fold = unfolded
 	}
-	if m.part == body {
-		it.reach(m.offset + len(f.field.Text()) - 1)
-	}
+	it.uncut, it.raw = it.uncut || m.part == lead || m.part == body, false
+	p.whole(m.item, func() {
+		if f.current < len(f.matches) && f.matches[f.current] == m {
+			p.showMatch(m)
+		}
+	})
+}
+
+func (p *Pane) showMatch(m match) {
+	f := &p.finder
 	f.at, f.nth = p.locate(m)
 	if p.layOut(); !p.inView(f.at) {
 		p.scrollTo(f.at)
@@ -185,7 +199,7 @@ func (p *Pane) stepMatch(step int) {
 // locate finds a match's row, by counting the matches before it in its block.
 func (p *Pane) locate(m match) (at place, nth int) {
 	at = place{item: m.item, part: m.part}
-	if m.part == thinking || m.part == body {
+	if m.part == lead || m.part == body {
 		d := p.items[m.item].text(m.part)
 		if d.Len() == 0 || m.offset > len(d.Source()) { // a retry has voided the text
 			return at, 0

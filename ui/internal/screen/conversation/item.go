@@ -5,28 +5,31 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/widget/markdown"
+	"github.com/triptych/triptych/ui/internal/widget/picture"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 // A prompt or a result shows this much in the pane, and the rest in a viewer.
 const (
 	previewLines = 200
 	previewBytes = 16 << 10
+	// previewData is more, since JSON that is cut short can be laid out in no way.
+	previewData = 256 << 10
 )
 
 // A part is one of the stretches of rows that an item is drawn in, from the top down.
 type part int
 
 const (
-	gap part = iota
-	head
-	thinking
-	pause // between the reasoning and the answer
+	gap   part = iota
+	head       // a line or two of ours
+	lead       // what led to the body: a reply's reasoning, or a call's arguments
+	pause      // a blank row before an answer
 	body
+	gallery
 	foot
 	parts
 )
@@ -42,27 +45,51 @@ const (
 
 // An item is an entry in the pane. All but the entry is made when it is first drawn.
 type item struct {
-	entry *session.Entry
+	entry   *session.Entry // light, unless it is held
+	summary *toolview.Summary
+	// summaryIsWhole is false while the summary is only that of the light entry.
+	summaryIsWhole bool
+	newModel       bool // the reply is from another model than the one before
+
 	fold  fold
-	whole bool // a match was found past the preview
-	view  *view
+	raw   bool // a call shows as it was sent and received
+	uncut bool // a match was found in it, perhaps past the preview
+
+	load loadState
+	view *view
+}
+
+// A document is text in blocks: a markdown.Document, or a toolview.Text.
+type document interface {
+	Source() string
+	Len() int
+	Locate(offset int) (index, start int)
 }
 
 type view struct {
-	texts [parts]*markdown.Document // of thinking and body
-	rest  int                       // bytes of the body that the preview leaves out
+	texts    [parts]document // of lead and body
+	rest     int             // bytes of the body that the preview leaves out
+	pictures []picture.Picture
+	decoding bool
 
-	retry          *session.Retrying
-	progress       *session.Progress
-	thinkingSince  time.Time
-	answeringSince time.Time
+	live
 
 	// The rows of head and foot, kept once the entry has ended.
-	trim    [parts][]markdown.Row
-	trimKey trimKey
+	margins    [parts][]markdown.Row
+	marginsKey marginsKey
 }
 
-type trimKey struct {
+// live is what events have told of a running entry.
+type live struct {
+	retry    *session.Retrying
+	progress *session.Progress
+	log      string // the end of what the call's server has logged
+	drafts   []toolview.Draft
+
+	silentSince, thinkingSince, writingSince time.Time
+}
+
+type marginsKey struct {
 	width, look int
 	open        bool
 }
@@ -76,27 +103,79 @@ func (it *item) open() *view {
 
 func isCall(e *session.Entry) bool { return e.Tool != nil }
 
-// text returns the document of thinking or body.
-func (it *item) text(of part) *markdown.Document {
+func (it *item) summarized() *toolview.Summary {
+	if it.summary == nil {
+		it.summary, it.summaryIsWhole = new(toolview.Summarize(it.entry)), it.entry.WholeSize == nil
+	}
+	return it.summary
+}
+
+// text returns the document of lead or body.
+func (it *item) text(of part) document {
 	v := it.open()
-	if v.texts[of] == nil {
+	switch {
+	case v.texts[of] != nil:
+	case isCall(it.entry):
+		v.texts[of] = it.callText(of)
+	default:
 		text, format := source(it.entry, of)
-		if of == body && !it.whole && !isWritten(it.entry) {
+		if of == body && !it.uncut && !isWritten(it.entry) {
 			text, v.rest = preview(text)
 		}
-		v.texts[of] = markdown.New(format)
-		v.texts[of].Append(text)
-		if !it.entry.Status.Active() {
-			v.texts[of].Close()
+		d := markdown.New(format)
+		if d.Append(text); !it.entry.Status.Active() {
+			d.Close()
 		}
+		v.texts[of] = d
 	}
 	return v.texts[of]
 }
 
-// has reports whether thinking or body of a reply has any text, without parsing it.
+func (it *item) callText(of part) *toolview.Text {
+	e := it.entry
+	text := e.Tool.Arguments
+	if of == body {
+		text = resultText(e) // A huge one is held only in part, unless it is uncut.
+	}
+	if isData := strings.HasPrefix(text, "{") || strings.HasPrefix(text, "["); !it.uncut && (!isData || len(text) > previewData) {
+		size := len(text)
+		if text, _ = preview(text); of == body {
+			it.view.rest = max(size, it.wholeBytes()) - len(text)
+		}
+	}
+	return callText(e, of, text, it.raw)
+}
+
+// wholeBytes is the size of a result of which only the start is held, and else 0.
+func (it *item) wholeBytes() int {
+	if size := it.entry.WholeSize; size != nil && size.Result > heldBytes/mostHeld {
+		return size.Result
+	}
+	return 0
+}
+
+func callText(e *session.Entry, of part, text string, raw bool) *toolview.Text {
+	switch {
+	case raw:
+		return toolview.Raw(text)
+	case of == lead:
+		return toolview.Arguments(text, nil)
+	}
+	return toolview.Result(text, e.Tool.Arguments)
+}
+
+// resultText is what a call returned. For one that got no answer, the foot has the reason.
+func resultText(e *session.Entry) string {
+	if e.Error != "" && e.Size().Result == 0 {
+		return ""
+	}
+	return toolview.ResultText(e)
+}
+
+// has reports whether lead or body of a reply has any text, without parsing it.
 func (it *item) has(of part) bool {
 	text := it.entry.Message.Content
-	if of == thinking {
+	if of == lead {
 		text = it.entry.Message.Reasoning
 	}
 	if it.view != nil && it.view.texts[of] != nil {
@@ -105,64 +184,83 @@ func (it *item) has(of part) bool {
 	return strings.TrimLeft(text, blank) != ""
 }
 
+// callsTools reports whether a reply goes on to tool calls, so that its text is no answer.
+func (it *item) callsTools() bool {
+	return len(it.entry.Message.ToolCalls) > 0 || it.view != nil && len(it.view.drafts) > 0
+}
+
 const blank = " \t\r\n"
 
 func (it *item) stream(to part, text string) {
-	if !it.entry.Status.Active() {
+	d, streams := it.text(to).(*markdown.Document)
+	if !streams || !it.entry.Status.Active() {
 		return
 	}
-	d, v := it.text(to), it.view
 	if d.Source() == "" {
 		if text = trimStart(text); text == "" {
 			return
 		}
-		if to == thinking {
-			v.thinkingSince = time.Now()
-		} else {
-			v.answeringSince = time.Now()
-		}
 	}
-	v.retry = nil
+	it.view.heard(to == lead)
 	d.Append(text)
+}
+
+func (it *item) streamCall(delta session.CallDelta) {
+	if !it.entry.Status.Active() || delta.Index < 0 {
+		return
+	}
+	v := it.open()
+	for len(v.drafts) <= delta.Index {
+		v.drafts = append(v.drafts, toolview.Draft{})
+	}
+	v.heard(false)
+	v.drafts[delta.Index].Name = delta.Name
+	v.drafts[delta.Index].Append(delta.Arguments)
+}
+
+// heard notes that more of a reply has come, which ends whatever it was waiting for.
+func (l *live) heard(thinking bool) {
+	since := &l.writingSince
+	if thinking {
+		since = &l.thinkingSince
+	}
+	if since.IsZero() {
+		*since = time.Now()
+	}
+	l.retry, l.progress, l.silentSince = nil, nil, time.Time{}
 }
 
 // trimStart drops the blank lines that models put before their text.
 func trimStart(text string) string {
-	lead := text[:len(text)-len(strings.TrimLeft(text, blank))]
-	return text[strings.LastIndexByte(lead, '\n')+1:]
+	start := text[:len(text)-len(strings.TrimLeft(text, blank))]
+	return text[strings.LastIndexByte(start, '\n')+1:]
 }
 
 // replace takes the entry's next state, and keeps what was drawn of text that is the same.
 func (it *item) replace(e *session.Entry) {
 	old, wasActive := it.view, it.entry.Status.Active()
-	it.entry, it.view = e, nil
+	it.entry, it.view, it.summary = e, nil, nil
 	if old == nil || !wasActive || e.Status.Active() || isCall(e) {
 		return
 	}
-	for _, of := range []part{thinking, body} {
-		if text, _ := source(e, of); old.texts[of] != nil && old.texts[of].Source() == text {
-			old.texts[of].Close()
-			it.open().texts[of] = old.texts[of]
+	for _, of := range []part{lead, body} {
+		text, _ := source(e, of)
+		if d, drawn := old.texts[of].(*markdown.Document); drawn && d.Source() == text {
+			d.Close()
+			it.open().texts[of] = d
 		}
 	}
 }
 
-// source returns the whole text of thinking or body.
+// source returns the whole text of lead or body, for any entry but a call.
 func source(e *session.Entry, of part) (text string, format markdown.Format) {
 	switch {
-	case of == thinking:
-		return trimStart(e.Message.Reasoning), markdown.Plain
+	case of == lead:
+		return trimStart(e.Message.Reasoning), markdown.Reasoning
 	case isWritten(e):
 		return trimStart(e.Message.Content), markdown.Markdown
 	case e.Kind == session.KindPrompt:
 		text, _ = composer.SplitPrompt(e.Message.Content)
-	case isCall(e):
-		text = resultText(e)
-		if trimmed := strings.TrimSpace(text); len(text) <= previewBytes && trimmed != "" && strings.ContainsRune("{[", rune(trimmed[0])) {
-			if indented, ok := jsontext.Indent(trimmed); ok {
-				return indented, markdown.JSON
-			}
-		}
 	default:
 		text = e.Message.Content
 	}
@@ -172,13 +270,6 @@ func source(e *session.Entry, of part) (text string, format markdown.Format) {
 // isWritten reports whether the model wrote the entry, which then always shows whole.
 func isWritten(e *session.Entry) bool {
 	return e.Kind == session.KindReply || e.Kind == session.KindSummary
-}
-
-// reach makes the body show past its preview, if a byte of its source lies there.
-func (it *item) reach(offset int) {
-	if it.text(body); it.view.rest > 0 && offset >= len(it.text(body).Source()) {
-		it.whole, it.view = true, nil
-	}
 }
 
 func preview(text string) (start string, rest int) {
@@ -194,33 +285,18 @@ func preview(text string) (start string, rest int) {
 	return text[:end], len(text) - end
 }
 
-// resultText is what a call returned. For one that got no answer, the foot has the reason.
-func resultText(e *session.Entry) string {
-	// A call by hand has its whole text in the message, and parsing a huge result would hold up a frame.
-	if e.Edited || e.Kind == session.KindManual && e.Status == session.StatusDone && e.Message.Content != "" {
-		return e.Message.Content
-	}
-	if result, err := mcpconn.ParseResult(e.Tool.Result); err == nil {
-		return result.Text()
-	}
-	if e.Error != "" {
-		return ""
-	}
-	return e.Message.Content
-}
-
 // isOpen reports whether what can fold in an item shows: a reply's reasoning, else its body.
 func (p *Pane) isOpen(it *item) bool {
 	e := it.entry
 	switch {
 	case e.Kind == session.KindPrompt, e.Kind == session.KindNote:
 		return true
-	case e.Kind == session.KindReply && (p.options.HideReasoning || !it.has(thinking)):
+	case e.Kind == session.KindReply && (p.options.HideReasoning || !it.has(lead)):
 		return false
 	case it.fold != asUsual:
 		return it.fold == unfolded
 	case e.Kind == session.KindReply:
-		return p.openReasoning || !it.has(body) && len(e.Message.ToolCalls) == 0
+		return p.options.OpenReasoning || e.ID == p.judged || !it.has(body) && !it.callsTools() && (e.Model == nil || !e.Model.CutShort)
 	default:
 		return e.Kind == session.KindManual || e.Kind == session.KindSummary && e.Status.Active()
 	}

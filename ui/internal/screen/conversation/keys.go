@@ -1,6 +1,8 @@
 package conversation
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strconv"
@@ -15,6 +17,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/markdown"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 // lineStep is how far up and down scroll within an entry that is taller than the pane.
@@ -77,9 +80,13 @@ func (p *Pane) doToSelected(action keys.Action) bool {
 	case keys.ConversationInspect:
 		p.s.Chat.Inspect(e.ID)
 	case keys.ConversationCopy:
-		p.s.Copy(it.wholeText())
+		p.withText(it, func(_ session.Entry, text string) { p.s.Copy(text) })
+	case keys.ConversationRaw:
+		p.toggleRaw(it)
+	case keys.ConversationOpenImage:
+		p.s.Load(*e, func(e session.Entry) { p.s.OpenImages(e.Message.Images) })
 	case keys.ConversationCopyCode:
-		p.copyCode()
+		p.withText(it, func(_ session.Entry, text string) { p.copyCode(text) })
 	case keys.ConversationAttach:
 		p.attach(it)
 	case keys.ConversationEdit:
@@ -109,10 +116,12 @@ func (p *Pane) Hints() []shell.Hint {
 	}
 	copyHint, find := hint(keys.ConversationCopy, ""), hint(keys.ConversationFind, "")
 	switch e := p.items[p.selected].entry; {
+	case e.Size().Images > 0:
+		return []shell.Hint{hint(keys.ConversationOpenImage, ""), hint(keys.ConversationInspect, "inspect"), copyHint, find}
 	case e.Kind == session.KindResult:
-		return []shell.Hint{hint(keys.ConversationOpen, "inspect"), hint(keys.Right, "result"), copyHint, hint(keys.ConversationEdit, "what if"), find}
+		return []shell.Hint{hint(keys.Right, "unfold"), hint(keys.ConversationOpen, "inspect"), hint(keys.ConversationRaw, ""), copyHint, hint(keys.ConversationEdit, "what if"), find}
 	case isCall(e):
-		return []shell.Hint{hint(keys.ConversationOpen, "inspect"), copyHint, hint(keys.ConversationAttach, ""), find}
+		return []shell.Hint{hint(keys.ConversationOpen, "inspect"), copyHint, hint(keys.ConversationAttach, ""), hint(keys.ConversationRaw, ""), find}
 	case e.Kind == session.KindPrompt:
 		return []shell.Hint{hint(keys.ConversationEdit, ""), hint(keys.ConversationRetry, ""), copyHint, find}
 	case e.Kind == session.KindReply:
@@ -211,52 +220,65 @@ func (p *Pane) foldAllReasoning() {
 		p.s.Say("Reasoning is hidden by --no-reasoning")
 		return
 	}
-	last := len(p.items) - 1
-	live := p.active[last] && p.items[last].entry.Kind == session.KindReply && p.isOpen(&p.items[last])
-	p.openReasoning = !p.openReasoning && !live
+	open := !p.options.OpenReasoning
+	p.options.OpenReasoning = open
 	for i := range p.items {
 		if p.items[i].entry.Kind == session.KindReply {
 			p.items[i].fold = asUsual
 		}
 	}
-	if live {
-		p.items[last].fold = folded
+	if open {
+		p.s.Say("Reasoning stays open from now on")
+	} else {
+		p.s.Say("Reasoning folds to its gist once it has ended")
 	}
+	if remember := p.options.Remember; remember != nil {
+		p.s.Go(func(context.Context) func() {
+			err := remember(open)
+			return func() { p.s.Warn(err) }
+		})
+	}
+}
+
+func (p *Pane) toggleRaw(it *item) {
+	if !isCall(it.entry) {
+		p.s.Say("Select a tool call to see its raw form")
+		return
+	}
+	it.raw, it.open().texts = !it.raw || !p.isOpen(it), [parts]document{}
+	p.setFold(unfolded)
 }
 
 func (p *Pane) openSelected() {
 	it := &p.items[p.selected]
 	switch e := it.entry; {
-	case isCall(e), e.Kind == session.KindReply && (p.options.HideReasoning || !it.has(thinking)):
+	case isCall(e), e.Kind == session.KindReply && (p.options.HideReasoning || !it.has(lead)):
 		p.s.Chat.Inspect(e.ID)
 	case e.Kind == session.KindPrompt, e.Kind == session.KindNote, it.open().rest > 0:
-		dialog.OpenViewer(p.s, dialog.ViewerSpec{Title: "The whole " + string(e.Kind), Tabs: []dialog.Tab{{Name: "Text", Text: e.Message.Content}}})
+		p.s.Load(*e, func(e session.Entry) {
+			dialog.OpenViewer(p.s, dialog.ViewerSpec{Title: "The whole " + string(e.Kind), Tabs: []dialog.Tab{{Name: "Text", Text: e.Message.Content}}})
+		})
 	default:
 		p.toggleFold()
 	}
 }
 
-// wholeText is an item's source. A reply that has only thought gives its reasoning.
-func (it *item) wholeText() string {
-	switch e := it.entry; {
-	case isCall(e):
-		if text := resultText(e); text != "" {
-			return text
+// withText gives use an item's whole entry and its source. A reply that has only thought gives its reasoning.
+func (p *Pane) withText(it *item, use func(e session.Entry, text string)) {
+	p.s.Load(*it.snapshot(), func(e session.Entry) {
+		if !isCall(&e) {
+			use(e, cmp.Or(strings.TrimLeft(e.Message.Content, "\n"), e.Error, e.Message.Reasoning))
+			return
 		}
-		return e.Error
-	case e.Status.Active() && it.has(body):
-		return it.text(body).Source()
-	case it.has(body):
-		return e.Message.Content
-	case e.Error != "":
-		return e.Error
-	default:
-		return it.text(thinking).Source()
-	}
+		p.s.Go(func(context.Context) func() { // A huge result takes long to read.
+			text := toolview.ResultText(&e)
+			return func() { use(e, text) }
+		})
+	})
 }
 
-func (p *Pane) copyCode() {
-	blocks := markdown.Parse(markdown.Markdown, p.items[p.selected].wholeText()).CodeBlocks()
+func (p *Pane) copyCode(text string) {
+	blocks := markdown.Parse(markdown.Markdown, text).CodeBlocks()
 	switch len(blocks) {
 	case 0:
 		p.s.Say("This entry has no code block")
@@ -283,7 +305,12 @@ func (p *Pane) attach(it *item) {
 		p.s.Warn(errors.New("only the result of a tool call can be attached"))
 		return
 	}
-	p.s.Chat.Attach(shell.Attachment{Label: it.entry.Tool.Name + " result", Text: it.wholeText(), Images: it.entry.Message.Images})
+	p.withText(it, func(e session.Entry, text string) {
+		if command := toolview.Command(&e); command != "" {
+			text = "$ " + command + "\n" + text
+		}
+		p.s.Chat.Attach(shell.Attachment{Label: e.Tool.Name + " result", Text: text, Images: e.Message.Images})
+	})
 }
 
 func (p *Pane) edit(e *session.Entry) {
@@ -291,9 +318,11 @@ func (p *Pane) edit(e *session.Entry) {
 		p.s.Chat.Edit(p.inHistory())
 		return
 	}
-	dialog.OpenEditor(p.s, dialog.EditorSpec{
-		Title: "What if the tool had returned this?", Text: e.Message.Content,
-		Submit: func(text string) { p.s.Chat.WhatIf(e.ID, text) },
+	p.s.Load(*e, func(e session.Entry) {
+		dialog.OpenEditor(p.s, dialog.EditorSpec{
+			Title: "What if the tool had returned this?", Text: e.Message.Content,
+			Submit: func(text string) { p.s.Chat.WhatIf(e.ID, text) },
+		})
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/markdown"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 // gutter is the cells left of all text, for a glyph and a space.
@@ -43,7 +44,7 @@ func (p *Pane) blocks(index int, of part) int {
 	switch {
 	case index == greeting && of == body && !p.spoken:
 		return p.empty.Len()
-	case index == len(p.items) && (of == gap || of == head) && len(p.waiting) > 0:
+	case index == len(p.items) && (of == gap || of == head) && (len(p.waiting) > 0 || p.advice != ""):
 		return 1
 	case index < 0 || index >= len(p.items):
 		return 0
@@ -51,10 +52,15 @@ func (p *Pane) blocks(index int, of part) int {
 	it := &p.items[index]
 	isReply := it.entry.Kind == session.KindReply
 	switch {
-	case of == head, of == foot, of == gap && p.hasGap(index), of == pause && isReply && p.isOpen(it) && it.has(body):
+	case of == head, of == foot, of == gap && p.hasGap(index), of == pause && isReply && p.hasPause(index):
 		return 1
-	case of == thinking && isReply && p.isOpen(it), of == body && (isReply || p.isOpen(it)):
-		return it.text(of).Trimmed()
+	case of == gallery:
+		return it.entry.Size().Images
+	case of == lead && (isReply || isCall(it.entry) && it.fold == unfolded) && p.isOpen(it), of == body && (isReply || p.isOpen(it)):
+		if d, isProse := it.text(of).(*markdown.Document); isProse {
+			return d.Trimmed()
+		}
+		return it.text(of).Len()
 	}
 	return 0
 }
@@ -62,7 +68,7 @@ func (p *Pane) blocks(index int, of part) int {
 // silent reports whether an item has no rows, as a reply that only calls tools.
 func (p *Pane) silent(index int) bool {
 	it := &p.items[index]
-	return it.entry.Kind == session.KindReply && !it.has(body) && len(p.trim(it, head))+len(p.trim(it, foot)) == 0
+	return it.entry.Kind == session.KindReply && !it.has(body) && len(p.margin(it, head))+len(p.margin(it, foot)) == 0
 }
 
 // nearest returns the first item with rows from index on, going by step, or -1.
@@ -75,35 +81,62 @@ func (p *Pane) nearest(index, step int) int {
 	return -1
 }
 
-// hasGap keeps one-line calls together, and sets all else apart.
+// hasGap keeps the steps of a turn together, and sets all else apart.
 func (p *Pane) hasGap(index int) bool {
 	if p.silent(index) {
 		return false
 	}
-	above := p.nearest(index-1, -1)
-	if above < 0 {
+	at := p.nearest(index-1, -1)
+	if at < 0 {
 		return !p.spoken && p.empty.Len() > 0
 	}
-	oneLine := func(it *item) bool { return isCall(it.entry) && !p.isOpen(it) }
-	return !oneLine(&p.items[above]) || !isCall(p.items[index].entry)
+	above, e := &p.items[at], p.items[index].entry
+	isStep := isCall(above.entry) && above.entry.Kind != session.KindManual || above.entry.Kind == session.KindReply && (above.callsTools() || !above.has(body))
+	return !isStep || e.Kind != session.KindReply && e.Kind != session.KindResult && e.Kind != session.KindRemote
 }
 
-// block returns the rows at a place, and whether they are a document's, which lack a gutter.
+// hasPause sets an answer apart from the reasoning and the steps that led to it.
+func (p *Pane) hasPause(index int) bool {
+	it := &p.items[index]
+	if !it.has(body) || it.callsTools() {
+		return false
+	}
+	return len(p.margin(it, head)) > 0 || !p.hasGap(index) && p.nearest(index-1, -1) >= 0
+}
+
+// block returns the rows at a place, and whether they lack a gutter, as a document's do.
 func (p *Pane) block(at place) (rows []markdown.Row, isText bool) {
-	l := p.s.Look
 	switch {
 	case at.part == gap, at.part == pause:
 		return blankRow, false
 	case at.item == greeting:
 		return p.renderer.Rows(p.empty, at.block, p.room()), true
 	case at.item == len(p.items):
-		names := termtext.OneLine(strings.Join(p.waiting, ", "), maxErrorBytes)
-		return []markdown.Row{{Text: l.Accent.Paint(l.Spinner(time.Now())) + l.Dim.Paint(" waiting for "+names+" to connect")}}, false
+		return p.ending(), false
 	case at.part == head, at.part == foot:
-		return p.trim(&p.items[at.item], at.part), false
-	default:
-		return p.renderer.Rows(p.items[at.item].text(at.part), at.block, p.room()), true
+		return p.margin(&p.items[at.item], at.part), false
+	case at.part == gallery:
+		return p.galleryRows(&p.items[at.item], at.block), true
 	}
+	switch d := p.items[at.item].text(at.part).(type) {
+	case *toolview.Text:
+		rows = p.renderer.Block(d, at.block, p.room())
+	case *markdown.Document:
+		rows = p.renderer.Rows(d, at.block, p.room())
+	}
+	return rows, true
+}
+
+// ending is what stands below the last entry for a while.
+func (p *Pane) ending() []markdown.Row {
+	l := p.s.Look
+	w := marginWriter{Pane: p, l: l}
+	if len(p.waiting) > 0 {
+		w.line(l.Accent.Paint(l.Spinner(time.Now())), l.Dim.Paint("waiting for "+termtext.OneLine(strings.Join(p.waiting, ", "), maxErrorBytes)+" to connect"), "")
+	} else {
+		w.paragraph(l.Warning.Paint(l.Glyph.Info), l.Text, p.advice)
+	}
+	return w.rows
 }
 
 var blankRow = []markdown.Row{{}}
@@ -113,8 +146,8 @@ func (p *Pane) dress(at place, r markdown.Row) markdown.Row {
 	l, glyph := p.s.Look, " "
 	if at.item != greeting {
 		switch e := p.items[at.item].entry; {
-		case at.part == thinking:
-			glyph, r.Text = l.Reasoning.Paint(l.Glyph.Quote), l.Reasoning.Paint(r.Text)
+		case at.part == lead:
+			glyph = l.Reasoning.Paint(l.Glyph.Quote)
 		case e.Kind == session.KindPrompt:
 			glyph = p.userBar()
 		case e.Kind == session.KindNote && at.block+at.row == 0:

@@ -63,12 +63,12 @@ type Layout struct {
 	// Shown is the one pane that shows while there are tabs or a zoom.
 	Shown  Part
 	Zoomed bool
-	// Column and Row are where the dividers stand, as fractions.
+	// Column and Row are where the dividers stand, as fractions. Row is 0 until the user has moved it.
 	Column, Row float64
 }
 
 // NewLayout returns the arrangement at start.
-func NewLayout() Layout { return Layout{Shown: Conversation, Column: 0.58, Row: 0.5} }
+func NewLayout() Layout { return Layout{Shown: Conversation, Column: 0.58} }
 
 // Tabbed reports whether the panes share one box.
 func (l *Layout) Tabbed() bool { return l.Width < tabsBelow || l.Height < 3*shortestPane }
@@ -84,27 +84,48 @@ func (l *Layout) Body() Rect {
 	return Rect{Width: l.Width, Height: l.Height - 1}
 }
 
-// Boxes places each part. InputRows gives the rows that the input wants at a width, up to a limit.
-func (l *Layout) Boxes(inputRows func(width, limit int) int) (boxes [Parts]Rect) {
+// Needs say how many rows some parts want inside their borders, at a width.
+type Needs struct {
+	// Input and Dock may take up to limit rows. The dock is absent at 0.
+	Input, Dock func(width, limit int) int
+	Servers     func(width int) int
+}
+
+// Boxes places each part, and the dock of questions above the input.
+func (l *Layout) Boxes(needs Needs) (boxes [Parts]Rect, dock Rect) {
+	const border = 2
 	body := l.Body()
-	if l.Zoomed && l.Shown != Conversation {
-		boxes[l.Shown] = body
-		return boxes
-	}
 	left, main := body.Width, l.Shown
 	if !l.Zoomed && !l.Tabbed() {
 		left, main = divide(body.Width, l.Column, narrowestPane), Conversation
 		top := divide(body.Height, l.Row, shortestPane)
+		if l.Row == 0 {
+			most := body.Height / 2
+			if l.Focus == Servers {
+				most = body.Height * 2 / 3
+			}
+			top = body.Height - min(max(needs.Servers(body.Width-left-2*padding)+border, shortestPane), most)
+		}
 		boxes[Trace] = Rect{left, 0, body.Width - left, top}
 		boxes[Servers] = Rect{left, top, body.Width - left, body.Height - top}
 	}
-	input := min(1, body.Height)
-	if body.Height >= 6 {
-		input = inputRows(max(left-2*padding, 1), max(body.Height/3, 1)) + 2
+	inside, input := max(left-2*padding, 1), min(1, body.Height)
+	if l.Zoomed && l.Shown != Conversation {
+		input = 0
+	} else if body.Height >= 6 {
+		input = needs.Input(inside, max(body.Height/3, 1)) + border
 	}
-	boxes[main] = Rect{0, 0, left, body.Height - input}
-	boxes[Input] = Rect{0, body.Height - input, left, input}
-	return boxes
+	bottom := body.Height - input
+	boxes[Input] = Rect{0, bottom, left, input}
+	room := bottom - border
+	if room > 2*shortestPane {
+		room -= shortestPane
+	}
+	if rows := needs.Dock(inside, max(room, 1)); rows > 0 {
+		dock = Rect{0, max(bottom-rows-border, 0), left, min(rows+border, bottom)}
+	}
+	boxes[main] = Rect{0, 0, left, bottom - dock.Height}
+	return boxes, dock
 }
 
 func divide(cells int, fraction float64, least int) int {

@@ -103,9 +103,9 @@ func (p *Pane) withServer(name string, do func(*server)) {
 }
 
 func (p *Pane) openLastResult() {
-	for _, entry := range slices.Backward(p.s.Chat.Conversation().Path()) {
+	for _, entry := range slices.Backward(p.s.Chat.Conversation().Outline()) {
 		if entry.Tool != nil && entry.Kind != session.KindRemote && !entry.Status.Active() {
-			p.withOutcome(entry, p.openResult)
+			p.s.Load(entry, func(whole session.Entry) { p.withOutcome(whole, p.openResult) })
 			return
 		}
 	}

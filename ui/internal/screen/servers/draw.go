@@ -3,7 +3,6 @@ package servers
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -54,11 +53,20 @@ func (p *Pane) Title() string {
 
 // Animating implements shell.Animated. A lost server may be retried for hours, so only a first attempt spins.
 func (p *Pane) Animating() bool {
-	return slices.ContainsFunc(p.servers, func(s *server) bool { return s.State == mcpconn.StateConnecting && s.Err == nil })
+	return len(p.running) > 0 || slices.ContainsFunc(p.servers, func(s *server) bool { return s.State == mcpconn.StateConnecting && s.Err == nil })
 }
 
 // Cursor implements shell.Cursored.
 func (p *Pane) Cursor() (x, y int, ok bool) { return p.query.Cursor(0) }
+
+// Height returns the rows that the pane needs at a width.
+func (p *Pane) Height(width int) int {
+	const searchRows = 12 // A search keeps its room, so that the pane holds still while the user types.
+	if p.query.Active() {
+		return max(len(p.rows)+1, searchRows)
+	}
+	return len(p.rows) + len(p.advice(width, searchRows))
+}
 
 // Lines implements shell.View.
 func (p *Pane) Lines(width, height int) []string {
@@ -166,7 +174,13 @@ func (p *Pane) drawServer(s *server, width int) (left, right string) {
 	case s.State == mcpconn.StateConnecting:
 		return l.Accent.Paint(p.drawn.spinner) + name + l.Dim.Paint("connecting"), ""
 	}
-	left, right = l.Success.Paint(l.Glyph.Dot)+name, l.Text.Paint(strconv.Itoa(len(s.tools))+" tools") // scripts match "N tools", for one too
+	left, right = l.Success.Paint(l.Glyph.Dot)+name, l.Text.Paint(look.Plural(len(s.tools), "tool"))
+	if calls, tool := p.atWork(s.Name); calls > 0 {
+		if tool = termtext.OneLine(tool, maxDetailBytes); calls > 1 {
+			tool = look.Plural(calls, "call")
+		}
+		return l.Accent.Paint(p.drawn.spinner) + name + l.Accent.Paint(tool), right
+	}
 	// The name and the count come first; the rest is shown as far as there is room.
 	fits := func(more string) bool { return look.Width(left+right+more) <= width }
 	if tokens := l.Dim.Paint(rightAligned(look.Count(p.offered.tokens[s.Name])+" tok", 10)); fits(tokens) {

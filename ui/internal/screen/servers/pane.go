@@ -46,6 +46,7 @@ type Pane struct {
 
 	query dialog.Search
 
+	running  map[string]runningCall // by entry ID
 	offered  offered
 	memory   memory
 	commands []shell.Command
@@ -57,7 +58,7 @@ type Pane struct {
 
 // New returns a pane that follows hub until the screen ends.
 func New(s *shell.Shell, hub *mcpconn.Hub, options Options) *Pane {
-	p := &Pane{s: s, hub: hub, options: options, unfolded: map[place]bool{}, watchers: map[shell.Dialog]func(){}}
+	p := &Pane{s: s, hub: hub, options: options, unfolded: map[place]bool{}, running: map[string]runningCall{}, watchers: map[shell.Dialog]func(){}}
 	p.query.Placeholder = "tools, resources and prompts"
 	p.memory = memory{s: s, file: options.ArgumentsFile, secret: options.Secret, last: map[string]json.RawMessage{}}
 	p.commands = p.makeCommands()

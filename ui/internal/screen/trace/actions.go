@@ -16,6 +16,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 const stillActive = "This call has not ended yet."
@@ -71,24 +72,12 @@ func cannotAttach(e session.Entry) string {
 	return ""
 }
 
-// resultText returns a call's whole result as text, or else what the entry
-// says. It may take long: call it in the background.
-func resultText(e session.Entry) string {
-	if e.Tool != nil && len(e.Tool.Result) > 0 {
-		if result, err := mcpconn.ParseResult(e.Tool.Result); err == nil {
-			return result.Text()
-		}
-	}
-	if e.Error != "" && (e.Tool != nil || e.Message.Content == "") {
-		return e.Error
-	}
-	return e.Message.Content
-}
-
 func (p *Pane) withText(e session.Entry, use func(text string)) {
-	p.s.Go(func(context.Context) func() {
-		text := resultText(e)
-		return func() { use(text) }
+	p.s.Load(e, func(e session.Entry) {
+		p.s.Go(func(context.Context) func() {
+			text := toolview.ResultText(&e)
+			return func() { use(text) }
+		})
 	})
 }
 
@@ -182,11 +171,10 @@ func (p *Pane) callAgain(earlier session.Entry, tool mcpconn.Tool, arguments jso
 		if r == nil {
 			return
 		}
-		r.earlier = &earlier
+		r.earlier = new(p.s.Lighten(earlier))
 		if p.focused && p.s.Top() == nil {
 			p.Reveal(earlier.ID) // so that closing the diff leaves the user where they were
-			p.open(r)
-			p.story.showTab(diffTab)
+			p.open(r, diffTab)
 		} else { // the user has moved on, and may be typing
 			p.s.Say(name(again) + " has run again; open its row in the trace for the diff.")
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/checks"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/form"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 const checkSchema = `{"type": "object", "required": ["file", "name", "success"], "properties": {
@@ -47,7 +48,7 @@ func (p *Pane) saveCheck(e session.Entry) {
 	const longestExpected = 8 << 10 // beyond this, "equals" makes the file unreadable
 	tool, _ := p.tool(e.Tool)       // without it, no schema is expected
 	p.askCheck(e, checkAnswers{
-		Name:          strings.TrimSpace(e.Tool.Name + " " + termtext.OneLine(argumentsPreview(e.Tool.Arguments), 60)),
+		Name:          strings.TrimSpace(e.Tool.Name + " " + termtext.OneLine(toolview.OfArguments(e.Tool.Arguments).Subject, 60)),
 		Success:       e.Status != session.StatusFailed,
 		Equals:        e.Status == session.StatusDone && len(e.Tool.Result) <= longestExpected,
 		MatchesSchema: len(tool.OutputSchema) > 0 && e.Status == session.StatusDone,
@@ -84,7 +85,7 @@ func (p *Pane) writeCheck(e session.Entry, answers checkAnswers) {
 			check.Expect.Contains = []string{secrets.String(answers.Contains)}
 		}
 		if answers.Equals {
-			check.Expect.Equals = new(secrets.String(resultText(e)))
+			check.Expect.Equals = new(secrets.String(toolview.ResultText(&e)))
 		}
 		err := errors.New("the arguments hold a secret, which a check file must not")
 		if !strings.Contains(secrets.String(e.Tool.Arguments), redacted) {

@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
@@ -18,6 +17,8 @@ const (
 	previewBytes = 240
 	timeCells    = 8 // a space and "12m 05s"
 	factsLines   = 2
+	// roomForOutcome is how wide a label must be to say what came back as well as what was called.
+	roomForOutcome = 48
 )
 
 // A frame is what Lines last returned. It stands until something is changed or,
@@ -103,7 +104,7 @@ func (p *Pane) line(r *row, marked bool, width int, now time.Time) string {
 	} else {
 		cells := 0
 		if width >= 36 {
-			cells = max(width/6, (width-40)/2)
+			cells = max(width/7, (width-50)/2)
 		}
 		room := width - cells - timeCells - 1
 		took := r.Duration(now)
@@ -116,7 +117,8 @@ func (p *Pane) line(r *row, marked bool, width int, now time.Time) string {
 		if room += len(drawn) - len(start); start == "" && took <= 0 {
 			room += timeCells - 1
 		}
-		label := pointer + l.Status(r.Status, now) + " " + p.label(r, room-3, now)
+		label := p.label(r, room-3, now) // It comes first, since it may find that the call failed.
+		label = pointer + l.Status(r.status(), now) + " " + label
 		line = l.Spread(look.Fit(l.Truncate(label, room), room)+" "+start, l.Dim.Paint(elapsed(took)), width)
 	}
 	if marked && p.focused {
@@ -134,15 +136,20 @@ func elapsed(d time.Duration) string {
 
 func (p *Pane) turnLabel(r *row) string {
 	l := p.s.Look
-	if r.preview == "" {
-		typed, _, _ := strings.Cut(head(r.Message.Content, 2*previewBytes), "\n\n<attachment name=")
-		r.preview = termtext.OneLine(typed, previewBytes)
-	}
 	label := l.Bold.Paint("turn " + strconv.Itoa(r.turn.number))
 	if r.turn.folded && p.filter.empty() {
 		label += " " + l.Accent.Paint(l.Glyph.Closed+strconv.Itoa(len(r.turn.rows)-1))
 	}
-	return label + p.marks(r) + " " + l.Dim.Paint(r.preview)
+	return label + p.marks(r) + " " + l.Dim.Paint(r.typed())
+}
+
+// typed is the start of a prompt.
+func (r *row) typed() string {
+	if r.preview == "" {
+		typed, _, _ := strings.Cut(head(r.Message.Content, 2*previewBytes), "\n\n<attachment name=")
+		r.preview = termtext.OneLine(typed, previewBytes)
+	}
+	return r.preview
 }
 
 // marks say that the user rewrote a row, and which of its branches this is.
@@ -188,6 +195,8 @@ func (p *Pane) label(r *row, room int, now time.Time) string {
 		label += " " + style.Paint(word)
 	}
 	switch {
+	case r.Kind == session.KindPrompt:
+		return l.User.Paint("you") + p.marks(r) + " " + l.Dim.Paint(r.typed())
 	case r.Kind == session.KindManual:
 		label += " " + l.Accent.Paint("by hand")
 	case r.Kind == session.KindRemote:
@@ -197,10 +206,17 @@ func (p *Pane) label(r *row, room int, now time.Time) string {
 	case r.Tool.Location != "":
 		label += " " + l.Accent.Paint("on backend")
 	}
-	if r.preview == "" {
-		r.preview = argumentsPreview(r.Tool.Arguments)
+	if r.Tool.Recovered {
+		label += " " + l.Warning.Paint("recovered")
 	}
-	return label + " " + l.Dim.Paint(r.preview)
+	if r.Tool.MendedFrom != "" {
+		label += " " + l.Warning.Paint("mended")
+	}
+	summary := *p.summarize(r)
+	if room < roomForOutcome {
+		summary.Outcome = ""
+	}
+	return summary.Line(l, label, room)
 }
 
 func name(e session.Entry) string {
@@ -211,7 +227,7 @@ func name(e session.Entry) string {
 		return "prompt"
 	case !isCall(e):
 		return "model"
-	case e.Tool.Server == "" || e.Tool.Server == "builtin":
+	case e.Tool.Server == "" || e.Tool.Server == manifest.NativeServer:
 		return termtext.OneLine(e.Tool.Name, previewBytes)
 	}
 	return termtext.OneLine(e.Tool.Server+"/"+e.Tool.Name, previewBytes)
@@ -221,6 +237,8 @@ func stateWord(r *row, now time.Time) string {
 	switch retry, progress := r.live.retry, r.live.progress; {
 	case r.Status == session.StatusDone:
 		return ""
+	case r.Model != nil && r.Model.CutShort:
+		return "cut short"
 	case r.Status != session.StatusRunning:
 		return statusText(r.Status)
 	case retry != nil && retry.Until.After(now):
@@ -229,7 +247,7 @@ func stateWord(r *row, now time.Time) string {
 		return fmt.Sprintf("retry %d", retry.Attempt)
 	case progress != nil && progress.Total > 0:
 		return fmt.Sprintf("%.0f%%", 100*min(max(progress.Done/progress.Total, 0), 1))
-	case progress != nil:
+	case progress != nil && progress.Message == "":
 		return strconv.FormatFloat(progress.Done, 'g', 6, 64)
 	}
 	return ""
@@ -248,7 +266,11 @@ func modelDetail(r *row, room int) string {
 	usage := r.Model.Usage
 	switch {
 	case r.Status == session.StatusRunning && r.live.bytes > 0:
-		return "~" + look.Count(r.live.bytes/bytesPerToken+1) + " out"
+		doing := "thinking"
+		if !r.live.firstText.IsZero() {
+			doing = strings.TrimSpace("writing " + termtext.OneLine(r.live.writing, previewBytes))
+		}
+		return "~" + look.Count(r.live.bytes/bytesPerToken+1) + " out, " + doing
 	case usage.Input == 0:
 		return termtext.OneLine(r.Error, previewBytes)
 	}
@@ -259,22 +281,4 @@ func modelDetail(r *row, room int) string {
 		}
 	}
 	return detail
-}
-
-// argumentsPreview gives the values alone where that is clear: P2.FLOW 6.
-func argumentsPreview(arguments string) string {
-	if len(arguments) > 16*previewBytes || !gjson.Valid(arguments) {
-		return termtext.OneLine(arguments, previewBytes)
-	}
-	var values []string
-	for key, value := range gjson.Parse(arguments).ForEach {
-		if value.IsBool() || value.Type == gjson.Null {
-			values = append(values, key.Str+"="+value.Raw)
-		} else if value.Type == gjson.String {
-			values = append(values, value.Str)
-		} else {
-			values = append(values, value.Raw)
-		}
-	}
-	return termtext.OneLine(strings.Join(values, " "), previewBytes)
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/screen/status"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
@@ -20,9 +22,11 @@ func (p *Pane) facts(r *row, now time.Time) []string {
 	switch {
 	case r.heads():
 		facts = turnFacts(r.turn)
+	case r.Kind == session.KindPrompt:
+		facts = []string{"sent during the turn", r.typed()}
 	case isModel(r.Entry):
 		facts = slices.Concat(
-			[]string{errorText(r), firstTokenText(r)}, usageFacts(r.Model.Usage, r.Model.Estimated),
+			[]string{errorText(r)}, timingFacts(r, now), usageFacts(r.Model.Usage, r.Model.Estimated),
 			[]string{speedText(r), finishText(r.Model.Finish), waitText(r, now), termtext.OneLine(r.Model.Name, previewBytes)},
 		)
 	default:
@@ -36,8 +40,8 @@ func (p *Pane) facts(r *row, now time.Time) []string {
 		if r.Tool.Clipped {
 			facts = append(facts, "cut short for the model")
 		}
-		if r.Status == session.StatusDone {
-			facts = append(facts, "gave "+termtext.OneLine(r.Message.Content, previewBytes))
+		if outcome := p.summarize(r).Outcome; r.Status == session.StatusDone && outcome != "" {
+			facts = append(facts, "gave "+outcome)
 		}
 	}
 	return present(facts...)
@@ -95,12 +99,23 @@ func firstTokenText(r *row) string {
 	return "first token " + look.Duration(r.firstToken().Sub(r.Started))
 }
 
-func speedText(r *row) string {
-	streamed := r.Ended.Sub(r.firstToken())
-	if r.firstToken().IsZero() || streamed < noticeable || r.Model.Usage.Output == 0 {
-		return ""
+// timingFacts count a model call's waiting, thinking and writing apart.
+func timingFacts(r *row, now time.Time) []string {
+	facts, end := []string{firstTokenText(r)}, r.end(now)
+	if thought := cmp.Or(r.firstText(), end).Sub(r.firstToken()); !r.firstToken().IsZero() && thought >= noticeable {
+		facts = append(facts, "thought "+look.Duration(thought))
 	}
-	return fmt.Sprintf("%.0f tok/s", float64(r.Model.Usage.Output)/streamed.Seconds())
+	if wrote := end.Sub(r.firstText()); !r.firstText().IsZero() && wrote >= noticeable {
+		facts = append(facts, "wrote "+look.Duration(wrote))
+	}
+	return facts
+}
+
+func speedText(r *row) string {
+	if speed := status.SpeedOf(r.Entry); speed > 0 {
+		return status.Speed(speed)
+	}
+	return ""
 }
 
 func finishText(finish provider.Finish) string {

@@ -17,10 +17,11 @@ const filteredBytes = 64 << 10
 // servers and one of its statuses, each of which may be cut short.
 type filter struct {
 	words, servers, statuses []string
+	found                    map[string]bool // the light rows whose whole entries hold the words
 }
 
 func parseFilter(text string) filter {
-	var f filter
+	f := filter{found: map[string]bool{}}
 	for word := range strings.FieldsSeq(strings.ToLower(text)) {
 		if server, ok := strings.CutPrefix(word, "server:"); ok {
 			f.servers = append(f.servers, server)
@@ -42,9 +43,13 @@ func (f filter) matches(r *row) bool {
 	startsWithOne := func(value string, starts []string) bool {
 		return len(starts) == 0 || !r.heads() && slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(value, start) })
 	}
-	if !startsWithOne(serverOf(r), f.servers) || !startsWithOne(string(r.Status), f.statuses) {
+	if !startsWithOne(serverOf(r), f.servers) || !startsWithOne(string(r.status()), f.statuses) {
 		return false
 	}
+	return f.found[r.ID] || f.holdsWords(r)
+}
+
+func (f filter) holdsWords(r *row) bool {
 	texts := []string{r.Message.Content, r.Message.Reasoning, r.Error}
 	if r.Tool != nil {
 		texts = append(texts, r.Tool.Server+"/"+r.Tool.Name, r.Tool.Arguments)
@@ -75,6 +80,7 @@ func (p *Pane) refilter() {
 	keep := p.kept()
 	p.filter = parseFilter(p.query.Text())
 	p.relist(keep)
+	p.searchLight()
 }
 
 // narrow offers the servers and statuses that the rows have.

@@ -60,7 +60,7 @@ func (p *Pane) Mouse(m shell.Mouse) {
 	m.Y -= p.frame.listY
 	before := p.cursor.Index
 	if p.cursor.Mouse(m, len(p.shown)) {
-		p.open(p.selected())
+		p.open(p.selected(), "")
 	} else if p.cursor.Index != before {
 		p.moved()
 	}
@@ -82,7 +82,7 @@ func (p *Pane) Do(action keys.Action) bool {
 	}
 	switch action {
 	case keys.TraceOpen:
-		p.open(r)
+		p.open(r, "")
 	case keys.Left, keys.Right:
 		p.fold(r, action == keys.Left)
 	case keys.TraceCopy:
@@ -161,7 +161,7 @@ func (p *Pane) act(action keys.Action, e session.Entry) bool {
 		if why := a.refusal(e); why != "" {
 			p.s.Warn(errors.New(why))
 		} else {
-			a.run(e)
+			p.s.Load(e, func(e session.Entry) { a.run(complete(e)) })
 		}
 		return true
 	}

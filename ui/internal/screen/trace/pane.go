@@ -12,6 +12,7 @@ import (
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 // Options are what the pane needs from the settings. All may be left out.
@@ -28,9 +29,10 @@ type Options struct {
 
 // Pane is the Trace pane.
 type Pane struct {
-	s       *shell.Shell
-	options Options
-	now     func() time.Time
+	s        *shell.Shell
+	options  Options
+	now      func() time.Time
+	renderer *toolview.Renderer
 
 	rows   []*row
 	byID   map[string]*row // a note, which has no row, leads to the one before it
@@ -38,10 +40,11 @@ type Pane struct {
 	shown  []*row          // what the filter and the folds leave, in order
 	cursor dialog.Cursor
 
-	filter  filter
-	query   dialog.Search
-	focused bool
-	frame   frame
+	filter     filter
+	stopSearch func() // ends the filter's search of light rows
+	query      dialog.Search
+	focused    bool
+	frame      frame
 
 	story      *story
 	mayRerun   map[string]bool // tools that the user has agreed to run again
@@ -51,7 +54,8 @@ type Pane struct {
 // New returns an empty pane.
 func New(s *shell.Shell, options Options) *Pane {
 	return &Pane{
-		s: s, options: options, now: time.Now,
+		renderer: toolview.NewRenderer(s.Look),
+		s:        s, options: options, now: time.Now,
 		byID: map[string]*row{}, mayRerun: map[string]bool{}, checksFile: "checks.yaml",
 		query: dialog.Search{Field: dialog.Field{Placeholder: "text, server:NAME, status:failed"}},
 	}
@@ -86,13 +90,18 @@ func (p *Pane) Apply(event session.Event) {
 			p.update(event.Entry)
 		} else if r := p.add(event.Entry); r != nil {
 			p.list(r)
+			p.settle(r)
 		}
 	case session.Updated:
 		p.update(event.Entry)
 	case session.TextDelta:
-		p.streamed(event.EntryID, event.Text)
+		p.streamed(event.EntryID, event.Text, true)
 	case session.ReasoningDelta:
-		p.streamed(event.EntryID, event.Text)
+		p.streamed(event.EntryID, event.Text, false)
+	case session.CallDelta:
+		if r := p.streamed(event.EntryID, event.Arguments, true); r != nil {
+			r.live.writing = event.Name
+		}
 	case session.Retrying:
 		if r := p.row(event.EntryID); r != nil {
 			r.live = live{retry: &event}
@@ -149,23 +158,30 @@ func (p *Pane) update(entry session.Entry) {
 		p.active++
 	}
 	matched := p.filter.matches(r)
-	r.Entry, r.preview, r.turn.laidOut, p.frame.valid = complete(entry), "", false, false
+	r.Entry, r.preview, r.summary, r.turn.laidOut, p.frame.valid = complete(entry), "", nil, false, false
+	defer p.settle(r)
 	if matched != p.filter.matches(r) {
 		p.relist(p.kept())
 	}
 	if p.story != nil && p.story.id == r.ID {
-		p.story.show(r)
+		p.story.update(r)
 	}
 }
 
 // streamed leaves the frame alone: the next tick of the spinner draws it.
-func (p *Pane) streamed(id, text string) {
-	if r := p.row(id); r != nil {
-		if r.live.firstToken.IsZero() {
-			r.live = live{firstToken: p.now()}
-		}
-		r.live.bytes += len(text)
+func (p *Pane) streamed(id, text string, written bool) *row {
+	r := p.row(id)
+	if r == nil {
+		return nil
 	}
+	if r.live.firstToken.IsZero() {
+		r.live = live{firstToken: p.now()}
+	}
+	if written && r.live.firstText.IsZero() {
+		r.live.firstText = p.now()
+	}
+	r.live.bytes += len(text)
+	return r
 }
 
 // following reports whether the selection is on the last row, and so moves on to each new one.
@@ -236,7 +252,7 @@ func (p *Pane) Reveal(entryID string) {
 func (p *Pane) Inspect(entryID string) {
 	if r := p.row(entryID); r != nil {
 		p.Reveal(entryID)
-		p.open(r)
+		p.open(r, "")
 	}
 }
 

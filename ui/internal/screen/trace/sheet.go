@@ -9,6 +9,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 // How much of each text a sheet shows. The rest is in that text's own tab.
@@ -16,6 +17,8 @@ const (
 	sectionBytes = 6 << 10
 	sectionLines = 40
 	labelCells   = 12
+	// laidOutBytes is the most of arguments or a result that is parsed while the screen waits.
+	laidOutBytes = 256 << 10
 )
 
 // A sheet is the first tab of a story: facts, then the start of each text.
@@ -27,14 +30,14 @@ type sheet struct {
 type section struct {
 	title, text string
 	style       textStyle
-	more        string // where the rest is, if the text was cut
+	laidOut     *toolview.Text // drawn in place of text
+	more        string         // where the rest is, if the text was cut
 }
 
 type textStyle int
 
 const (
 	plainText textStyle = iota
-	dataText            // coloured if it is JSON
 	reasoningText
 	errorsText
 	logText // one line a line, cut rather than wrapped
@@ -50,11 +53,6 @@ func (s *sheet) fact(label string, values ...string) {
 func (s *sheet) section(title, text string, style textStyle, tab string) {
 	start := head(text, sectionBytes)
 	cut := len(start) < len(text)
-	if style == dataText {
-		if start, style = strings.TrimSpace(start), plainText; strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-			start, style = indented(start), dataText
-		}
-	}
 	lines := strings.SplitN(strings.Trim(termtext.Clean(start), "\n"), "\n", sectionLines+1)
 	if len(lines) > sectionLines {
 		lines, cut = lines[:sectionLines], true
@@ -68,8 +66,15 @@ func (s *sheet) section(title, text string, style textStyle, tab string) {
 	}
 }
 
-func (s *sheet) tab(l *look.Look) dialog.Tab {
-	return dialog.Tab{Name: "Story", Text: s.String(), Draw: func(width int) []string { return s.draw(l, width) }}
+// laidOut adds arguments or a result, shown as what they are.
+func (s *sheet) laidOut(title string, text *toolview.Text, tab string) {
+	if text.Len() > 0 {
+		s.sections = append(s.sections, section{title: title, text: head(text.Source(), sectionBytes), laidOut: text, more: "The rest is in the " + tab + " tab."})
+	}
+}
+
+func (s *sheet) tab(p *Pane) dialog.Tab {
+	return dialog.Tab{Name: "Story", Text: s.String(), Draw: func(width int) []string { return s.draw(p, width) }}
 }
 
 // String is the sheet as it is copied and saved.
@@ -79,12 +84,16 @@ func (s *sheet) String() string {
 		text.WriteString(fact[0] + ": " + fact[1] + "\n")
 	}
 	for _, section := range s.sections {
+		if section.laidOut != nil && len(section.text) == len(section.laidOut.Source()) {
+			section.more = ""
+		}
 		text.WriteString("\n" + strings.Join(present(section.title+":", section.text, section.more), "\n") + "\n")
 	}
 	return text.String()
 }
 
-func (s *sheet) draw(l *look.Look, width int) []string {
+func (s *sheet) draw(p *Pane, width int) []string {
+	l := p.s.Look
 	var lines []string
 	for _, fact := range s.facts {
 		label := fact[0]
@@ -94,19 +103,25 @@ func (s *sheet) draw(l *look.Look, width int) []string {
 	}
 	for _, section := range s.sections {
 		lines = append(lines, "", l.Title.Paint(section.title))
-		for _, line := range section.draw(l, max(width-2, 1)) {
+		for _, line := range section.draw(p, max(width-2, 1)) {
 			lines = append(lines, "  "+line)
 		}
 	}
 	return lines
 }
 
-func (s section) draw(l *look.Look, width int) []string {
-	var lines []string
+func (s section) draw(p *Pane, width int) (lines []string) {
+	l := p.s.Look
+	if s.laidOut != nil {
+		const laidOutLines = 5 * sectionLines // No other tab shows a table or a diff.
+		var more bool
+		if lines, more = p.renderer.Lines(s.laidOut, width, laidOutLines); !more {
+			return lines
+		}
+		return append(lines, l.Dim.Paint(l.Glyph.Ellipsis+" "+s.more))
+	}
 	for line := range strings.SplitSeq(s.text, "\n") {
 		switch line = look.ExpandTabs(line); s.style {
-		case dataText:
-			lines = append(lines, look.Wrap(l.JSON(line), width)...)
 		case reasoningText:
 			lines = append(lines, look.Wrap(l.Reasoning.Paint(line), width)...)
 		case errorsText:

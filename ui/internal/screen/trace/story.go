@@ -19,15 +19,21 @@ type story struct {
 	actions map[keys.Action]func(tab int)
 }
 
-func (p *Pane) open(r *row) {
-	p.closeStory()
-	st := &story{pane: p, id: r.ID, tabs: p.tabs(r), actions: map[keys.Action]func(int){}}
-	st.offer(r)
-	st.viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
-		Title: storyTitle(r), Tabs: st.tabs, Scope: keys.Story, Actions: st.actions,
-		Closed: func() { p.story = nil },
+// open shows a row's story, on the named tab if it has one.
+func (p *Pane) open(r *row, tab string) {
+	p.load(r, func(whole *wholeRow) {
+		p.closeStory()
+		st := &story{pane: p, id: r.ID, tabs: p.tabs(whole), actions: map[keys.Action]func(int){}}
+		st.offer(&whole.row)
+		st.viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
+			Title: storyTitle(r), Tabs: st.tabs, Scope: keys.Story, Actions: st.actions,
+			Closed: func() { p.story = nil },
+		})
+		p.story = st
+		if st.showTab(tab); whole.Status != r.Status { // It has moved on while it was being read.
+			st.update(r)
+		}
 	})
-	p.story = st
 }
 
 func (p *Pane) closeStory() {
@@ -36,12 +42,15 @@ func (p *Pane) closeStory() {
 	}
 }
 
-// show brings the open story up to date with its row.
-func (st *story) show(r *row) {
-	st.offer(r)
-	st.viewer.SetTitle(storyTitle(r))
-	st.tabs = st.pane.tabs(r)
-	st.viewer.SetTabs(st.tabs)
+// update brings the open story up to date with its row.
+func (st *story) update(r *row) {
+	st.pane.load(r, func(whole *wholeRow) {
+		if whole.Status == r.Status {
+			st.offer(&whole.row)
+			st.tabs = st.pane.tabs(whole)
+			st.viewer.SetTabs(st.tabs)
+		}
+	})
 }
 
 // offer binds the actions that the row allows, so that only those are hinted at.
@@ -51,6 +60,9 @@ func (st *story) offer(r *row) {
 		if action.refusal(r.Entry) == "" {
 			st.actions[action.inStory] = func(int) { action.run(r.Entry) }
 		}
+	}
+	if len(r.Message.Images) > 0 {
+		st.actions[keys.StoryOpenImage] = func(int) { st.pane.s.OpenImages(r.Message.Images) }
 	}
 	st.actions[keys.StoryPrevious] = func(int) { st.step(keys.Up) }
 	st.actions[keys.StoryNext] = func(int) { st.step(keys.Down) }
@@ -62,8 +74,7 @@ func (st *story) step(move keys.Action) {
 	p.Reveal(st.id)
 	p.move(move)
 	if to := p.selected(); to != nil && to.ID != st.id {
-		p.open(to)
-		p.story.showTab(tab)
+		p.open(to, tab)
 	}
 }
 
@@ -83,19 +94,19 @@ func storyTitle(r *row) string {
 	return name(r.Entry) + ", turn " + strconv.Itoa(r.turn.number)
 }
 
-func (p *Pane) tabs(r *row) []dialog.Tab {
+func (p *Pane) tabs(r *wholeRow) []dialog.Tab {
 	switch {
 	case isCall(r.Entry):
 		return p.callTabs(r)
 	case isModel(r.Entry):
-		return p.modelTabs(r)
+		return p.modelTabs(&r.row)
 	}
 	var sheet sheet
 	sheet.fact("This turn", turnFacts(r.turn)...)
 	sheet.fact("Took", elapsed(r.turn.span(p.now())))
 	sheet.fact("Sent", clock(r.Created))
 	sheet.section("Prompt", r.Message.Content, plainText, "Prompt")
-	return append([]dialog.Tab{sheet.tab(p.s.Look), {Name: "Prompt", Text: r.Message.Content}}, imageTabs(r.Entry)...)
+	return append([]dialog.Tab{sheet.tab(p), {Name: "Prompt", Text: r.Message.Content}}, imageTabs(r.Entry)...)
 }
 
 // loaded is a tab whose text is worked out in the background when it is first shown.

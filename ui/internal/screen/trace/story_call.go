@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,11 +11,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/checks"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 // The tabs of a tool call that are pointed to.
@@ -27,11 +30,10 @@ const (
 	reasoningTab = "Reasoning"
 )
 
-func (p *Pane) callTabs(r *row) []dialog.Tab {
-	e := r.Entry
-	cause, _ := p.cause(r)
-	tabs := []dialog.Tab{p.callSheet(r, cause).tab(p.s.Look)}
-	if earlier, label := p.compared(r); earlier != nil {
+func (p *Pane) callTabs(r *wholeRow) []dialog.Tab {
+	e, cause := r.Entry, r.cause
+	tabs := []dialog.Tab{p.callSheet(&r.row, cause).tab(p)}
+	if earlier, label := r.compared, r.comparedWord; earlier != nil {
 		tabs = append(tabs, loaded(diffTab, dialog.Diff, "Nothing changed: the result is the same as the "+label+" one.", func() string {
 			return callDiff(*earlier, e, label)
 		}))
@@ -39,7 +41,7 @@ func (p *Pane) callTabs(r *row) []dialog.Tab {
 	noResult := "There is no result: the call is " + statusText(e.Status) + "."
 	tabs = append(tabs,
 		dialog.Tab{Name: argumentsTab, Text: e.Tool.Arguments, Format: dialog.JSON},
-		loaded(resultTab, dialog.Auto, noResult, func() string { return resultText(e) }),
+		loaded(resultTab, dialog.Auto, noResult, func() string { return toolview.ResultText(&e) }),
 	)
 	if e.Kind == session.KindResult {
 		tabs = append(tabs, dialog.Tab{Name: receivedTab, Text: e.Message.Content, Empty: "The model has received nothing yet."})
@@ -60,7 +62,7 @@ func (p *Pane) callTabs(r *row) []dialog.Tab {
 func (p *Pane) compared(r *row) (*session.Entry, string) {
 	if conversation := p.conversation(); r.Edited && conversation != nil {
 		for _, id := range conversation.Branches(r.ID) {
-			if e, _ := conversation.Entry(id); !e.Edited && e.Tool != nil && e.Message.ToolCallID == r.Message.ToolCallID {
+			if e, _ := conversation.Peek(id); !e.Edited && e.Tool != nil && e.Message.ToolCallID == r.Message.ToolCallID {
 				return &e, "real"
 			}
 		}
@@ -89,7 +91,7 @@ func (p *Pane) lastLike(r *row) (like *session.Entry) {
 }
 
 func callDiff(before, after session.Entry, label string) string {
-	diff := checks.Diff(label+" result", "this result", resultText(before), resultText(after))
+	diff := checks.Diff(label+" result", "this result", toolview.ResultText(&before), toolview.ResultText(&after))
 	if before.Status != after.Status {
 		diff = fmt.Sprintf("The %s call: %s. This one: %s.\n\n%s", label, statusText(before.Status), statusText(after.Status), diff)
 	}
@@ -125,6 +127,9 @@ func (p *Pane) callSheet(r *row, cause session.Entry) *sheet {
 	if call.Called != call.Name {
 		s.fact("Called as", call.Called)
 	}
+	if call.Recovered {
+		s.fact("Recovered", "the model printed this call as text")
+	}
 	s.fact("Started", clock(e.Started))
 	s.fact("Now offered", call.Found...)
 
@@ -132,15 +137,16 @@ func (p *Pane) callSheet(r *row, cause session.Entry) *sheet {
 	if e.Kind == session.KindResult {
 		s.section("The model said", cause.Message.Content, plainText, "")
 	}
-	if call.ArgumentsEdited {
-		for _, asked := range cause.Message.ToolCalls {
-			if asked.ID == e.Message.ToolCallID {
-				s.section("Arguments, as the model wrote them", asked.Arguments, dataText, "")
-			}
-		}
-		s.section("Arguments, as you edited them", call.Arguments, dataText, argumentsTab)
-	} else {
-		s.section("Arguments", call.Arguments, dataText, argumentsTab)
+	written, title := call.MendedFrom, "Arguments"
+	if written != "" {
+		title = "Arguments, mended to fit the schema"
+	}
+	if at := slices.IndexFunc(cause.Message.ToolCalls, func(c provider.ToolCall) bool { return c.ID == e.Message.ToolCallID }); at >= 0 && call.ArgumentsEdited {
+		written, title = cmp.Or(written, cause.Message.ToolCalls[at].Arguments), "Arguments, as you edited them"
+	}
+	s.section("Arguments, as the model wrote them", written, plainText, "")
+	if call.Arguments != "{}" {
+		s.laidOut(title, toolview.Arguments(head(call.Arguments, laidOutBytes), nil), argumentsTab)
 	}
 	s.section("Error", e.Error, errorsText, resultTab)
 	s.section("Warnings", strings.Join(call.Warnings, "\n"), errorsText, "")
@@ -151,22 +157,24 @@ func (p *Pane) callSheet(r *row, cause session.Entry) *sheet {
 
 // addResult shows the result once if the model received just that, else both.
 func addResult(s *sheet, e session.Entry) {
-	const parsedInline = 256 << 10
 	received := e.Message.Content
+	result := func(title, text string) {
+		s.laidOut(title, toolview.Result(head(text, laidOutBytes), e.Tool.Arguments), resultTab)
+	}
 	switch {
 	case e.Status.Active():
 	case e.Kind != session.KindResult:
 		if e.Error == "" {
-			s.section("Result", received, dataText, resultTab)
+			result("Result", received)
 		}
 	case e.Error != "":
 		s.section("The model received", received, plainText, receivedTab)
 	case e.Tool.Clipped:
-		s.section(fmt.Sprintf("Result, cut from %s to %s for the model", look.Bytes(len(e.Tool.Result)), look.Bytes(len(received))), received, dataText, resultTab)
-	case len(e.Tool.Result) > parsedInline || resultText(e) == received:
-		s.section("Result, as the model received it", received, dataText, resultTab)
+		result(fmt.Sprintf("Result, cut from %s to %s for the model", look.Bytes(len(e.Tool.Result)), look.Bytes(len(received))), received)
+	case len(e.Tool.Result) > laidOutBytes || toolview.ResultText(&e) == received:
+		result("Result, as the model received it", received)
 	default:
-		s.section("Result", resultText(e), dataText, resultTab)
+		result("Result", toolview.ResultText(&e))
 		s.section("The model received", received, plainText, receivedTab)
 	}
 }
@@ -185,7 +193,7 @@ func imageTabs(e session.Entry) []dialog.Tab {
 		_, kind, _ := strings.Cut(image.MIME, "/")
 		tabs = append(tabs, dialog.Tab{
 			Name: "Image " + number, Data: image.Data, File: "image-" + number + "." + dialog.FileName(kind),
-			Empty: fmt.Sprintf("%s, %s. Save it to look at it.", image.MIME, look.Bytes(len(image.Data))),
+			Empty: fmt.Sprintf("%s, %s. It shows in the conversation; open it outside or save it from here.", image.MIME, look.Bytes(len(image.Data))),
 		})
 	}
 	return tabs

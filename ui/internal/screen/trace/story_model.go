@@ -37,7 +37,7 @@ func (p *Pane) modelTabs(r *row) []dialog.Tab {
 		}}
 	}
 	tabs := []dialog.Tab{
-		p.modelSheet(r).tab(p.s.Look),
+		p.modelSheet(r).tab(p),
 		wire("Changes", dialog.Diff, "The request is the same as the one before.", requestChanges),
 		wire("Request", dialog.JSON, "The request had no body.", func(x session.Exchange) string { return string(x.Request) }),
 		wire("Response", dialog.Auto, "The endpoint sent nothing.", func(x session.Exchange) string { return string(x.Response) }),
@@ -67,11 +67,7 @@ func (p *Pane) modelSheet(r *row) *sheet {
 	s := &sheet{}
 	s.fact("Model", model.Name)
 	s.fact("Outcome", outcomeText(r, now), finishText(model.Finish), waitText(r, now))
-	thought := ""
-	if e.Message.Reasoning != "" && model.FirstText.After(model.FirstToken) {
-		thought = "reasoned for " + look.Duration(model.FirstText.Sub(model.FirstToken))
-	}
-	s.fact("Timing", firstTokenText(r), thought, speedText(r))
+	s.fact("Timing", append(timingFacts(r, now), speedText(r))...)
 	if usage := model.Usage; usage.Input+usage.Output > 0 {
 		source := ""
 		if model.Estimated {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 // A row is one entry of the current branch. A prompt's row heads its turn.
@@ -18,17 +20,21 @@ type row struct {
 	live  live
 
 	origin  time.Time // the moment that, for this row, is its turn's start
-	preview string    // of its arguments or text, made when first drawn
+	preview string    // of a prompt, made when first drawn
+	// summary is a call's. Until summarizing has been tried it may be that of a light entry.
+	summary     *toolview.Summary
+	summarizing bool
 
 	earlier *session.Entry // the call that this one is a rerun of
 }
 
 // live is what events have told of a running row that its entry does not yet.
 type live struct {
-	firstToken time.Time
-	bytes      int
-	retry      *session.Retrying
-	progress   *session.Progress
+	firstToken, firstText time.Time
+	writing               string // the tool whose call is arriving
+	bytes                 int
+	retry                 *session.Retrying
+	progress              *session.Progress
 }
 
 // complete gives an entry the trace that its kind promises, which an imported one may lack.
@@ -50,12 +56,12 @@ func isModel(e session.Entry) bool {
 	return e.Kind == session.KindReply || e.Kind == session.KindSummary
 }
 
-func (r *row) heads() bool { return r.Kind == session.KindPrompt }
+func (r *row) heads() bool { return r.Kind == session.KindPrompt && !r.Steered }
 
 // timed reports whether the row has a place on its turn's timeline. A call by
 // hand has none, since it may come hours after the turn.
 func (r *row) timed() bool {
-	return r.Kind != session.KindManual && !r.heads() && (r.Status.Active() || !r.Ended.IsZero())
+	return r.Kind != session.KindManual && r.Kind != session.KindPrompt && (r.Status.Active() || !r.Ended.IsZero())
 }
 
 // begin is Created, but for a result that a what-if copied to its branch.
@@ -92,6 +98,25 @@ func (r *row) firstToken() time.Time {
 	return r.live.firstToken
 }
 
+// firstText is when a model call stopped thinking and began to write.
+func (r *row) firstText() time.Time {
+	if r.Model != nil && !r.Model.FirstText.IsZero() {
+		return r.Model.FirstText
+	}
+	if !r.Status.Active() && r.Message.Reasoning == "" {
+		return r.firstToken()
+	}
+	return r.live.firstText
+}
+
+// status counts a failure that a tool reported as its result.
+func (r *row) status() session.Status {
+	if r.summary != nil {
+		return r.summary.Status(&r.Entry)
+	}
+	return r.Status
+}
+
 // A turn is a prompt and all that follows until the next.
 type turn struct {
 	number int
@@ -125,7 +150,7 @@ func (t *turn) layOut() {
 		} else if isCall(r.Entry) {
 			t.calls++
 		}
-		if r.Status == session.StatusFailed {
+		if r.status() == session.StatusFailed {
 			t.failed++
 		}
 		if r.timed() {
@@ -157,7 +182,7 @@ func (t *turn) span(now time.Time) time.Duration {
 }
 
 // bar draws a row's part of its turn in so many cells: dots while it waited,
-// shade until a model's first token, and blocks for the rest.
+// light shade until a model's first token, dark shade while it thought, and blocks for the rest.
 func bar(l *look.Look, r *row, cells int, now time.Time) string {
 	span := r.turn.span(now)
 	if cells <= 0 || span <= 0 || !r.timed() {
@@ -167,9 +192,9 @@ func bar(l *look.Look, r *row, cells int, now time.Time) string {
 		return min(max(float64(moment.Sub(r.origin))/float64(span), 0), 1) * float64(cells)
 	}
 	cell := func(moment time.Time, floor int) int { return max(min(int(at(moment)), cells-1), floor) }
-	dot, shade := "·", "░"
+	dot, shade, thought := "·", "░", "▒"
 	if l.Options().ASCII {
-		dot, shade = ".", "-"
+		dot, shade, thought = ".", "-", "~"
 	}
 
 	from, end := cell(r.begin(), 0), at(r.end(now))
@@ -183,6 +208,10 @@ func bar(l *look.Look, r *row, cells int, now time.Time) string {
 			solid = cell(r.firstToken(), started)
 		}
 	}
+	thinking := solid
+	if r.Model != nil && !r.firstToken().IsZero() {
+		solid = cell(cmp.Or(r.firstText(), r.end(now)), thinking)
+	}
 	eighths := max(int((end-float64(solid))*8+0.5), 1)
 	blocks := strings.Repeat(l.Glyph.Full, eighths/8)
 	if eighths%8 > 0 {
@@ -190,12 +219,12 @@ func bar(l *look.Look, r *row, cells int, now time.Time) string {
 	}
 	style := barStyle(l, r)
 	return look.Fit(look.Spaces(from)+l.Warning.Paint(strings.Repeat(dot, started-from))+
-		style.Paint(strings.Repeat(shade, solid-started)+blocks), cells)
+		style.Paint(strings.Repeat(shade, thinking-started)+strings.Repeat(thought, solid-thinking)+blocks), cells)
 }
 
 func barStyle(l *look.Look, r *row) look.Style {
 	switch {
-	case r.Status == session.StatusFailed:
+	case r.status() == session.StatusFailed:
 		return l.Error
 	case r.Status != session.StatusDone && !r.Status.Active():
 		return l.Dim

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -33,7 +35,7 @@ func (r *Runner) Open(open Opener, failed func(error)) {
 			if err == nil {
 				r.adopt(conv)
 			}
-			r.show(r.conv.Path())
+			r.show(r.conv.Outline())
 			r.loading, r.notes = false, nil
 			if err != nil {
 				failed(err)
@@ -51,6 +53,7 @@ func (r *Runner) adopt(conv *session.Conversation) {
 	agent.Approve = r.options.Approver()
 	conv.SetAgent(agent)
 	r.conv, r.NextTools = conv, nil
+	r.views.ChatChanged()
 }
 
 func (r *Runner) show(path []session.Entry) {
@@ -78,7 +81,7 @@ func (r *Runner) Continue() {
 	r.start(func(ctx context.Context, observe func(session.Event)) (session.Result, error) {
 		result, err := conv.Continue(ctx, observe)
 		if errors.Is(err, session.ErrNothingToDo) {
-			return result, context.Canceled // a stray enter deserves no complaint
+			return result, errNothingToSay // A stray enter deserves no complaint.
 		}
 		return result, err
 	})
@@ -89,8 +92,8 @@ func (r *Runner) Compact() {
 	conv := r.conv
 	r.start(func(ctx context.Context, observe func(session.Event)) (session.Result, error) {
 		err := conv.Compact(ctx, observe)
-		if err != nil && !errors.Is(err, session.ErrNothingToDo) && !errors.Is(err, session.ErrNoModel) {
-			err = context.Canceled // its entry shows why, and enter would not retry it
+		if err != nil && !isStop(err) && !errors.Is(err, session.ErrNothingToDo) && !errors.Is(err, session.ErrNoModel) {
+			err = errNothingToSay // Its entry shows why, and enter would not retry it.
 		}
 		return session.Result{}, err
 	})
@@ -115,17 +118,21 @@ func (r *Runner) WhatIf(entryID, result string) {
 // Edit implements shell.Chat. Given any other entry of a turn, it edits that turn's prompt.
 func (r *Runner) Edit(entryID string) {
 	conv := r.conv
-	old, found := conv.Entry(entryID)
+	old, found := conv.Peek(entryID)
 	for found && old.Kind != session.KindPrompt {
-		old, found = conv.Entry(old.Parent)
+		old, found = conv.Peek(old.Parent)
 	}
 	if !found {
 		r.s.Warn(errors.New("there is no prompt to edit"))
 		return
 	}
-	if !r.idle() {
-		return
+	if r.idle() {
+		r.s.Load(old, r.editPrompt)
 	}
+}
+
+func (r *Runner) editPrompt(old session.Entry) {
+	conv := r.conv
 	dialog.OpenEditor(r.s, dialog.EditorSpec{
 		Title: "Edit the prompt, on a new branch", Text: old.Message.Content,
 		Submit: func(text string) {
@@ -139,7 +146,7 @@ func (r *Runner) Edit(entryID string) {
 
 // Last returns the ID of the path's last entry of a kind, or "".
 func (r *Runner) Last(kind session.Kind) string {
-	for _, e := range slices.Backward(r.conv.Path()) {
+	for _, e := range slices.Backward(r.conv.Outline()) {
 		if e.Kind == kind {
 			return e.ID
 		}
@@ -150,9 +157,9 @@ func (r *Runner) Last(kind session.Kind) string {
 // SwitchBranch implements shell.Chat. It steps at the nearest fork at or above the entry.
 func (r *Runner) SwitchBranch(entryID string, step int) {
 	conv := r.conv
-	e, found := conv.Entry(entryID)
+	e, found := conv.Peek(entryID)
 	for found && len(conv.Branches(e.ID)) < 2 {
-		e, found = conv.Entry(e.Parent)
+		e, found = conv.Peek(e.Parent)
 	}
 	if !found {
 		r.s.Say("There is no other branch; editing a prompt or retrying an answer makes one")
@@ -168,7 +175,7 @@ func (r *Runner) SwitchBranch(entryID string, step int) {
 // goTo shows an entry, on its newest branch if the current one lacks it.
 func (r *Runner) goTo(target string) {
 	conv := r.conv
-	if slices.ContainsFunc(conv.Path(), func(e session.Entry) bool { return e.ID == target }) {
+	if slices.ContainsFunc(conv.Outline(), func(e session.Entry) bool { return e.ID == target }) {
 		r.Reveal(target, nil)
 		return
 	}
@@ -178,7 +185,7 @@ func (r *Runner) goTo(target string) {
 		return func() {
 			r.loading = false
 			r.s.Warn(err)
-			r.show(r.conv.Path())
+			r.show(r.conv.Outline())
 			r.Reveal(target, nil)
 			r.sendQueued()
 		}
@@ -192,8 +199,28 @@ func (r *Runner) CallTool(tool mcpconn.Tool, arguments json.RawMessage, done fun
 
 // Call runs a tool by hand. Unknown runs instead of done, which may be nil, if there is no such tool.
 func (r *Runner) Call(name string, arguments json.RawMessage, done func(session.Entry), unknown func(error)) {
+	r.callByHand(done, unknown, func(ctx context.Context, conv *session.Conversation, observe func(session.Event)) (session.Entry, error) {
+		return conv.Call(ctx, name, arguments, observe)
+	})
+}
+
+// RunCommand runs a shell command of the user's own, as a call by hand.
+func (r *Runner) RunCommand(command string) {
+	r.callByHand(nil, r.s.Warn, func(ctx context.Context, conv *session.Conversation, observe func(session.Event)) (session.Entry, error) {
+		hub, err := r.options.ShellHub()
+		if err != nil {
+			return session.Entry{}, err
+		}
+		arguments, _ := jsontext.Marshal(map[string]string{manifest.Bash.Subject: command}) // Text always encodes.
+		return conv.CallIn(ctx, hub, manifest.Bash.Name, arguments, observe)
+	})
+}
+
+type manualCall func(context.Context, *session.Conversation, func(session.Event)) (session.Entry, error)
+
+func (r *Runner) callByHand(done func(session.Entry), unknown func(error), call manualCall) {
 	if r.loading {
-		r.heldCalls = append(r.heldCalls, func() { r.Call(name, arguments, done, unknown) })
+		r.heldCalls = append(r.heldCalls, func() { r.callByHand(done, unknown, call) })
 		return
 	}
 	conv := r.conv
@@ -201,7 +228,7 @@ func (r *Runner) Call(name string, arguments json.RawMessage, done func(session.
 	r.byHand[&stop] = true
 	r.background(func(observe func(session.Event)) func() {
 		defer stop()
-		entry, err := conv.Call(ctx, name, arguments, observe)
+		entry, err := call(ctx, conv, observe)
 		return func() {
 			delete(r.byHand, &stop)
 			if entry.ID == "" {

@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"strings"
 	"sync"
 	"time"
 
@@ -33,9 +34,8 @@ type pump struct {
 
 // A run is deltas of one kind and one entry, which come after all that is queued.
 type run struct {
-	entryID   string
-	reasoning bool
-	text      []byte
+	kind session.Event // any of them, without its text
+	text []byte
 }
 
 func (p *pump) push(event session.Event) {
@@ -43,9 +43,13 @@ func (p *pump) push(event session.Event) {
 	defer p.mu.Unlock()
 	switch event := event.(type) {
 	case session.TextDelta:
-		p.extend(event.EntryID, false, event.Text)
+		p.extend(session.TextDelta{EntryID: event.EntryID}, event.Text)
 	case session.ReasoningDelta:
-		p.extend(event.EntryID, true, event.Text)
+		p.extend(session.ReasoningDelta{EntryID: event.EntryID}, event.Text)
+	case session.CallDelta:
+		p.extend(session.CallDelta{EntryID: event.EntryID, Index: event.Index, Name: event.Name}, event.Arguments)
+	case session.Log:
+		p.extend(session.Log{EntryID: event.EntryID}, event.Text+"\n")
 	case session.Progress:
 		p.supersede(event)
 	default:
@@ -75,22 +79,29 @@ func (p *pump) postWithin(wait time.Duration) {
 	p.due = due
 }
 
-func (p *pump) extend(entryID string, reasoning bool, text string) {
-	if p.open.entryID != entryID || p.open.reasoning != reasoning {
+func (p *pump) extend(kind session.Event, text string) {
+	if p.open.kind != kind {
 		p.closeRun()
 	}
-	p.open = run{entryID, reasoning, append(p.open.text, text...)}
+	p.open = run{kind, append(p.open.text, text...)}
 }
 
 func (p *pump) closeRun() {
-	switch {
-	case len(p.open.text) == 0:
-	case p.open.reasoning:
-		p.queue = append(p.queue, session.ReasoningDelta{EntryID: p.open.entryID, Text: string(p.open.text)})
-	default:
-		p.queue = append(p.queue, session.TextDelta{EntryID: p.open.entryID, Text: string(p.open.text)})
+	switch text := string(p.open.text); event := p.open.kind.(type) {
+	case session.TextDelta:
+		event.Text = text
+		p.queue = append(p.queue, event)
+	case session.ReasoningDelta:
+		event.Text = text
+		p.queue = append(p.queue, event)
+	case session.CallDelta:
+		event.Arguments = text
+		p.queue = append(p.queue, event)
+	case session.Log:
+		event.Text = strings.TrimSuffix(text, "\n")
+		p.queue = append(p.queue, event)
 	}
-	p.open.text = p.open.text[:0]
+	p.open = run{text: p.open.text[:0]}
 }
 
 func (p *pump) supersede(progress session.Progress) {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/screen/composer"
@@ -43,6 +44,8 @@ type Options struct {
 	Approver func() Approve
 	// Step asks whether to go on, in step mode.
 	Step func(context.Context, session.Entry) (keepStepping bool, err error)
+	// ShellHub returns the tools that run the user's own commands, which no model is offered.
+	ShellHub func() (*mcpconn.Hub, error)
 	// NoModel is called for a prompt that has no model to go to.
 	NoModel func()
 	// ModelChanged is told each switch of model.
@@ -52,10 +55,14 @@ type Options struct {
 // Views are the parts of the screen that the runner drives.
 type Views struct {
 	Conversation, Trace Pane
-	Input               *composer.Composer
-	Inspect             func(entryID string)
-	FocusInput          func()
-	// AgentChanged and TurnEnded tell the root.
+	// Advise shows a line below the conversation until the chat goes on, and Observe gets every event.
+	Advise     func(text string)
+	Observe    func(session.Event)
+	Input      *composer.Composer
+	Inspect    func(entryID string)
+	FocusInput func()
+	// ChatChanged, AgentChanged and TurnEnded tell the root.
+	ChatChanged  func()
 	AgentChanged func()
 	TurnEnded    func(took time.Duration)
 }
@@ -75,10 +82,16 @@ type Runner struct {
 	loading   bool
 	wanted    string                       // the entry to show once it has loaded
 	stop      context.CancelFunc           // set while a turn runs
+	turns     int                          // counts those that have begun
+	stopping  bool                         // the turn has been told to stop
+	afterStop []composer.Draft             // sent since then, and so meant for the next turn
 	byHand    map[*context.CancelFunc]bool // stops the running calls by hand
-	queue     []composer.Draft
-	heldCalls []func()        // calls by hand that wait for the chat to load
-	notes     []session.Entry // that a chat being loaded must not wipe
+	queue     []composer.Draft             // held until the turn ends
+	steering  []composer.Draft             // on their way into the running turn
+	steered   int                          // how many of those the turn has been given
+	reading   bool                         // the next of them is being made a prompt
+	heldCalls []func()                     // calls by hand that wait for the chat to load
+	notes     []session.Entry              // that a chat being loaded must not wipe
 	noted     int
 	stepping  atomic.Bool
 	working   sync.RWMutex // read-locked by each job, which may start while Wait waits
@@ -113,16 +126,23 @@ func (r *Runner) SetAgent(agent session.Agent) {
 	if agent.Model != r.Agent().Model {
 		r.Meter.Context.Window = agent.ContextWindow
 		r.options.ModelChanged(agent.Model)
+		if last, found := r.conv.Peek(r.Last(session.KindReply)); found && agent.Model != nil && last.Model.Name != agent.Model.Name() && !r.Busy() {
+			r.views.Advise("The next reply will come from " + agent.Model.Name() + ".")
+		}
 	}
 	r.conv.SetAgent(agent)
 	r.views.AgentChanged()
 }
 
-// Submit sends a draft, or queues it while a turn runs or a chat loads.
-func (r *Runner) Submit(draft composer.Draft) {
+// Hold sends a draft as a turn of its own, once any turn has ended and the chat has loaded.
+func (r *Runner) Hold(draft composer.Draft) {
 	if r.Agent().Model == nil {
 		r.views.Input.Restore(draft)
 		r.options.NoModel()
+		return
+	}
+	if r.stopping {
+		r.afterStop = append(r.afterStop, draft)
 		return
 	}
 	if r.Busy() || r.loading {
@@ -147,6 +167,13 @@ type unsent struct {
 	error
 }
 
+// errNothingToSay ends work that needs no word from the runner, although it did not succeed.
+var errNothingToSay = errors.New("the screen already shows why")
+
+func isStop(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, session.ErrStopped)
+}
+
 type work func(context.Context, func(session.Event)) (session.Result, error)
 
 // start runs work as the turn, or says why it can't.
@@ -155,15 +182,15 @@ func (r *Runner) start(work work) {
 		return
 	}
 	ctx, stop := context.WithCancel(r.s.Context())
-	r.stop = stop
+	r.stop, r.turns = stop, r.turns+1
 	began := time.Now()
 	r.background(func(observe func(session.Event)) func() {
 		defer stop()
 		result, err := work(ctx, observe)
 		return func() {
-			r.stop = nil
+			r.stop, r.stopping = nil, false
 			r.finish(result, err)
-			if !errors.Is(err, context.Canceled) {
+			if !isStop(err) && !errors.Is(err, errNothingToSay) {
 				r.views.TurnEnded(time.Since(began))
 			}
 		}
@@ -208,7 +235,11 @@ func (r *Runner) apply(event session.Event) {
 	case session.Warning:
 		r.Note(event.Err.Error() + ". /export keeps a copy.")
 	default:
+		if added, ok := event.(session.Added); ok && added.Entry.Steered && r.steered > 0 {
+			r.steering, r.steered = r.steering[1:], r.steered-1
+		}
 		r.Meter.Apply(event)
+		r.views.Observe(event)
 		r.views.Conversation.Apply(event)
 		r.views.Trace.Apply(event)
 	}
@@ -216,6 +247,7 @@ func (r *Runner) apply(event session.Event) {
 
 func (r *Runner) finish(result session.Result, err error) {
 	enter := r.s.Keys.Label(keys.InputSend)
+	r.queue, r.steering, r.steered = slices.Concat(r.steering, r.queue), nil, 0 // These came too late to join the turn.
 	failed, wasUnsent := errors.AsType[unsent](err)
 	switch {
 	case wasUnsent:
@@ -226,19 +258,21 @@ func (r *Runner) finish(result session.Result, err error) {
 	case errors.Is(err, session.ErrNothingToDo), errors.Is(err, session.ErrNoEntry):
 		r.s.Warn(err)
 	case errors.Is(err, provider.ErrOverflow):
-		r.Note("Try /compact, switch tools off in /tools, or start again with /new.")
-	case errors.Is(err, context.Canceled):
-		err = nil // what was queued before the stop is already back in the input
+		r.views.Advise("Try /compact, switch tools off in /tools, or start again with /new.")
+	case errors.Is(err, errNothingToSay):
+		err = nil
+	case isStop(err):
 	case err != nil:
-		r.Note(fmt.Sprintf("Press %s on an empty input to try again, or pick another /model.", enter))
+		r.views.Advise(fmt.Sprintf("Press %s on an empty input to try again, or pick another /model.", enter))
 	case result.MaxIterationsReached:
-		r.Note(fmt.Sprintf("The turn reached its limit of %s. Press %s to go on, or send a new message.", look.Plural(result.Iterations, "model call"), enter))
+		r.views.Advise(fmt.Sprintf("The turn reached its limit of %s. Press %s to go on, or send a new message.", look.Plural(result.Iterations, "model call"), enter))
 	case r.Meter.Context.Window == 0:
 		r.learnWindow()
 	}
 	if err != nil {
 		r.unqueue()
 	}
+	r.queue, r.afterStop = append(r.queue, r.afterStop...), nil
 	r.sendQueued()
 }
 
@@ -270,7 +304,7 @@ func (r *Runner) sendQueued() {
 	if len(r.queue) > 0 {
 		next := r.queue[0]
 		r.queue = r.queue[1:]
-		r.Submit(next)
+		r.Hold(next)
 	}
 }
 
@@ -292,7 +326,7 @@ func (r *Runner) Stop() {
 	}
 	if r.Busy() {
 		r.stop()
-		r.unqueue()
+		r.stopping = true
 	}
 }
 
@@ -313,28 +347,4 @@ func (r *Runner) Note(text string) {
 		r.notes = append(r.notes, note)
 	}
 	r.views.Conversation.Apply(session.Added{Entry: note})
-}
-
-// Stepping reports whether step mode is on.
-func (r *Runner) Stepping() bool { return r.stepping.Load() }
-
-// ToggleStepping turns step mode on or off, in mid-turn too.
-func (r *Runner) ToggleStepping() {
-	if r.stepping.Store(!r.Stepping()); r.Stepping() {
-		r.s.Say("Step mode is on: each model call and tool call waits for you")
-	} else {
-		r.s.Say("Step mode is off")
-	}
-}
-
-func (r *Runner) pause(ctx context.Context, next session.Entry) error {
-	justApproved := next.Tool != nil && next.Tool.DecidedBy == session.SourceUser
-	if !r.Stepping() || justApproved {
-		return nil
-	}
-	keepStepping, err := r.options.Step(ctx, next)
-	if err == nil && !keepStepping {
-		r.stepping.Store(false)
-	}
-	return err
 }

@@ -95,11 +95,3 @@ func (o *outcome) answer(s *shell.Shell, d shell.Dialog) {
 	o.answered = true
 	s.Close(d)
 }
-
-// Answers returns the line of hints at the foot of a dialog, or what it waits for while it is deaf.
-func Answers(s *shell.Shell, d shell.Deafened, hints []shell.Hint, width int) string {
-	if d.Deaf() {
-		return s.Look.Dim.Paint("Waiting for the keyboard to rest" + s.Look.Glyph.Ellipsis)
-	}
-	return HintLine(s.Look, hints, width)
-}

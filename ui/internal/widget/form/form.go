@@ -28,8 +28,6 @@ type Spec struct {
 	Titles bool
 	// Complete, if set, suggests values for a text field. It runs in the background.
 	Complete func(ctx context.Context, name, typed string, given map[string]string) ([]string, error)
-	// Deaf, if set, is for a form that opens unasked; see shell.Deafened.
-	Deaf func() bool
 
 	// One of these ends the form. Cancel gets what was filled in so far.
 	Submit  func(value json.RawMessage)
@@ -169,6 +167,3 @@ func (f *Form) Closed() {
 		f.spec.Cancel(f.draft())
 	}
 }
-
-// Deaf implements shell.Deafened.
-func (f *Form) Deaf() bool { return f.spec.Deaf != nil && f.spec.Deaf() }

@@ -116,7 +116,7 @@ func (f *Form) Lines(width, height int) []string {
 	var lines, below []string
 	if height >= helpLines+3 {
 		below = append([]string{dialog.Rule(l, width)}, look.Block(f.help(width), width, helpLines)...)
-		below = append(below, dialog.Answers(f.s, f, f.Hints(), width))
+		below = append(below, dialog.HintLine(f.s.Look, f.Hints(), width))
 		lines = f.note(width, 3*(height-len(below)-min(max(len(f.rows), 1), height/3)-1))
 	}
 	f.drawn.bodyY = len(lines)

@@ -7,6 +7,8 @@ const Conversation Scope = "conversation"
 const (
 	ConversationOpen           Action = "conversation.open"
 	ConversationInspect        Action = "conversation.inspect"
+	ConversationRaw            Action = "conversation.raw"
+	ConversationOpenImage      Action = "conversation.open_image"
 	ConversationAttach         Action = "conversation.attach"
 	ConversationCopy           Action = "conversation.copy"
 	ConversationCopyCode       Action = "conversation.copy_code"
@@ -23,6 +25,8 @@ func conversationKeys() []Section {
 	return []Section{{Scope: Conversation, Title: "Conversation", Inherits: List, Bindings: []Binding{
 		bind(ConversationOpen, "Open the reasoning, or the call in the trace", "open", "enter"),
 		bind(ConversationInspect, "Open the entry in the trace", "", "i"),
+		yielding(bind(ConversationRaw, "Show the call's raw arguments and result, or their readable form", "raw", "v")),
+		yielding(bind(ConversationOpenImage, "Open the entry's image outside the terminal", "open image", "o")),
 		bind(ConversationAttach, "Attach the call's result to the next message", "attach", "a"),
 		bind(ConversationCopy, "Copy the message's source text", "copy", "y"),
 		bind(ConversationCopyCode, "Copy a code block", "", "c"),

@@ -18,6 +18,7 @@ const (
 	ScrollDown    Action = "global.scroll_down"
 	FoldReasoning Action = "global.fold_reasoning"
 	StepMode      Action = "global.step_mode"
+	AnswerNow     Action = "global.answer_now"
 	Suspend       Action = "global.suspend"
 	Widen         Action = "global.widen"
 	Narrow        Action = "global.narrow"
@@ -26,7 +27,7 @@ const (
 
 func globalKeys() []Section {
 	return []Section{{Scope: Global, Title: "Everywhere", Typing: true, Bindings: []Binding{
-		bind(Stop, "Close what is open, else stop the turn", "", "esc"),
+		bind(Stop, "Close what is open, else say no to a question and stop the turn", "", "esc"),
 		bind(Interrupt, "Stop the turn, else clear the input, else quit on a second press", "", "ctrl+c"),
 		bind(Quit, "Quit, if the input is empty", "", "ctrl+d"),
 		bind(NextPane, "Focus the next pane", "pane", "tab"),
@@ -37,7 +38,8 @@ func globalKeys() []Section {
 		bind(Find, "Find in the conversation", "", "ctrl+f"),
 		bind(ScrollUp, "Scroll the conversation up a page", "", "pgup"),
 		bind(ScrollDown, "Scroll the conversation down a page", "", "pgdown"),
-		bind(FoldReasoning, "Open or fold the model's reasoning", "", "ctrl+t"),
+		bind(FoldReasoning, "Keep the model's reasoning open, or fold it to its gist", "", "ctrl+t"),
+		yielding(bind(AnswerNow, "Cut the model's thinking short, and ask for the answer", "", "ctrl+s")),
 		bind(StepMode, "Turn step mode on or off", "", "f8"),
 		bind(Suspend, "Suspend to the shell", "", "ctrl+z"),
 		bind(Widen, "Widen the conversation", "", "alt+."),

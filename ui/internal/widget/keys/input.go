@@ -6,6 +6,7 @@ const Input Scope = "input"
 // The input's actions.
 const (
 	InputSend     Action = "input.send"
+	InputHold     Action = "input.hold"
 	InputNewline  Action = "input.newline"
 	InputComplete Action = "input.complete"
 	InputEarlier  Action = "input.earlier"
@@ -16,7 +17,8 @@ const (
 
 func inputKeys() []Section {
 	return []Section{{Scope: Input, Title: "Input", Typing: true, Bindings: []Binding{
-		bind(InputSend, "Send the message, or queue it during a turn", "send", "enter"),
+		bind(InputSend, "Send the message; during a turn it joins the next request", "send", "enter"),
+		yielding(bind(InputHold, "Hold the message until the turn ends", "", "ctrl+q")),
 		bind(InputNewline, "Break the line", "", "shift+enter", "alt+enter", "ctrl+j"),
 		bind(InputComplete, "Accept the open completion", "", "tab"),
 		bind(InputEarlier, "Recall an earlier prompt", "", "up"),

@@ -26,6 +26,8 @@ type Binding struct {
 	Keys   []string // as Bubble Tea spells them; none leaves the action to the palette
 	Help   string   // a phrase for help and the palette
 	Hint   string   // a word for the footer; empty keeps the action out of it
+
+	yields bool
 }
 
 // A Section is one scope's part of the table.
@@ -41,13 +43,20 @@ type Section struct {
 func table() []Section {
 	return slices.Concat(
 		globalKeys(), inputKeys(), listKeys(), conversationKeys(), traceKeys(), serversKeys(),
-		consentKeys(), formKeys(), dialogKeys(), chatsKeys(), modelsKeys(), toolsKeys(),
+		questionKeys(), formKeys(), dialogKeys(), chatsKeys(), modelsKeys(), toolsKeys(),
 	)
 }
 
 // bind is a row of the table.
 func bind(action Action, help, hint string, keys ...string) Binding {
 	return Binding{Action: action, Keys: keys, Help: help, Hint: hint}
+}
+
+// yielding marks a binding that is newer than the first release. It gives up a
+// key that the user has bound to something else, so that their settings still load.
+func yielding(b Binding) Binding {
+	b.yields = true
+	return b
 }
 
 // A Map is the table with the user's changes. It never changes once made.

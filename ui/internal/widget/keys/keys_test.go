@@ -78,3 +78,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestANewDefaultYieldsToTheUsersKey(t *testing.T) {
+	m, err := New(map[string][]string{string(Zoom): {"ctrl+s"}, string(InputEditor): {"ctrl+q"}})
+	if err != nil || m.Action(Global, Press("ctrl+s")) != Zoom || m.Label(AnswerNow)+m.Label(InputHold) != "" {
+		t.Errorf("%v; answer now is on %q", err, m.Label(AnswerNow))
+	}
+}

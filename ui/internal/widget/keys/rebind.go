@@ -25,7 +25,7 @@ func New(overrides map[string][]string) (*Map, error) {
 			continue
 		}
 		shipped := binding.Keys
-		binding.Keys = nil
+		binding.Keys, binding.yields = nil, false
 		for _, text := range overrides[name] {
 			key, err := m.spell(text, binding.Scope)
 			if err != nil {
@@ -80,6 +80,10 @@ func (m *Map) clashes(keys []boundKey) []error {
 		for _, other := range m.All() {
 			if other.Action == own.binding.Action || !slices.Contains(other.Keys, own.key) ||
 				!m.overlap(*own.binding, other) || reported[boundKey{m.byAction[other.Action], own.key}] {
+				continue
+			}
+			if yielder := m.byAction[other.Action]; yielder.yields {
+				yielder.Keys = slices.DeleteFunc(yielder.Keys, func(key string) bool { return key == own.key })
 				continue
 			}
 			reported[own] = true

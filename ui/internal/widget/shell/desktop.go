@@ -94,15 +94,22 @@ func OpenBrowser(address string) error {
 	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return errors.New("it is no http or https address")
 	}
-	program := []string{"xdg-open"}
+	return launch(programFromEnv(systemOpener(), "BROWSER"), address)
+}
+
+func systemOpener() []string {
 	switch runtime.GOOS {
 	case "darwin":
-		program = []string{"open"}
+		return []string{"open"}
 	case "windows":
-		program = []string{"rundll32", "url.dll,FileProtocolHandler"}
+		return []string{"rundll32", "url.dll,FileProtocolHandler"}
 	}
-	program = programFromEnv(program, "BROWSER")
-	cmd := exec.Command(program[0], append(program[1:], address)...) //nolint:noctx // The browser outlives us.
+	return []string{"xdg-open"}
+}
+
+// launch starts a program that shows something, and waits only long enough to hear of a failure.
+func launch(program []string, target string) error {
+	cmd := exec.Command(program[0], append(program[1:], target)...) //nolint:noctx // The program outlives us.
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -111,7 +118,7 @@ func OpenBrowser(address string) error {
 	select {
 	case err := <-exited:
 		return err
-	case <-time.After(time.Second): // Still running: it is the browser itself.
+	case <-time.After(time.Second): // Still running: it is the window itself.
 		return nil
 	}
 }

@@ -51,21 +51,8 @@ func New(ctx context.Context, l *look.Look, k *keys.Map) *Shell {
 // Context ends when the screen does.
 func (s *Shell) Context() context.Context { return s.ctx }
 
-// Open puts d on top of the dialogs, but beneath one that is deaf: that must
-// not start to listen while it is hidden.
-func (s *Shell) Open(d Dialog) {
-	dialogs := s.without(d)
-	at := len(dialogs)
-	if at > 0 && isDeaf(dialogs[at-1]) {
-		at--
-	}
-	s.dialogs = slices.Insert(dialogs, at, d)
-}
-
-func isDeaf(v View) bool {
-	deafened, ok := v.(Deafened)
-	return ok && deafened.Deaf()
-}
+// Open puts d on top of the dialogs. Only what the user does may open one, since it takes the keys.
+func (s *Shell) Open(d Dialog) { s.dialogs = append(s.without(d), d) }
 
 // Close takes d off the stack, wherever it is. Closing it again does nothing.
 func (s *Shell) Close(d Dialog) {
@@ -95,17 +82,6 @@ func (s *Shell) Top() Dialog {
 		return nil
 	}
 	return s.dialogs[len(s.dialogs)-1]
-}
-
-// Listener returns the dialog that keys and pastes go to: the topmost one that
-// is not deaf. If it is nil they go to the focused pane.
-func (s *Shell) Listener() Dialog {
-	for _, d := range slices.Backward(s.dialogs) {
-		if !isDeaf(d) {
-			return d
-		}
-	}
-	return nil
 }
 
 // Say shows a passing line in the status bar.
@@ -141,20 +117,16 @@ func (s *Shell) Notice() (text string, warning bool) {
 }
 
 // Hints returns the footer's hints for v: its own if it is a Hinter, else its
-// scope's. A deaf dialog has none, since none would work.
+// scope's.
 func (s *Shell) Hints(v View) []Hint {
-	if isDeaf(v) {
-		return nil
-	}
 	var hints []Hint
 	if hinter, ok := v.(Hinter); ok {
 		hints = hinter.Hints()
 	} else {
 		hints = s.ScopeHints(v.Scope())
 	}
-	_, asks := v.(Deafened) // A question lists its own ways out.
 	leave := s.Hint(keys.Stop, "close")
-	if _, isDialog := v.(Dialog); isDialog && !asks && !slices.ContainsFunc(hints, func(h Hint) bool { return h.Key == leave.Key }) {
+	if _, isDialog := v.(Dialog); isDialog && !slices.ContainsFunc(hints, func(h Hint) bool { return h.Key == leave.Key }) {
 		hints = append(hints, leave)
 	}
 	return slices.DeleteFunc(hints, func(h Hint) bool { return h.Key == "" })

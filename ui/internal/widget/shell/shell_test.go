@@ -12,25 +12,20 @@ import (
 
 type box struct {
 	shell.Dialog
-	deaf   bool
 	closed int
 }
 
-func (b *box) Deaf() bool { return b.deaf }
-func (b *box) Closed()    { b.closed++ }
+func (b *box) Closed() { b.closed++ }
 
-func TestKeysPassADeafDialogAndClosingIsToldOnce(t *testing.T) {
+func TestClosingIsToldOnce(t *testing.T) {
 	s := shelltest.New(t)
-	lower, upper := &box{}, &box{deaf: true}
-	s.Open(upper)
+	lower, upper := &box{}, &box{}
 	s.Open(lower)
-	if s.Top() != upper || s.Listener() != lower {
-		t.Fatal("the deaf dialog should be on top, and the one beneath should listen")
-	}
+	s.Open(upper)
 	s.Close(lower)
 	s.Close(lower)
-	if lower.closed != 1 || s.Listener() != nil {
-		t.Fatalf("closed %d times, listener %v", lower.closed, s.Listener())
+	if lower.closed != 1 || s.Top() != upper {
+		t.Fatalf("closed %d times, with %v on top", lower.closed, s.Top())
 	}
 }
 

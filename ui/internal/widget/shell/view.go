@@ -50,9 +50,8 @@ type Animated interface{ Animating() bool }
 // A Hinter is a view whose hints depend on what is selected.
 type Hinter interface{ Hints() []Hint }
 
-// A Deafened dialog opened unasked, and does not listen until the keyboard has
-// been still. Meanwhile keys and pastes belong to whatever is beneath it.
-type Deafened interface{ Deaf() bool }
+// A Gallery is a view that shows pictures, at cells of its last Lines. Each must have a Clip.
+type Gallery interface{ Pictures() []tea.Image }
 
 // A Hint is a key and a word for what it does.
 type Hint struct{ Key, Text string }

@@ -45,25 +45,12 @@ func (s *Screen) Press(keys ...string) *Screen {
 	return s
 }
 
-// Answer answers a dialog that is deaf until the keyboard has been still: it
-// waits for question, then pauses and presses key until the question is gone.
-func (s *Screen) Answer(question, key string) *Screen {
+// Answer waits for a question, lets it stand for as long as the screen demands, and presses each key once.
+func (s *Screen) Answer(question string, keys ...string) *Screen {
 	s.t.Helper()
 	s.See(question)
-	for pause := 700 * time.Millisecond; pause < Patience; pause *= 3 {
-		time.Sleep(pause)
-		if !strings.Contains(s.Text(), question) {
-			return s
-		}
-		s.Press(key)
-		for range 100 {
-			if time.Sleep(10 * time.Millisecond); !strings.Contains(s.Text(), question) {
-				return s
-			}
-		}
-	}
-	s.fail("%q never answered %q", key, question)
-	return s
+	time.Sleep(510 * time.Millisecond)
+	return s.Press(keys...)
 }
 
 // Buttons in xterm's mouse reports.

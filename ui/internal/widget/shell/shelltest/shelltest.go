@@ -17,7 +17,7 @@ import (
 
 const patience = time.Minute
 
-// A Screen routes keys as the root model does: to the dialog that listens, else to Pane.
+// A Screen routes keys as the root model does: to the top dialog, else to Pane.
 type Screen struct {
 	*shell.Shell
 	Pane shell.View
@@ -48,7 +48,7 @@ func (s *Screen) Type(text string) *Screen {
 
 // Key routes one key.
 func (s *Screen) Key(key tea.KeyPressMsg) {
-	if d := s.Listener(); d != nil {
+	if d := s.Top(); d != nil {
 		if !d.Key(key) && s.Keys.Action(keys.Global, key) == keys.Stop {
 			s.Close(d)
 		}

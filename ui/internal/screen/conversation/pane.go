@@ -13,28 +13,37 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/markdown"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
+	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
 const maxTitleBytes = 200
 
 // Options are the user's settings for the pane.
-type Options struct{ HideReasoning bool }
+type Options struct {
+	HideReasoning bool
+	// OpenReasoning keeps all reasoning unfolded. Remember, which may be nil, is told when the user changes that.
+	OpenReasoning bool
+	Remember      func(openReasoning bool) error
+}
 
 // A Pane shows the open branch of a chat. It is a [shell.View].
 type Pane struct {
 	s        *shell.Shell
 	options  Options
-	renderer *markdown.Renderer
+	renderer *toolview.Renderer
 
-	items   []item
-	index   map[string]int // by entry ID
-	active  map[int]bool   // the items whose work has yet to end
-	spoken  bool           // some item is no note
-	waiting []string       // the servers that the turn waits for
-	empty   *markdown.Document
+	items     []item
+	index     map[string]int // by entry ID
+	active    map[int]bool   // the items whose work has yet to end
+	spoken    bool           // some item is no note
+	held      []int          // the items that are whole or drawn, the oldest first
+	waiting   []string       // the servers that the turn waits for
+	advice    string         // stands below the last entry until another comes
+	judged    string         // the ID of the reply whose call the user is asked about
+	lastModel string
+	empty     *markdown.Document
 
 	title, firstPrompt string
-	openReasoning      bool
 
 	width, height int
 	top           place // of the first row, unless following
@@ -53,7 +62,7 @@ type Pane struct {
 
 // New returns an empty pane.
 func New(s *shell.Shell, options Options) *Pane {
-	p := &Pane{s: s, options: options, renderer: markdown.NewRenderer(s.Look), empty: markdown.New(markdown.Markdown)}
+	p := &Pane{s: s, options: options, renderer: toolview.NewRenderer(s.Look), empty: markdown.New(markdown.Markdown)}
 	p.SetPath(nil)
 	return p
 }
@@ -80,6 +89,28 @@ func (p *Pane) Animating() bool {
 		}
 	}
 	return len(p.waiting) > 0
+}
+
+// Advise shows a line below the chat's end, until the chat goes on.
+func (p *Pane) Advise(text string) {
+	if p.advice = text; !p.following {
+		p.s.Say(text)
+	}
+	p.changed()
+}
+
+// SetAsked names the call that the user is being asked about, or is "". The reasoning that led to it opens meanwhile.
+func (p *Pane) SetAsked(entryID string) {
+	var judged string
+	if at, found := p.index[entryID]; found && isCall(p.items[at].entry) {
+		for ; at > 0 && p.items[at].entry.Kind != session.KindReply; at-- {
+		}
+		judged = p.items[at].entry.ID
+	}
+	if judged != p.judged {
+		p.judged = judged
+		p.changed()
+	}
 }
 
 // SetEmpty sets what is shown while the chat holds nothing but notes.
@@ -109,7 +140,7 @@ func (p *Pane) changed() { p.drawnFor = 0 }
 func (p *Pane) SetPath(path []session.Entry) {
 	p.items, p.index, p.active = make([]item, 0, len(path)), make(map[string]int, len(path)), map[int]bool{}
 	p.spoken, p.firstPrompt, p.waiting, p.shown = false, "", nil, nil
-	p.sweep = sweep{}
+	p.held, p.advice, p.lastModel, p.sweep = nil, "", "", sweep{}
 	p.finder.close()
 	for i := range path {
 		p.add(&path[i])
@@ -123,6 +154,9 @@ func (p *Pane) followEnd() { p.following, p.selected, p.marked = true, -1, p.foc
 func (p *Pane) add(e *session.Entry) {
 	p.items = append(p.items, item{entry: e})
 	last := len(p.items) - 1
+	if e.Kind == session.KindReply && e.Model != nil {
+		p.items[last].newModel, p.lastModel = p.lastModel != "" && p.lastModel != e.Model.Name, e.Model.Name
+	}
 	// A remote agent's calls follow its reply in the history, but ran before the answer came.
 	if e.Kind == session.KindRemote && last > 0 && p.items[last-1].entry.Kind == session.KindReply {
 		p.items[last-1], p.items[last] = p.items[last], p.items[last-1]
@@ -145,8 +179,12 @@ func (p *Pane) Apply(event session.Event) {
 			break
 		}
 		p.add(&event.Entry)
+		p.hold(p.index[event.Entry.ID])
+		if event.Entry.Kind != session.KindNote && event.Entry.Kind != session.KindManual {
+			p.advice = ""
+		}
 		switch kind := event.Entry.Kind; {
-		case kind == session.KindPrompt, kind == session.KindManual: // the user has just asked for it
+		case kind == session.KindPrompt && !event.Entry.Steered, kind == session.KindManual: // the user has just asked for it
 			p.followEnd()
 		case kind == session.KindNote && !p.following: // it lands out of sight
 			p.s.Say(event.Entry.Message.Content)
@@ -158,11 +196,20 @@ func (p *Pane) Apply(event session.Event) {
 	case session.TextDelta:
 		p.with(event.EntryID, func(it *item) { it.stream(body, event.Text) })
 	case session.ReasoningDelta:
-		p.with(event.EntryID, func(it *item) { it.stream(thinking, event.Text) })
+		p.with(event.EntryID, func(it *item) { it.stream(lead, event.Text) })
 	case session.Retrying:
-		p.with(event.EntryID, func(it *item) { it.view = &view{retry: &event} })
+		p.with(event.EntryID, func(it *item) { it.view = &view{live: live{retry: &event}} })
 	case session.Progress:
 		p.with(event.EntryID, func(it *item) { it.open().progress = &event })
+	case session.CallDelta:
+		p.with(event.EntryID, func(it *item) { it.streamCall(event) })
+	case session.Silence:
+		p.with(event.EntryID, func(it *item) { it.open().silentSince = event.Since })
+	case session.Log:
+		p.with(event.EntryID, func(it *item) {
+			log := it.open().log + event.Text + "\n"
+			it.view.log = log[max(len(log)-maxErrorBytes, 0):]
+		})
 	case session.Waiting:
 		p.waiting = event.Servers
 	default:
@@ -181,6 +228,7 @@ func (p *Pane) update(e *session.Entry) {
 	if i, found := p.index[e.ID]; found {
 		p.items[i].replace(e)
 		p.register(i)
+		p.hold(i)
 	}
 }
 

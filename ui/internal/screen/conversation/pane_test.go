@@ -24,7 +24,7 @@ func toolTurn() []session.Entry {
 
 func TestATurnWithTools(t *testing.T) {
 	r := newRig(t, toolTurn()...)
-	want := "▌ you\n▌ Add them\n\n  Let me see.\n\n✓ add {\"a\":1}\n✓ add {\"a\":1}\n\n  It is 3."
+	want := "▌ Add them\n\n  Let me see.\n✓ add a 1 → hidden sum\n✓ add a 1 → 3\n\n  It is 3."
 	if got := r.frame(); got != want || r.pane.Title() != "Add them" || r.pane.Animating() {
 		t.Errorf("titled %q:\n%s", r.pane.Title(), got)
 	}
@@ -37,9 +37,9 @@ func TestReasoningFoldsWhenTheAnswerStarts(t *testing.T) {
 		t.Errorf("not dimmed: %q", line)
 	}
 	r.apply(session.TextDelta{EntryID: "r", Text: "\n\n"}).shows("Pondering")
-	r.apply(session.TextDelta{EntryID: "r", Text: "Answer"}).shows("▸ thought", "Answer").lacks("Pondering")
+	r.apply(session.TextDelta{EntryID: "r", Text: "Answer"}).shows("▸ Pondering", "Answer").lacks("┆")
 	r.pane.Do(keys.FoldReasoning)
-	r.shows("┆ Pondering\n\n  Answer").press("enter").lacks("Pondering")
+	r.shows("┆ Pondering\n\n  Answer").press("enter").lacks("┆")
 }
 
 func TestReasoningCanBeHidden(t *testing.T) {
@@ -129,7 +129,7 @@ func TestACallByHandShowsItsResult(t *testing.T) {
 	failed.Status, failed.Error, failed.Tool.Result = session.StatusFailed, "timed out after 30 s", nil
 	r.apply(session.Added{Entry: failed}).shows("failed", "timed out after 30 s")
 	failed.ID, failed.Kind = "asked", session.KindResult
-	r.apply(session.Added{Entry: failed}).shows(`✗ add {"a":1} timed out after 30 s`)
+	r.apply(session.Added{Entry: failed}).shows("✗ add a 1 → timed out after 30 s")
 }
 
 func TestRemoteCallsComeBeforeTheirAnswer(t *testing.T) {
@@ -143,7 +143,7 @@ func TestRemoteCallsComeBeforeTheirAnswer(t *testing.T) {
 func TestKeysActOnTheSelectedEntry(t *testing.T) {
 	r := newRig(t, toolTurn()...)
 	r.press("r").lastAsked("retry r3").press("up").lastAsked("reveal c2").press("up").lastAsked("reveal c1")
-	r.press("enter").lastAsked("inspect c1").press("l").shows("┃ hidden sum").press("h").lacks("hidden sum")
+	r.press("enter").lastAsked("inspect c1").press("l").shows("┃ hidden sum").press("h").lacks("┃")
 	r.press("g", "e").lastAsked("edit p").press("]").lastAsked("branch p 1")
 }
 

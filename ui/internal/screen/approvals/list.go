@@ -1,0 +1,53 @@
+package approvals
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/triptych/triptych/ui/internal/app/grants"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
+)
+
+// Command is /approvals, which lists what runs unasked and revokes one grant at a time.
+func Command(s *shell.Shell, book *grants.Book) shell.Command {
+	return shell.Command{Name: "approvals", Help: "List what you have allowed in advance, and revoke it", Run: func(string) { list(s, book) }}
+}
+
+func list(s *shell.Shell, book *grants.Book) {
+	s.Go(func(context.Context) func() {
+		all, err := book.List()
+		tools := book.Tools()
+		items := make([]dialog.Item, len(all))
+		for i, grant := range all {
+			items[i] = dialog.Item{ID: strconv.Itoa(i), Label: grant.String(), Detail: grant.Folder, Right: "always"}
+			if grant.OneChat {
+				items[i].Right = "this chat"
+			}
+			if slices.ContainsFunc(tools, grant.Lapsed) {
+				items[i].Right = "lapsed"
+			}
+		}
+		return func() {
+			s.Warn(err)
+			dialog.OpenPicker(s, dialog.PickerSpec{
+				Title: "Approvals: choose one to revoke", Items: items,
+				Empty: "Nothing is allowed in advance. An approval's \"always\" adds to this list; --allow and config.toml set rules.",
+				Choose: func(item dialog.Item) {
+					i, _ := strconv.Atoi(item.ID)
+					revoke(s, book, all[i])
+				},
+			})
+		}
+	})
+}
+
+func revoke(s *shell.Shell, book *grants.Book, grant grants.Grant) {
+	s.Go(func(context.Context) func() {
+		if err := book.Revoke(grant); err != nil {
+			return func() { s.Warn(err) }
+		}
+		return func() { s.Say("Revoked: " + grant.String() + " will ask again") }
+	})
+}
