@@ -35,7 +35,9 @@ var headerRules = []headerRule{
 	}},
 	{"a label and its value", func(l topLine) int { return oneIf(l.width > 1 && isLabelled(l.record)) }},
 	{"a line that is narrower than a header below it", func(l topLine) int {
-		at := slices.IndexFunc(l.below, func(r record) bool { return r.filled() > max(l.filled(), l.width/2) })
+		at := slices.IndexFunc(l.below, func(r record) bool {
+			return r.filled() > l.width/2 && (r.filled() > l.filled() || len(r.fields) > len(l.fields))
+		})
 		if l.filled() >= l.width || at < 0 || l.field(0) == "" && l.filled() == l.width-1 && l.filled() > 1 { // An index column has no name.
 			return 0
 		}
@@ -43,13 +45,18 @@ var headerRules = []headerRule{
 		names := namesValues(next, l.below[at+1:]) && (allWords(next) || l.filled() == 1 || isProse(l.record))
 		return oneIf(len(l.fields) == 1 || next.afterBlank || names || half && (len(l.fields) < l.width || l.field(0) != "" && allWords(next)))
 	}},
-	{"dated details above an empty row", func(l topLine) int {
+	{"details of the export above an empty row", func(l topLine) int {
 		n := 1 + slices.IndexFunc(l.below[:min(len(l.below), 8)], func(r record) bool { return r.afterBlank })
-		if n == 0 || n == len(l.below) || l.filled() > 2 || !allWords(l.below[n-1]) && !namesValues(l.below[n-1], l.below[n:]) {
+		if n == 0 || n == len(l.below) || l.filled() > 2 {
 			return 0
 		}
-		dated := isDate(l.field(1)) && !valueColumn(l.below[:n-1], 1) && (n > 1 || allWords(l.below[0]))
-		return n * oneIf(dated)
+		details, header, body := l.below[:n-1], l.below[n-1], l.below[n:]
+		// Rows of the table itself would have its kind of value in that column, or none.
+		hasRow := slices.ContainsFunc(details, func(r record) bool {
+			return isMissing(r.field(1)) || isValue(r.field(1)) && isDate(r.field(1)) == isDate(body[0].field(1))
+		})
+		dated := isDate(l.field(1)) && (allWords(header) || n > 1 && namesValues(header, body))
+		return n * oneIf(!hasRow && (dated || n > 1 && allWords(header) && namesValues(header, body)))
 	}},
 	{"a title with as many commas as the header, or more", func(l topLine) int {
 		next, body := l.below[0], l.below[1:]
@@ -78,10 +85,10 @@ func oneIf(applies bool) int {
 // findHeader returns the index of the record that names the columns.
 // If it is not sure, that record may be a title with the header under it.
 func findHeader(records []record) (at int, sure bool) {
-	fields, _ := commonWidth(records)
-	width := 1
+	common, _ := commonWidth(records)
+	width, seen := 1, map[int]int{} // Rows may leave out their last cells, so any width that recurs counts.
 	for _, r := range records {
-		if len(r.fields) == fields {
+		if seen[len(r.fields)] += oneIf(!isProse(r)); len(r.fields) == common || seen[len(r.fields)] > 1 {
 			width = max(width, r.filled())
 		}
 	}

@@ -85,7 +85,7 @@ func isList(records []record) bool {
 	if header.afterBlank && allWords(header) && regular > 0 && !body[0].afterBlank {
 		return false
 	}
-	return regular*2 <= rows || isCutText(header) || at > 1 && cut*2 > rows
+	return len(header.fields) == 1 || regular*2 <= rows || isCutText(header) || at > 1 && cut*2 > rows
 }
 
 // isCutText reports whether each separator in r could be a comma in a sentence or in a number.
