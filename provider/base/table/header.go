@@ -28,7 +28,7 @@ var headerRules = []headerRule{
 	{"a comment or Excel's sep= line", func(l topLine) int {
 		first := l.field(0)
 		return oneIf(l.filled() == 1 && (strings.HasPrefix(first, "sep=") || strings.HasPrefix(first, "# ")) ||
-			l.filled() < l.width && strings.HasPrefix(first, "#"))
+			strings.HasPrefix(first, "#") && (l.filled() < l.width || l.width > 1 && strings.HasPrefix(l.below[0].field(0), "# ")))
 	}},
 	{"a title above a single column", func(l topLine) int {
 		return oneIf(l.width == 1 && len(l.below) > 1 && l.below[0].afterBlank && !l.below[1].afterBlank && !isValue(l.below[0].field(0)))
@@ -63,12 +63,11 @@ var headerRules = []headerRule{
 		sentence := isProse(l.record) && !isProse(next) && (len(body) == 0 || !isProse(body[0]))
 		names := namesValues(next, body) && (allWords(next) || sentence)
 		wider := !slices.ContainsFunc(l.below, func(r record) bool { return len(r.fields) >= l.filled() })
+		rival := l.width > 1 && len(next.fields) >= l.width && next.filled()*2 > l.width && !isRule(next) && (names || allWords(next))
 		switch {
-		case l.width == 1 || next.filled() != l.width || isRule(next) || !names && !allWords(next):
-			return 0
-		case names && (sentence || next.afterBlank), sentence && !allWords(l.record):
+		case rival && (names && (sentence || next.afterBlank) || sentence && !allWords(l.record)):
 			return 1
-		case wider, sentence && next.afterBlank:
+		case rival && (wider || sentence && next.afterBlank), wider && len(body) > 0 && (sentence || len(next.fields) == 1):
 			return unsure
 		}
 		return 0

@@ -203,6 +203,8 @@ func TestDoubtfulLayoutsAreNotSilent(t *testing.T) {
 		{"Sales\n\nregion,1,2\nA,5,6\n", Options{HeaderRow: 3}, `region:text 1:integer 2:integer ["A",5,6]`, ""},
 		{"Author,Ada\nUnit,kg\n\nsite,flow\nA,1\n", Options{}, `site:text flow:integer ["A",1]`, "header is on line 4"},
 		{"Sales, 2024\na,b,c\nx,1\ny,2\nz,3\nw,4,5\n", Options{}, `a:text b:integer c:integer ["x",1,null] ["y",2,null] ["z",3,null] ["w",4,5]`, "header is on line 2"},
+		{"Run 22, day shift\nflow\n1\n2\n", Options{}, "", "--header-row 1"},
+		{"Flows, by site, in March, final\n,a,b\n0,1,2\n1,3,4\n", Options{}, `column_1:integer a:integer b:integer [0,1,2] [1,3,4]`, "header is on line 2"},
 		{"a,b,c\nx,y\nz,w\n", Options{}, "", "--header-row 1"},
 		{"Run 22,day shift,Saturday\ncm-1,%T\n4000,98.7\n", Options{}, "", "--header-row 1"},
 		{"Run 22,Saturday, 11 May\ncm-1,%T\n4000,98.7\n", Options{}, `cm-1:integer %T:real [4000,98.7]`, "header is on line 2"},
