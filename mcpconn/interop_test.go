@@ -173,3 +173,34 @@ func TestInteropPythonServer(t *testing.T) {
 		wantText(t, manual[0].Text+messages[0].Content.Text, "Keep P2 wet", "Why is P2 alarming")
 	}
 }
+
+func TestInteropTasksOnTheRustSDK(t *testing.T) {
+	t.Parallel()
+	hub := mcptest.Hub(t, peerOptions(t), mcpconn.Server{Name: "test", Command: peer(t, "rust/debug/tasks-server")})
+	wantText(t, mustCall(t, hub, "deploy", ""), "deployed by Ada")
+	_, err := call(t, hub, "other", "")
+	wantError(t, err, "failed: the disk is full")
+
+	// start ends a call's context once its task has shown the server's status.
+	start := func(tool string, leave bool) (id string) {
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		if leave {
+			ctx = mcpconn.LeaveTasksRunning(ctx)
+		}
+		_, err := hub.Call(ctx, mcpconn.Call{Server: "test", Tool: tool, OnTask: func(given string) { id = given }, OnProgress: func(p mcpconn.Progress) {
+			if p.Message == "warming up" {
+				stop()
+			}
+		}})
+		wantError(t, err, "canceled")
+		return id
+	}
+	_, err = hub.Call(t.Context(), mcpconn.Call{Server: "test", Tool: "wait", Task: start("wait", false)})
+	wantError(t, err, "ended as cancelled")
+	result, err := hub.Call(t.Context(), mcpconn.Call{Server: "test", Tool: "deploy", Task: start("deploy", true)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, result.Text(), "deployed by Ada")
+}

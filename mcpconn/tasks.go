@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn/internal/wire"
@@ -29,6 +30,9 @@ const (
 	taskFailed        = "failed"
 	taskCancelled     = "cancelled"
 )
+
+// ErrUnknownTask is matched, beside [ErrMayHaveRun], by the error for a task that its server no longer has.
+var ErrUnknownTask = errors.New("the server no longer has the task")
 
 type leaveTasksKey struct{}
 
@@ -71,6 +75,8 @@ func (c *Conn) followTask(ctx context.Context, r *request, id string, state gjso
 	case ctx.Err() != nil:
 		t.cancel(ctx)
 		err = t.conn.failure(context.Cause(ctx))
+	case errors.Is(err, ErrUnknownTask), errors.Is(err, ErrUnauthorized), errors.Is(err, errSwitchedOff):
+		err = &mayHaveRunError{err, "the call may have run, but its result cannot be fetched"}
 	}
 	return nil, err
 }
@@ -173,7 +179,11 @@ func (t *task) outcome(state gjson.Result) (json.RawMessage, error) {
 func (t *task) send(ctx context.Context, method string, params wire.Params) (json.RawMessage, error) {
 	params["taskId"] = wire.JSON(t.id)
 	return t.conn.withSession(ctx, t.request, func(ctx context.Context, x exchange) (json.RawMessage, error) {
-		return x.send(ctx, wire.Request{Method: method, Params: params})
+		result, err := x.send(ctx, wire.Request{Method: method, Params: params})
+		if code := wire.CodeOf(err); code == mcp.INVALID_PARAMS && method == "tasks/get" || code == mcp.METHOD_NOT_FOUND {
+			err = fmt.Errorf("%w: %w", ErrUnknownTask, err)
+		}
+		return result, err
 	})
 }
 

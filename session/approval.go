@@ -83,8 +83,9 @@ func matchesTool(glob string, tool mcpconn.Tool) bool {
 }
 
 // Offers reports whether [Agent.Tools] and [Agent.Hidden] let a model use the tool.
+// One that is meant only for an app is never offered.
 func (a Agent) Offers(tool mcpconn.Tool) bool {
-	if len(a.Hidden) > 0 && slices.Contains(a.Hidden, tool.FullName()) {
+	if tool.AppOnly || len(a.Hidden) > 0 && slices.Contains(a.Hidden, tool.FullName()) {
 		return false
 	}
 	return a.Tools == nil || slices.ContainsFunc(a.Tools, func(glob string) bool { return matchesTool(glob, tool) })

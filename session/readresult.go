@@ -55,7 +55,7 @@ func pageResult(e Entry, offset, limit int) (*mcpconn.Result, error) {
 	}
 	if e.Tool != nil {
 		if whole, err := mcpconn.ParseResult(e.Tool.Result); err == nil {
-			text = whole.Text()
+			text = whole.ModelText()
 		}
 	}
 	if offset < 0 || offset >= len(text) {

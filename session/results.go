@@ -88,7 +88,7 @@ func needsReader(e *Entry) bool {
 // deliver puts a server's result into the entry: whole in the trace, and fitted for the model.
 func (t *turn) deliver(ctx context.Context, e *Entry, result *mcpconn.Result, sharing int) {
 	e.Tool.Result, e.Tool.Warnings = t.agent.Secrets.Bytes(result.Raw), result.Warnings
-	text := t.agent.Secrets.String(result.Text())
+	text := t.agent.Secrets.String(result.ModelText())
 	if result.IsError {
 		e.fail(StatusFailed, clipError(text))
 		return

@@ -78,6 +78,9 @@ func (t *turn) loop(ctx context.Context) error {
 		return err
 	}
 	for t.result.Iterations < cmp.Or(max(t.agent.MaxIterations, 0), defaultMaxIterations) {
+		if t.agent.Hub != nil {
+			t.agent.Hub.Refresh(ctx)
+		}
 		t.takeSteering(ctx)
 		reply, err := t.nextReply(ctx)
 		if err != nil {

@@ -68,6 +68,7 @@ func (e Entry) Anchored(work string) Entry {
 		})
 	})
 	e.Command, e.Args, e.Env, e.Dir, e.URL, e.Headers = s.Command, s.Args, s.Env, s.Dir, s.URL, s.Headers
+	e.OAuth.ClientSecret, e.OAuth.PrivateKey = s.OAuth.ClientSecret, s.OAuth.PrivateKey
 	if e.EnvFile = strings.ReplaceAll(e.EnvFile, "${workspaceFolder}", workspace); e.EnvFile != "" && e.EnvFile[0] != '$' {
 		e.EnvFile = userpath.Within(workspace, e.EnvFile)
 	}

@@ -7,9 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/provider/base/suggest"
 )
@@ -79,6 +81,11 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 	r.readCommand(&e, v)
 	r.readRemote(&e, v)
 	e.ExtraParams, e.Timeout = r.params(v), r.timeout(v)
+	if e.Protocol = r.text(v, "protocol", "protocolVersion"); e.Protocol != "" && unicode.IsLetter(rune(e.Protocol[0])) {
+		e.Protocol = "" // Some clients name the transport by this key.
+	} else if err := mcpconn.CheckProtocol(e.Protocol); err != nil {
+		r.fail(v, "%v", err)
+	}
 	e.Disabled = v.Get("disabled").Bool() || v.Get("enabled").Type == gjson.False
 	e.IncludeTools, e.ExcludeTools = r.list(v, "includeTools", "enabled_tools"), r.list(v, "excludeTools", "disabled_tools", "disabledTools")
 	switch kind := strings.ToLower(r.text(v, "type", "transportType")); {
@@ -102,6 +109,7 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 	if hint := typoHint(v, "args", "env", "headers", "disabled", "includeTools", "excludeTools"); hint != "" {
 		e.Warnings = append(e.Warnings, e.Place+": a key is ignored"+hint)
 	}
+	e.Warnings = append(e.Warnings, r.foreignNotes(v, foreignInEntry)...)
 	for _, key := range []string{"autoApprove", "alwaysAllow", "trust"} {
 		if value := v.Get(key); value.Type == gjson.True || value.Get("#").Int() > 0 {
 			e.Ignored = append(e.Ignored, key+" is not taken over; see --allow")
@@ -162,6 +170,13 @@ func (r *reader) readRemote(e *Entry, v gjson.Result) {
 		ClientSecret:      r.text(v, "oauth.clientSecret", "oauth.client_secret", "auth.CLIENT_SECRET", "oauth_client_secret"),
 		ClientMetadataURL: r.text(v, "oauth.clientMetadataUrl"),
 		RedirectURI:       r.text(v, "oauth.redirectUri", "oauth.redirect_uri"),
+		GrantType:         r.text(v, "oauth.grantType", "oauth.grant_type"),
+		PrivateKey:        r.text(v, "oauth.privateKey", "oauth.private_key"),
+		KeyID:             r.text(v, "oauth.keyId", "oauth.key_id"),
+		Lenient:           v.Get("oauth.lenient").Bool(),
+	}
+	if !slices.Contains([]string{"", "authorization_code", GrantClientCredentials}, e.OAuth.GrantType) {
+		r.fail(v.Get("oauth"), `"grantType" must be "authorization_code" or %q`, GrantClientCredentials)
 	}
 	if _, port := first(v, "oauth.callbackPort", "oauth_callback_port"); port.Int() > 0 && e.OAuth.RedirectURI == "" {
 		e.OAuth.RedirectURI = fmt.Sprintf("http://localhost:%d/callback", port.Int())

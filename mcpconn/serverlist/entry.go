@@ -44,6 +44,7 @@ type Entry struct {
 	Headers      map[string]string          `json:"headers,omitempty"`
 	OAuth        OAuth                      `json:"oauth,omitzero"`
 	ExtraParams  map[string]json.RawMessage `json:"extra_params,omitempty"`
+	Protocol     string                     `json:"protocol,omitempty"`
 	Timeout      int64                      `json:"timeout,omitempty"` // milliseconds
 	IncludeTools []string                   `json:"includeTools,omitzero"`
 	ExcludeTools []string                   `json:"excludeTools,omitempty"`
@@ -57,7 +58,14 @@ type OAuth struct {
 	ClientMetadataURL string   `json:"clientMetadataUrl,omitempty"`
 	RedirectURI       string   `json:"redirectUri,omitempty"`
 	Scopes            []string `json:"scopes,omitempty"`
+	GrantType         string   `json:"grantType,omitempty"`
+	PrivateKey        string   `json:"privateKey,omitempty"`
+	KeyID             string   `json:"keyId,omitempty"`
+	Lenient           bool     `json:"lenient,omitempty"`
 }
+
+// GrantClientCredentials is the GrantType of a client that signs in with no user.
+const GrantClientCredentials = "client_credentials"
 
 // literal escapes text so that nothing in it is taken for a variable.
 func literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
@@ -88,6 +96,9 @@ func (e Entry) Server(variables Variables) mcpconn.Server {
 		if words, err := shellquote.Split(s.Command); err == nil && len(words) > 0 {
 			s.Command, s.Args = words[0], words[1:]
 		}
+	}
+	for i, arg := range s.Args {
+		s.Args[i] = userpath.ExpandHome(arg)
 	}
 	if s.URL != "" && !strings.Contains(s.URL, "://") {
 		x.fail(`its "url" must start with http:// or https://`)
@@ -121,9 +132,10 @@ func (e Entry) server(expand func(string) string) mcpconn.Server {
 		OAuth: mcpconn.OAuth{
 			ClientID: expand(e.OAuth.ClientID), ClientSecret: expand(e.OAuth.ClientSecret),
 			ClientMetadataURL: expand(e.OAuth.ClientMetadataURL), RedirectURL: expand(e.OAuth.RedirectURI), Scopes: e.OAuth.Scopes,
+			ClientCredentials: e.OAuth.GrantType == GrantClientCredentials, PrivateKey: expand(e.OAuth.PrivateKey), KeyID: expand(e.OAuth.KeyID), Lenient: e.OAuth.Lenient,
 		},
 		Timeout: time.Duration(e.Timeout) * time.Millisecond, Disabled: e.Disabled, Problem: e.Problem,
-		IncludeTools: e.IncludeTools, ExcludeTools: e.ExcludeTools,
+		IncludeTools: e.IncludeTools, ExcludeTools: e.ExcludeTools, Protocol: e.Protocol,
 	}
 	for _, arg := range e.Args {
 		s.Args = append(s.Args, expand(arg))
@@ -183,6 +195,11 @@ func (x *expander) expand(text string) string {
 	})
 }
 
+// VariableFor returns the name of the variable that gives an input its value: API_KEY for api-key.
+func VariableFor(input string) string {
+	return strings.ToUpper(strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(input))
+}
+
 var errNoVariable = errors.New("it is the server's own text, such as ${1}")
 
 func (x *expander) value(name string) (string, error) {
@@ -193,7 +210,7 @@ func (x *expander) value(name string) (string, error) {
 		text, err := textfile.Read(userpath.Within(x.folder, rest), maxValueBytes)
 		return strings.TrimSpace(text), err
 	case "input":
-		name = strings.ToUpper(strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(rest))
+		name = VariableFor(rest)
 		if value, set := x.Lookup(name); set {
 			return value, nil
 		}

@@ -140,6 +140,10 @@ func (s source) parseJSON(work string) (*File, error) {
 		}
 	}
 	r := reader{place: func(v gjson.Result) string { return s.place(v.Index) }}
+	if len(file.Entries) > 0 { // A note on the whole file is made once, on a server that will start if any does.
+		e := &file.Entries[max(slices.IndexFunc(file.Entries, func(e Entry) bool { return !e.Disabled && e.Problem == nil }), 0)]
+		e.Warnings = slices.Concat(e.Warnings, r.foreignNotes(root, foreignInFile), r.foreignNotes(projectSettings(root, work), foreignInFile))
+	}
 	file.Shared = Entry{Place: s.place(root.Get("headers").Index), Headers: r.table(root, "headers"), ExtraParams: r.params(root)}
 	switch {
 	case r.problem != nil:
@@ -157,7 +161,7 @@ func (f *File) add(entry Entry) {
 
 // serverLists returns the objects that hold servers, and the key that they stand under.
 func serverLists(root gjson.Result, work string) (key string, lists []gjson.Result) {
-	for _, list := range []gjson.Result{root.Get("mcpServers"), root.Get("projects").Get(gjson.Escape(filepath.ToSlash(work))).Get("mcpServers")} {
+	for _, list := range []gjson.Result{root.Get("mcpServers"), projectSettings(root, work).Get("mcpServers")} {
 		if list.Exists() {
 			lists = append(lists, list)
 		}
@@ -176,6 +180,11 @@ func serverLists(root gjson.Result, work string) (key string, lists []gjson.Resu
 		return "", []gjson.Result{root}
 	}
 	return "", nil
+}
+
+// projectSettings returns what Claude Code keeps for the working folder.
+func projectSettings(root gjson.Result, work string) gjson.Result {
+	return root.Get("projects").Get(gjson.Escape(filepath.ToSlash(work)))
 }
 
 func isEntry(v gjson.Result) bool {

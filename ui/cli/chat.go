@@ -64,7 +64,7 @@ func (a *app) runScreen(ctx context.Context) error {
 	}
 	work, stopWork := context.WithCancel(ctx)
 	defer stopWork()
-	s, err := a.newShell(work)
+	s, err := a.newShell(mcpconn.LeaveTasksRunning(work))
 	if err != nil {
 		return badUsage(err)
 	}

@@ -29,7 +29,7 @@ func mcpCommands(a *app) []*cobra.Command {
 	}
 	cmd.AddCommand(
 		mcpListCommand(a), mcpToolsCommand(a), mcpCallCommand(a), mcpResourcesCommand(a), mcpReadCommand(a), mcpPromptsCommand(a), mcpPromptCommand(a),
-		checkCommand(a),
+		checkCommand(a), mcpDiffCommand(a),
 		showFlags(mcpAddCommand(a)), showFlags(mcpRemoveCommand(a)), showFlags(mcpImportCommand(a)), mcpLoginCommand(a), mcpLogoutCommand(a),
 	)
 	return []*cobra.Command{showFlags(cmd, config.GroupServers)}

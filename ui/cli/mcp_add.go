@@ -1,11 +1,16 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/triptych/triptych/mcpconn/serverlist"
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/ui/internal/app/roster"
 )
@@ -16,21 +21,26 @@ func mcpAddCommand(a *app) *cobra.Command {
 		Use:   "add [NAME] ENDPOINT",
 		Short: "Save a server, so that every run starts it",
 		Long: "Saves a URL, script or command line in the server list, and starts nothing.\n" +
-			"A ${VARIABLE} is saved as it is, and filled in at each start.",
+			"A ${VARIABLE} is saved as it is, and filled in at each start.\n" +
+			"For a registry's server.json it asks for the inputs, and shows the whole command first.",
 		Example: `  triptych mcp add plant ./server.py --env SITE=north
   triptych mcp add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes
-  triptych mcp add tickets https://example.com/mcp --header 'Authorization: Bearer ${TICKETS_TOKEN}'`,
+  triptych mcp add tickets https://example.com/mcp --header 'Authorization: Bearer ${TICKETS_TOKEN}'
+  triptych mcp add weather server.json --input UNITS=metric`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			entry, err := roster.NewEntry(args, cmd.ArgsLenAtDash(), f)
-			if err != nil {
+			if _, err := a.roster.Stored().Read(); err != nil {
 				return badUsage(err)
+			}
+			entry, err := a.newEntry(cmd.Context(), args, cmd.ArgsLenAtDash(), f)
+			if err != nil {
+				return err
+			}
+			if a.cfg.FromFlag("protocol") {
+				entry.Protocol = a.cfg.Protocol
 			}
 			if a.cfg.FromFlag("timeout") {
 				entry.Timeout = max(a.cfg.ToolTimeout().Milliseconds(), 1000)
-			}
-			if _, err := a.roster.Stored().Read(); err != nil {
-				return badUsage(err)
 			}
 			if err := a.roster.Stored().Add(entry.Anchored(a.cfg.Dirs.Work)); err != nil {
 				return err
@@ -51,7 +61,35 @@ func mcpAddCommand(a *app) *cobra.Command {
 	flags.StringVar(&f.OAuth.ClientSecret, "client-secret", "", "its `SECRET`, best as '${VARIABLE}'")
 	flags.StringVar(&f.OAuth.RedirectURI, "redirect-uri", "", "the loopback `URL` that it was registered with")
 	flags.StringSliceVar(&f.OAuth.Scopes, "scopes", nil, "the `LIST` of scopes to ask for")
+	flags.BoolVar(&f.ClientCredentials, "client-credentials", false, "sign in as the client itself, with no browser")
+	flags.StringVar(&f.KeyFile, "private-key", "", "a PEM `FILE` that proves the client, in place of a secret")
+	flags.StringVar(&f.OAuth.KeyID, "key-id", "", "that key's `ID`, if the issuer wants one")
+	flags.StringArrayVar(&f.Inputs, "input", nil, "an input of a server.json, as `NAME=VALUE` (repeatable)")
+	flags.IntVar(&f.Pick, "pick", 0, "take package or address `N` of a server.json")
 	return cmd
+}
+
+// newEntry reads the arguments of `mcp add`. What a server.json would run is shown, and needs a yes.
+func (a *app) newEntry(ctx context.Context, args []string, dashAt int, f roster.AddFlags) (serverlist.Entry, error) {
+	if !roster.IsPublished(args, dashAt) {
+		entry, err := roster.NewEntry(args, dashAt, f)
+		return entry, badUsage(err)
+	}
+	var prompt roster.Prompt
+	if a.console.Interactive() && !a.cfg.Yes {
+		prompt = func(question string) (string, error) { return a.console.Line(ctx, question) }
+	}
+	entry, err := a.roster.PublishedEntry(args, f, prompt)
+	if err != nil {
+		return entry, cmp.Or(ctx.Err(), badUsage(err))
+	}
+	if err := a.console.Text(a.secrets.String(strings.Join(roster.Describe(entry), "\n"))); err != nil {
+		return entry, err
+	}
+	if agreed, err := a.confirm(ctx, "Add it to your list?"); !agreed {
+		return entry, cmp.Or(err, errors.New("nothing was added"))
+	}
+	return entry, nil
 }
 
 func mcpRemoveCommand(a *app) *cobra.Command {

@@ -11,7 +11,7 @@ import (
 )
 
 func mcpLoginCommand(a *app) *cobra.Command {
-	var noBrowser bool
+	var noBrowser, lenient bool
 	cmd := &cobra.Command{
 		Use:   "login [NAME|URL]",
 		Short: "Sign in to a server with OAuth",
@@ -24,7 +24,7 @@ func mcpLoginCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			server.Disabled = false
+			server.Disabled, server.OAuth.Lenient = false, server.OAuth.Lenient || lenient
 			hub, err := a.startServers(mcpconn.Options{Authorize: func(ctx context.Context, asked mcpconn.Authorization) (string, error) {
 				return a.console.SignIn(ctx, asked, !noBrowser)
 			}}, []mcpconn.Server{server})
@@ -39,6 +39,7 @@ func mcpLoginCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the page's address")
+	cmd.Flags().BoolVar(&lenient, "lenient", false, "accept from now on an issuer that omits PKCE or misnames itself")
 	return cmd
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/schema"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/app/roster"
 )
 
 func mcpToolsCommand(a *app) *cobra.Command {
@@ -27,17 +28,26 @@ func mcpToolsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// listedTools returns the tools that --tools selects, malformed ones and those for an app included.
+func (a *app) listedTools(c *roster.Connected) (tools []mcpconn.Tool) {
+	agent := a.agent(nil, c.Hub)
+	for _, s := range c.Ready() {
+		tools = append(tools, s.Tools...)
+	}
+	return slices.DeleteFunc(tools, func(t mcpconn.Tool) bool {
+		t.AppOnly = false
+		return a.cfg.ToolGlobs() != nil && !agent.Offers(t)
+	})
+}
+
 func (a *app) runMCPTools(ctx context.Context, asJSON, forModel bool) error {
 	c, err := a.connectServers(ctx, "", false)
 	if err != nil {
 		return err
 	}
 	agent := a.agent(nil, c.Hub)
-	var tools []mcpconn.Tool
-	for _, s := range c.Ready() {
-		tools = append(tools, s.Tools...)
-	}
-	if a.cfg.ToolGlobs() != nil || forModel {
+	tools := a.listedTools(c)
+	if forModel {
 		tools = slices.DeleteFunc(tools, func(t mcpconn.Tool) bool { return !agent.Offers(t) })
 	}
 	var sound []mcpconn.Tool
@@ -46,6 +56,8 @@ func (a *app) runMCPTools(ctx context.Context, asJSON, forModel bool) error {
 		description := summary(t.Description)
 		if t.Problem != "" {
 			description = "malformed: " + t.Problem
+		} else if t.AppOnly {
+			description = "(app only) " + description
 		} else if sound = append(sound, t); t.Alias != t.Name {
 			description = "(as " + t.Alias + ") " + description
 		}

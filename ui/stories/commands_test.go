@@ -78,6 +78,7 @@ func (w *world) commands() []command {
 		use("mcp prompts", shows|starts),
 		use("mcp prompt", shows|exact|starts, "odd"),
 		use("mcp check", shows|starts, "checks.yaml"),
+		use("mcp diff", shows|starts, "tools.json"),
 		staying("/authorize", use("mcp login", 0, "web", "--no-browser", web)),
 		use("mcp logout", 0, "web", web),
 		use("mcp import", shows|asks),
@@ -163,6 +164,7 @@ func newWorld(t *testing.T, text string) *world {
 	w.Write("server.sh", "env >"+startedFile+"; exec "+mcptest.Command(t))
 	w.Write(w.config("mcp.json"), fmt.Sprintf(`{"mcpServers":{"talker":{"url":%q},"child":{"command":"sh","args":["server.sh"]}}}`, w.server))
 	w.Write(filepath.Join(w.Root, ".cursor/mcp.json"), `{"mcpServers":{"other":{"command":"true","disabled":true,"args":[`+encode(hostile)+`]}}}`)
+	w.Write("tools.json", `[{"name":`+encode(text)+`}]`)
 	w.Write("checks.yaml", "- {tool: odd, expect: {contains: something else}}")
 	w.Write("p.yaml", fmt.Sprintf("- block_type: MCPAgentBlock\n  block_config: {block_name: b, input_cols: [question], output_cols: [trace], "+
 		"model: openai/test-model, mcp_server_url: %q}", w.server))

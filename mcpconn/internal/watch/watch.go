@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/triptych/triptych/provider/base/privatefile"
 )
 
 const (
@@ -108,11 +110,26 @@ func (w *Watcher) Run(ctx context.Context, changed func(path string), warn func(
 				}
 			}
 		case <-due:
-			w.countSelfWrites(burst, time.Since(last) < selfWriteTime, warn)
-			changed(burst[0])
-			due, last, burst = nil, time.Now(), nil
+			if burst = slices.DeleteFunc(burst, isOurs); len(burst) > 0 {
+				w.countSelfWrites(burst, time.Since(last) < selfWriteTime, warn)
+				changed(burst[0])
+				last = time.Now()
+			}
+			due, burst = nil, nil
 		}
 	}
+}
+
+// isOurs reports whether this program saved a file, such as a check or an export, or all that a new folder holds.
+func isOurs(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.IsDir() {
+		return err == nil && privatefile.WasWritten(info)
+	}
+	entries, _ := os.ReadDir(path) // What cannot be read holds no source.
+	return !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return !isIgnored(entry.Name()) && !isOurs(filepath.Join(path, entry.Name()))
+	})
 }
 
 func (w *Watcher) matters(event fsnotify.Event, warn func(error)) bool {

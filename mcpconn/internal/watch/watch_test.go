@@ -1,10 +1,13 @@
 package watch
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/triptych/triptych/provider/base/privatefile"
 )
 
 func TestWhatRestartsAServer(t *testing.T) {
@@ -29,5 +32,16 @@ func TestWhatRestartsAServer(t *testing.T) {
 	}
 	if warned != 1 {
 		t.Errorf("%d warnings about the server's own output", warned)
+	}
+}
+
+func TestWhatWeSavedIsOursUntilSomeoneElseChangesIt(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "checks")
+	path := filepath.Join(folder, "checks.yaml")
+	if err := privatefile.Write(path, []byte("ours")); err != nil || !isOurs(path) || !isOurs(folder) {
+		t.Fatalf("a saved check, or its new folder, would restart the server: %v", err)
+	}
+	if err := os.WriteFile(path, []byte("edited"), 0o600); err != nil || isOurs(path) || isOurs(folder) {
+		t.Errorf("an edit would not: %v", err)
 	}
 }

@@ -31,6 +31,7 @@ func Write(path string, data []byte) error {
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
+	NoteWritten(draft.Name())
 	return os.Rename(draft.Name(), path)
 }
 

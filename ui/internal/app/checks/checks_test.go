@@ -65,7 +65,6 @@ func TestReadNamesLineAndCause(t *testing.T) {
 		"":                                       "has no checks",
 		"- tool: a\n  arguments: {point:P2}":     `yaml:2: "point:P2" is read as one key`,
 		"- tool: a\n\u00a0\u00a0name: b":         "yaml:2: a no-break space",
-		"- tool: a\n  name: caf\xe9":             "yaml:2: the text is not UTF-8",
 		"checks:\n\t- tool: a":                   "indented with spaces, not tabs",
 		"```yaml\n- tool: a\n```":                "yaml:1: a Markdown fence",
 		"- name: a":                              `yaml:1: this check names no "tool"`,

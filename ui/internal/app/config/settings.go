@@ -64,6 +64,7 @@ type Settings struct {
 	MCPCABundle string   `toml:"mcp_ca_bundle" group:"MCP server" arg:"FILE" help:"more certificate authorities to trust"`
 	MCPInsecure bool     `toml:"mcp_insecure" group:"MCP server" help:"don't verify servers' certificates"`
 	Timeout     float64  `toml:"timeout" group:"MCP server" arg:"SECONDS" help:"a tool's time limit, renewed by progress"`
+	Protocol    string   `toml:"-" flag:"protocol" group:"MCP server" arg:"REVISION" oneof:"2024-11-05 2025-03-26 2025-06-18 2025-11-25 2026-07-28" help:"speak only this revision of MCP, such as 2025-06-18"`
 	Watch       []string `toml:"-" flag:"watch" list:"whole" group:"MCP server" arg:"PATH" help:"restart stdio servers when this changes (repeatable)"`
 
 	Tools            []string `toml:"tools" group:"Tool" arg:"LIST|none" help:"offer only these: globs on tool or server/tool"`

@@ -57,11 +57,15 @@ func Describe(e serverlist.Entry) []string {
 	detail("with the variables in ", e.EnvFile)
 	table("with ", "=", e.Env)
 	table("sending ", ": ", e.Headers)
-	for _, value := range []string{e.OAuth.ClientID, e.OAuth.ClientSecret, e.OAuth.ClientMetadataURL, e.OAuth.RedirectURI} {
+	for _, value := range []string{e.OAuth.ClientID, e.OAuth.ClientSecret, e.OAuth.PrivateKey, e.OAuth.KeyID, e.OAuth.ClientMetadataURL, e.OAuth.RedirectURI} {
 		if strings.Contains(value, "${") {
 			detail("signing in with ", value)
 		}
 	}
+	if e.OAuth.Lenient {
+		detail("signing in ", "leniently")
+	}
+	detail("speaking only revision ", e.Protocol)
 	for _, note := range slices.Concat(e.Warnings, e.Ignored) {
 		detail("note: ", note)
 	}

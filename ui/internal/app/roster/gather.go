@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,6 +125,7 @@ func (r *Roster) withFlags(server mcpconn.Server) mcpconn.Server {
 	if r.cfg.FromFlag("timeout") {
 		server.Timeout = 0
 	}
+	server.Protocol = cmp.Or(r.cfg.Protocol, server.Protocol)
 	// With a command on the command line, that is the one being worked on.
 	isCommand := func(endpoint string) bool {
 		s, err := mcpconn.ParseEndpoint(endpoint)

@@ -39,7 +39,7 @@ func (r *Roster) Move(hub *mcpconn.Hub, name, endpoint string) error {
 	if known.from == CommandLine {
 		headers = r.shared.Headers
 	}
-	if (len(headers) > 0 || entry.OAuth.ClientSecret != "") && to.URL != "" && origin(to.URL) != origin(entry.URL) {
+	if (len(headers) > 0 || entry.OAuth.ClientSecret+entry.OAuth.PrivateKey != "") && to.URL != "" && origin(to.URL) != origin(entry.URL) {
 		return fmt.Errorf("%s has headers or a secret that are not for %s; add that as a new server", name, origin(to.URL))
 	}
 	entry.Type, entry.Command, entry.Args, entry.URL = "", to.Command, to.Args, to.URL

@@ -41,6 +41,7 @@ func (r *Roster) FlagsToReach(hub *mcpconn.Hub, name string) []string {
 		}
 	}
 	flags.add("mcp-config", cfg.MCPConfig)
+	flags.add("protocol", cfg.Protocol)
 	if status.Transport != mcpconn.TransportStdio {
 		flags.add("mcp-ca-bundle", cfg.MCPCABundle)
 		flags.set("mcp-insecure", cfg.MCPInsecure)

@@ -71,6 +71,8 @@ func (p *Pane) toggle(r row) {
 		p.open(r)
 	case r.item.tool.Problem != "":
 		p.s.Warn(fmt.Errorf("%s cannot be offered: %s", r.item.label, r.item.tool.Problem))
+	case r.item.tool.AppOnly:
+		p.s.Warn(fmt.Errorf("%s cannot be offered: it is meant for an app's own page", r.item.label))
 	default:
 		p.s.Say(r.item.label + state[p.toggleTool(r.item.tool)] + " for the model")
 	}

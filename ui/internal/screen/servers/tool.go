@@ -69,6 +69,9 @@ func (p *Pane) aboutTool(it *item, width int) []string {
 	if tool.Problem != "" {
 		page.marked(l.Error, l.Glyph.Failed, "No model is offered this tool: "+tool.Problem)
 	}
+	if tool.AppOnly {
+		page.text(l.Dim, "No model is offered this tool: it is meant for an app's own page. You can call it.")
+	}
 	for _, warning := range it.warnings {
 		page.marked(l.Warning, l.Glyph.Warning, warning)
 	}

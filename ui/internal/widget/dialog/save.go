@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/triptych/triptych/provider/base/privatefile"
 	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -63,6 +64,7 @@ func writeFile(path string, data []byte, flag int) error {
 	if err != nil {
 		return fmt.Errorf("%w; try another name or folder", err)
 	}
+	defer privatefile.NoteWritten(path)
 	_, err = file.Write(data)
 	return errors.Join(err, file.Close())
 }
