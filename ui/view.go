@@ -37,6 +37,7 @@ func (d *drawn) tabAt(x, y int) (frame.Part, bool) {
 func (m *Model) View() tea.View {
 	l := m.s.Look
 	view := tea.View{AltScreen: true, WindowTitle: "triptych", BackgroundColor: l.Background, ForegroundColor: l.Foreground}
+	view.KeyboardEnhancements.ReportAlternateKeys = true // so that ctrl keys work in any layout
 	if m.options.Mouse {
 		view.MouseMode = tea.MouseModeCellMotion
 	}

@@ -75,5 +75,18 @@ func (c *Set) completeTool(args string) []string {
 			names = append(names, tool.Name)
 		}
 	}
-	return withPrefix(args, names)
+	return containing(args, names)
+}
+
+// containing returns the names that have part in them, in any case: first those that start with it.
+func containing(part string, names []string) []string {
+	var starts, others []string
+	for _, name := range names {
+		if at := strings.Index(strings.ToLower(name), strings.ToLower(part)); at == 0 {
+			starts = append(starts, name)
+		} else if at > 0 {
+			others = append(others, name)
+		}
+	}
+	return append(starts, others...)
 }

@@ -107,6 +107,10 @@ func (c *Composer) text() string { return c.pastes.unfold(c.area.Text()) }
 
 // Paste implements shell.Paster.
 func (c *Composer) Paste(text string) {
+	if text == "" { // This is what many terminals paste for an image.
+		c.pasteClipboard()
+		return
+	}
 	if err := checkPaste(text); err != nil {
 		c.s.Warn(err)
 		return
@@ -174,6 +178,8 @@ func (c *Composer) Do(action keys.Action) bool {
 		c.move(1)
 	case keys.InputSearch:
 		c.history.search(func(prompt string) { c.setText(c.pastes.fold(prompt)) })
+	case keys.InputPaste:
+		c.pasteClipboard()
 	case keys.InputEditor:
 		c.s.EditExternally(c.text(), ".md", func(text string) { c.setText(c.pastes.fold(termtext.Clean(text))) })
 	default:

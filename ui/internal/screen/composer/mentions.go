@@ -94,7 +94,7 @@ func readAttachment(path string) (shell.Attachment, error) {
 		return attachment, err
 	}
 	mime := http.DetectContentType(data)
-	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mime) {
+	if slices.Contains(imageTypes, mime) {
 		attachment.Images = []provider.Image{{MIME: mime, Data: data}}
 		return attachment, nil
 	}

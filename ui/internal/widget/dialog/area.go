@@ -67,7 +67,7 @@ func (a *Area) Key(s *shell.Shell, key tea.KeyPressMsg) bool {
 		s.EditExternally(a.text, a.Format.extension(), a.SetText)
 		return true
 	}
-	switch key.Keystroke() {
+	switch keys.Keystroke(key) {
 	case "enter", "shift+enter", "alt+enter", "ctrl+j":
 		line := a.text[a.lineStart():a.at]
 		a.insert("\n" + line[:len(line)-len(strings.TrimLeft(line, " \t"))])

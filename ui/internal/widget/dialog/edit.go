@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
 )
 
 // A buffer is the exact text of a field or an area, with what bubbles lacks: undo and ctrl+y.
@@ -69,7 +70,7 @@ func (b *buffer) undo() {
 // shellKey takes the keys of a shell's prompt that reach past the window or cut text for
 // ctrl+y. It takes delete too, with which a textarea joins the next line on a key too early.
 func (b *buffer) shellKey(key tea.KeyPressMsg) bool {
-	switch key.Keystroke() {
+	switch keys.Keystroke(key) {
 	case "ctrl+left", "alt+left", "alt+b":
 		b.moveTo(b.wordBefore())
 	case "ctrl+right", "alt+right", "alt+f":

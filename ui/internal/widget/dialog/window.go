@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -31,6 +30,12 @@ type window struct {
 
 const breakMark = "↵"
 
+// controlKeys are the keys that a control takes, besides text. Most of its others are global keys here.
+var controlKeys = map[string]rune{
+	"left": tea.KeyLeft, "ctrl+b": tea.KeyLeft, "right": tea.KeyRight, "ctrl+f": tea.KeyRight,
+	"backspace": tea.KeyBackspace, "shift+backspace": tea.KeyBackspace, "ctrl+h": tea.KeyBackspace,
+}
+
 // press reports whether key edits text or moves within a line.
 func (b *buffer) press(c control, key tea.KeyPressMsg) bool {
 	switch typed := termtext.Clean(keys.Typed(key)); {
@@ -39,10 +44,12 @@ func (b *buffer) press(c control, key tea.KeyPressMsg) bool {
 		return true
 	case typed != "":
 		key = tea.KeyPressMsg{Code: tea.KeyExtended, Text: typed}
-	case !slices.Contains([]string{"left", "ctrl+b", "right", "ctrl+f", "backspace", "shift+backspace", "ctrl+h"}, key.Keystroke()):
-		return b.shellKey(key)
 	default:
-		key.Text = ""
+		code, ok := controlKeys[keys.Keystroke(key)]
+		if !ok {
+			return b.shellKey(key)
+		}
+		key = tea.KeyPressMsg{Code: code}
 	}
 	b.follow(c, func() { c.update(key) })
 	return true

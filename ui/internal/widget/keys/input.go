@@ -13,6 +13,7 @@ const (
 	InputLater    Action = "input.later"
 	InputSearch   Action = "input.search"
 	InputEditor   Action = "input.editor"
+	InputPaste    Action = "input.paste"
 )
 
 func inputKeys() []Section {
@@ -25,5 +26,6 @@ func inputKeys() []Section {
 		bind(InputLater, "Recall a later prompt", "", "down"),
 		bind(InputSearch, "Search earlier prompts", "", "ctrl+r"),
 		bind(InputEditor, "Write the prompt in $EDITOR", "", "ctrl+g"),
+		yielding(bind(InputPaste, "Paste an image or text from the clipboard", "", "ctrl+v", "alt+v")),
 	}}}
 }

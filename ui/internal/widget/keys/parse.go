@@ -97,7 +97,7 @@ func Typed(key tea.KeyPressMsg) string {
 // nameOf spells a key press as the table does.
 func nameOf(key tea.KeyPressMsg) string {
 	if Typed(key) == "" {
-		return key.Keystroke()
+		return Keystroke(key)
 	}
 	return key.String()
 }

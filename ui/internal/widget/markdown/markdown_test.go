@@ -216,3 +216,24 @@ func sample(sections int) string {
 	}
 	return b.String()
 }
+
+// BenchmarkStreamedReasoning draws the last blocks after each piece, as plain text and as dim Markdown.
+func BenchmarkStreamedReasoning(b *testing.B) {
+	const prose = "I need the flow first, and then the history of the pump, which may explain it.\n"
+	for kind, unit := range map[string]string{"prose": prose, "marked": prose + "- **Step:** call `flow` for it.\n"} {
+		for name, format := range map[string]Format{"plain": Plain, "dim": Reasoning} {
+			b.Run(kind+"/"+name, func(b *testing.B) {
+				r, text := NewRenderer(darkLook), []byte(strings.Repeat(unit, 120_000/len(unit)))
+				for b.Loop() {
+					d := New(format)
+					for piece := range slices.Chunk(text, 256) {
+						d.Append(string(piece))
+						for i := max(d.Len()-8, 0); i < d.Len(); i++ {
+							r.Rows(d, i, 90)
+						}
+					}
+				}
+			})
+		}
+	}
+}
