@@ -95,11 +95,11 @@ func (m *Model) selectOrClick(kind shell.MouseKind, at frame.Cell) {
 		d.selection = &frame.Selection{Lines: slices.Clone(d.view.Lines(d.inside.Width, d.inside.Height)), From: d.pressed, To: at}
 	case kind == shell.Drag:
 	case d.selection != nil:
-		joint := func(int) string { return "\n" }
-		if wrapper, ok := d.view.(shell.Wrapper); ok {
-			joint = wrapper.Joint
+		separator := func(int) string { return "\n" }
+		if wrapper, ok := d.view.(shell.Unwrapper); ok {
+			separator = wrapper.Separator
 		}
-		m.s.Copy(d.selection.Text(joint))
+		m.s.Copy(d.selection.Text(separator))
 	case d.view == m.dock:
 		if key, found := hintAt(m.dock.Hints(), m.dock.FootLine(d.pressed.Y), d.pressed.X); found {
 			m.dock.Do(key)

@@ -100,7 +100,7 @@ func (p *Pane) sweptText() string {
 		switch {
 		case r.Margin >= p.width: // a code block's label
 		case r.Wrapped && len(lines) > 0:
-			lines[len(lines)-1] += r.Joint + text
+			lines[len(lines)-1] += r.Separator + text
 		default:
 			lines = append(lines, text)
 		}

@@ -46,13 +46,13 @@ func (s *Selection) Marked(l *look.Look) []string {
 	return lines
 }
 
-// Text returns what is selected. Joint gives what stands between line y and the one above.
-func (s *Selection) Text(joint func(y int) string) string {
+// Text returns what is selected. Separator gives what stands between line y and the one above.
+func (s *Selection) Text(separator func(y int) string) string {
 	var text strings.Builder
 	for y, line := range s.Lines {
 		if from, to, selected := s.columns(y); selected {
 			if text.Len() > 0 {
-				text.WriteString(joint(y))
+				text.WriteString(separator(y))
 			}
 			text.WriteString(look.Strip(look.Cut(line, from, to)))
 		}

@@ -149,7 +149,7 @@ func (w *wire) Key(key tea.KeyPressMsg) bool {
 
 func (w *wire) Paste(text string) { w.query.Paste(text, w.list) }
 
-func (w *wire) Joint(y int) string { return w.preview.Joint(y - w.listHeight - 2) }
+func (w *wire) Separator(y int) string { return w.preview.Separator(y - w.listHeight - 2) }
 
 func (w *wire) Mouse(m shell.Mouse) {
 	if m.Y--; m.Y > w.listHeight {

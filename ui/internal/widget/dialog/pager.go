@@ -141,8 +141,8 @@ func (p *Pager) Lines(l *look.Look, width, height int) []string {
 	return slices.Clone(p.frame)
 }
 
-// Joint is shell.Wrapper's, for line y of the last frame.
-func (p *Pager) Joint(y int) string {
+// Separator is shell.Unwrapper's, for line y of the last frame.
+func (p *Pager) Separator(y int) string {
 	if y < 1 || y >= len(p.rows) || p.rows[y-1].end != p.rows[y].start || p.rows[y].start > len(p.text) {
 		return "\n"
 	}

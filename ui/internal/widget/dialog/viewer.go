@@ -277,8 +277,8 @@ func (v *Viewer) footer(width int) string {
 // Cursor implements shell.Cursored.
 func (v *Viewer) Cursor() (x, y int, ok bool) { return v.query.Cursor(v.footerY) }
 
-// Joint implements shell.Wrapper.
-func (v *Viewer) Joint(y int) string { return v.page().pager.Joint(y - v.bodyY) }
+// Separator implements shell.Unwrapper.
+func (v *Viewer) Separator(y int) string { return v.page().pager.Separator(y - v.bodyY) }
 
 // Key implements shell.View.
 func (v *Viewer) Key(key tea.KeyPressMsg) bool {

@@ -14,9 +14,9 @@ import (
 type Row struct {
 	Text   string // painted, and no wider than was asked if that is at least two cells
 	Margin int    // cells of decoration at its start, which a copy leaves out
-	// Wrapped says that the row goes on with the line of the row above, after Joint.
-	Wrapped bool
-	Joint   string
+	// Wrapped says that the row goes on with the line of the row above, after Separator.
+	Wrapped   bool
+	Separator string
 }
 
 // A Renderer draws the blocks of any number of documents, on one goroutine.
@@ -230,7 +230,7 @@ func wrap(styled string, width int, joined bool) []Row {
 	if len(lines) == 1 {
 		return rows
 	}
-	// What lies between two rows in the unwrapped text is their joint.
+	// What lies between two rows in the unwrapped text is their separator.
 	var rest string
 	for line := range strings.Lines(styled) {
 		rest += look.Strip(look.ExpandTabs(line))
@@ -238,7 +238,7 @@ func wrap(styled string, width int, joined bool) []Row {
 	for i := 1; i < len(lines); i++ {
 		rest = strings.TrimPrefix(rest, look.Strip(lines[i-1]))
 		after := strings.TrimLeft(rest, " ")
-		rows[i] = Row{Text: lines[i], Wrapped: !strings.HasPrefix(after, "\n"), Joint: rest[:len(rest)-len(after)]}
+		rows[i] = Row{Text: lines[i], Wrapped: !strings.HasPrefix(after, "\n"), Separator: rest[:len(rest)-len(after)]}
 		rest = strings.TrimPrefix(after, "\n")
 	}
 	return rows

@@ -31,9 +31,9 @@ type Paster interface{ Paste(text string) }
 // A Pointer is a view that takes the mouse.
 type Pointer interface{ Mouse(Mouse) }
 
-// A Wrapper is a view that wraps text, which a copy joins again. Joint returns
+// An Unwrapper is a view that wraps text, which a copy joins again. Separator returns
 // what stood between line y and the one above: a line break, spaces or nothing.
-type Wrapper interface{ Joint(y int) string }
+type Unwrapper interface{ Separator(y int) string }
 
 // A Cursored view shows the terminal's cursor, at a cell of its last Lines.
 type Cursored interface{ Cursor() (x, y int, ok bool) }

@@ -203,7 +203,7 @@ func (r *Renderer) draw(b *block, width int) (rows []markdown.Row) {
 		for j, part := range wrap(line, b.kind, width-margin) {
 			row := markdown.Row{Text: first + part, Margin: margin, Wrapped: j > 0 || i == 0 && b.joined}
 			before, after, _ := strings.Cut(rest, look.Strip(part))
-			if row.Joint, rest = before, after; j > 0 {
+			if row.Separator, rest = before, after; j > 0 {
 				row.Text = look.Spaces(margin) + part
 			}
 			rows = append(rows, row)
