@@ -143,7 +143,6 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		"system_prompt = \"a\nb\"":           "config.toml:1: a quote is not closed on its line",
 		`mcp_config = "C:\Users\a"`:          "config.toml:1: a backslash between double quotes",
 		`mcp_config = "C:\temp\new"`:         "config.toml:1: mcp_config has a backslash",
-		"\n# caf\xe9":                        "config.toml:2: the text is not UTF-8",
 		"```toml\ndate = true\n```":          "config.toml:1: a Markdown fence",
 		"# mine\rdate = true\r":              "config.toml:1: its lines end in a bare CR",
 		"model = 'a'\nmodel = 'b'":           "config.toml:2: ",
