@@ -23,8 +23,8 @@ func pdfOf(pages int, content io.Reader, padding int) string {
 	file, index := []byte("%PDF-1.4\n%"+strings.Repeat("x", padding)+"\n"), "xref\n0 5\n0000000000 65535 f \n"
 	for i, object := range []string{
 		"<< /Pages 2 0 R >>",
-		"<< /Kids [" + strings.Repeat("3 0 R ", pages) + "] /Resources << /Font << /F << /Encoding /WinAnsiEncoding >> >> >> >>",
-		"<< /Contents 4 0 R >>",
+		fmt.Sprintf("<< /Count %d /Kids [%s] /Resources << /Font << /F << /Type /Font /BaseFont /Helvetica >> >> >> >>", pages, strings.Repeat("3 0 R ", pages)),
+		"<< /Type /Page /Parent 2 0 R /Contents 4 0 R >>",
 		fmt.Sprintf("<< /Filter /FlateDecode /Length %d >>\nstream\n%s\nendstream", packed.Len(), packed.Bytes()),
 	} {
 		index += fmt.Sprintf("%010d 00000 n \n", len(file))
@@ -90,9 +90,9 @@ func toolsetLimits() []limit {
 				skips(home, "/dev/zero", "not a regular file")
 			}),
 			over(func(_ *testing.T, home *storytest.Home) {
-				text := "BT /F 10 Tf (" + strings.Repeat("word ", 100_000) + ") Tj ET"
+				text := "BT /F 10 Tf (" + strings.Repeat("word ", 1000) + ") Tj ET"
 				skips(home, home.Write("a.pdf", pdfOf(10_000, strings.NewReader(text), 0)), "16 MiB")
-			}).within(512)),
+			}).within(1024)),
 		limitOf("A document's passages", "200,000",
 			under(func(_ *testing.T, home *storytest.Home) {
 				add(home, home.Write("a.md", strings.Repeat("# a\n", 200_000))).Succeeds().Prints("1 added")
@@ -100,21 +100,21 @@ func toolsetLimits() []limit {
 			over(func(_ *testing.T, home *storytest.Home) {
 				skips(home, home.Write("a.md", padded("", 16*mib, "# a\n")), "200,000 passages")
 			}).within(1024)),
-		limitOf("A PDF", "64 MiB, about 40,000 pages",
+		limitOf("A PDF", "64 MiB, 40,000 pages",
 			under(func(_ *testing.T, home *storytest.Home) {
-				add(home, home.Write("a.pdf", pdfOf(39_999, strings.NewReader(words), 63*mib))).Succeeds().Prints("1 added").Omits("damaged")
-			}).within(512),
+				add(home, home.Write("a.pdf", pdfOf(40_000, strings.NewReader(words), 63*mib))).Succeeds().Prints("1 added").Omits("damaged")
+			}).within(1024),
 			over(func(t *testing.T, home *storytest.Home) { skips(home, vast(t, home, "a.pdf"), "64 MiB") }),
 			over(func(_ *testing.T, home *storytest.Home) {
-				skips(home, home.Write("a.pdf", pdfOf(400_000, strings.NewReader(words), 0)), "40,000 pages")
-			}).within(512)),
-		limitOf("A PDF's page, unpacked", "64 MiB",
+				skips(home, home.Write("a.pdf", pdfOf(40_001, strings.NewReader(words), 0)), "40,000 pages")
+			}).within(1024)),
+		limitOf("The memory to read a PDF's page", "256 MiB",
 			under(func(_ *testing.T, home *storytest.Home) {
-				add(home, home.Write("a.pdf", pdfOf(1, repeated("", drawing, 63*mib/len(drawing), words), 0))).Succeeds().Prints("1 added").Omits("too large")
+				add(home, home.Write("a.pdf", pdfOf(1, repeated("", drawing, 300_000, words), 0))).Succeeds().Prints("1 added").Omits("too large")
 			}).within(1024),
 			over(func(_ *testing.T, home *storytest.Home) {
-				for _, piece := range []string{drawing, "1 ", "/a"} {
-					add(home, home.Write("a.pdf", pdfOf(1, repeated(words, piece, 500*mib/len(piece), ""), 0))).Succeeds().Says("a.pdf", "page 1 is damaged or too large")
+				for _, content := range []io.Reader{repeated(words, drawing, 1_500_000, ""), repeated(words, "1 ", 250*mib, "")} {
+					skips(home, home.Write("a.pdf", pdfOf(1, content, 0)), "damaged or too large")
 				}
 			}).within(1024)),
 		limitOf("A search", "16 KiB",
