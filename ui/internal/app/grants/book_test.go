@@ -81,12 +81,12 @@ func TestScopesLastAsLongAsTheySay(t *testing.T) {
 
 func TestAPrefixCoversOnlyPlainCommands(t *testing.T) {
 	u := newUser(t).grant("commands", bash, "go test ./...").newChat()
-	for _, covered := range []string{"go test", "go  test -run 'A B' ./x"} {
+	for _, covered := range []string{"go test", "go  test -run 'A|(B) $x' ./x", `go test -run "A|B"`} {
 		u.expect(false, bash, covered)
 	}
 	for _, other := range []string{
 		"go build", "go testx", "go", "X=1 go test", "go test; rm x", "go test && x", "go test & x", "go test | x", "go test > x", "go test < x",
-		"go test $(x)", "go test `x`", "go test $X", "go test\nx", "go test\rx", "go test <(x)", "go test {a,b}", "go test \\\nx", "go\u00a0test",
+		"go test $(x)", "go test `x`", "go test $X", "go test\nx", "go test\rx", "go test <(x)", "go test {a,b}", `go test "$(x)"`, `go test "'" ; x "'"`, `go test \'; x \'`, "go test #'\nx", "go test \\\nx", "go\u00a0test",
 	} {
 		u.expect(true, bash, other)
 	}
@@ -99,7 +99,7 @@ func TestAPrefixCoversOnlyPlainCommands(t *testing.T) {
 
 func TestPrefixes(t *testing.T) {
 	for command, want := range map[string]string{
-		"ls -la": "ls", "git status --short": "git status", "npm run build -w x": "npm run build", "cat a.txt": "cat", "git -C x log": "git -C x log",
+		"ls -la": "ls", "git status --short": "git status", "npm run build -w x": "npm run build", "cat a.txt": "cat", "uv run python x.py": "uv run python x.py", "git -C x log": "git -C x log",
 		"git --no-pager log": "git --no-pager log", "sh run.sh -v": "sh run.sh -v", "/usr/bin/env x": "/usr/bin/env x", "rm a.txt": "rm a.txt", "A=1 make": "A=1 make",
 	} {
 		if got := prefixOf(strings.Fields(command)); got != want {

@@ -11,8 +11,7 @@ import (
 )
 
 // commandOf returns the words of a call that is one plain shell command, and else nil.
-// Whatever chains, pipes, redirects, substitutes or expands could run something else,
-// so those characters count even between quotes.
+// Whatever chains, pipes, redirects, substitutes or expands could run something else.
 func commandOf(call session.Approval) []string {
 	tool := declared(call.Tool)
 	// A map reads the arguments as the tool will; a struct would match any case.
@@ -21,9 +20,23 @@ func commandOf(call session.Approval) []string {
 	if !tool.Shell || json.Unmarshal(call.Arguments, &arguments) != nil || json.Unmarshal(arguments[tool.Subject], &command) != nil {
 		return nil
 	}
-	special := func(r rune) bool { return strings.ContainsRune(";&|<>`$(){}\\", r) || r != '\t' && !unicode.IsPrint(r) }
-	if strings.ContainsFunc(command, special) {
-		return nil
+	var quote rune
+	for _, r := range command {
+		special := ";&|<>`$(){}\\"
+		switch quote {
+		case '\'':
+			special = ""
+		case '"':
+			special = "`$\\"
+		}
+		switch {
+		case strings.ContainsRune(special, r) || r != '\t' && !unicode.IsPrint(r):
+			return nil
+		case r == quote:
+			quote = 0
+		case quote == 0 && (r == '"' || r == '\''):
+			quote = r
+		}
 	}
 	return strings.Fields(command)
 }
@@ -43,8 +56,11 @@ func prefixOf(words []string) string {
 	length := 1
 	if isSubcommand(1) {
 		length = 2
-		if (words[1] == "run" || words[1] == "exec") && len(words) > 2 { // What is run comes next.
-			length = 3
+		if words[1] == "run" || words[1] == "exec" { // What is run comes next, so a prefix must not end here.
+			length = len(words)
+			if isSubcommand(2) && !slices.Contains(launchers, words[2]) {
+				length = 3
+			}
 		}
 	}
 	for at := 2; length == 1 && at < len(words); at++ {

@@ -189,7 +189,7 @@ func (d *Dock) Height(width, room int) int {
 		limit = min(room, max(room*3/4, fixed+leastBody))
 	}
 	body, _ := d.page(position{}, limit)
-	return min(fixed+len(body), limit)
+	return min(fixed+len(body)+1, limit) // A blank row sets the answers apart, if there is room.
 }
 
 // Lines implements shell.View.

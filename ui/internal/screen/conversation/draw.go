@@ -16,6 +16,9 @@ func (p *Pane) Lines(width, height int) []string {
 	if p.drawnFor == l.Version && width == p.width && height == len(p.lines) && !p.Animating() {
 		return p.lines
 	}
+	if p.tallest = max(p.tallest, height); width != p.width {
+		p.tallest = height
+	}
 	p.width, p.height, p.drawnFor = width, height, l.Version
 	if p.finder.active() && height > 1 {
 		p.height--

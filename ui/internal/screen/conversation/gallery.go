@@ -10,10 +10,10 @@ import (
 )
 
 // pictureRows is the most that a picture takes, however tall the pane.
-const pictureRows = 16
+const pictureRows = 12
 
 func (p *Pane) pictureCells(shown picture.Picture) (width, height int) {
-	return shown.Cells(p.s.Look, p.room(), min(pictureRows, p.height/2))
+	return shown.Cells(p.s.Look, p.room(), min(pictureRows, p.tallest/2))
 }
 
 // galleryRows is an image's caption, and the blank rows that it is drawn on.

@@ -158,6 +158,8 @@ func callText(e *session.Entry, of part, text string, raw bool) *toolview.Text {
 	switch {
 	case raw:
 		return toolview.Raw(text)
+	case of == lead && len(e.Tool.Result) <= previewData && toolview.RepeatsEdit(resultText(e), text):
+		return toolview.Raw("")
 	case of == lead:
 		return toolview.Arguments(text, nil)
 	}

@@ -46,6 +46,7 @@ type Pane struct {
 	title, firstPrompt string
 
 	width, height int
+	tallest       int   // the most height at this width, so that a picture keeps its size when a question docks
 	top           place // of the first row, unless following
 	following     bool
 	follower      follower

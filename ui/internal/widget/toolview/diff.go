@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
+	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/ui/internal/app/textdiff"
@@ -63,6 +64,7 @@ func isDiff(text string) bool {
 // diffLines yields each line of a unified diff with its kind, and without its sign.
 func diffLines(patch string) func(yield func(kind, string) bool) {
 	return func(yield func(kind, string) bool) {
+		const shortRule = 8
 		inHunk := false
 		for rest := patch; rest != ""; {
 			var line string
@@ -73,7 +75,9 @@ func diffLines(patch string) func(yield func(kind, string) bool) {
 				kind, inHunk = noteLine, true
 			case strings.HasPrefix(line, "--- ") && strings.HasPrefix(rest, "+++ "), strings.HasPrefix(line, "diff "):
 				kind, inHunk = noteLine, false
-			case !inHunk && strings.HasPrefix(line, "+++ "):
+			case !inHunk && len(line) > shortRule && strings.Trim(line, "=") == "":
+				kind, text = noteLine, line[:shortRule] // It would wrap, and is only a rule under a heading.
+			case !inHunk && (strings.HasPrefix(line, "+++ ") || strings.HasPrefix(strings.ToLower(line), "index")):
 				kind = noteLine
 			case !inHunk || line == "":
 			case line[0] == '+':
@@ -88,6 +92,11 @@ func diffLines(patch string) func(yield func(kind, string) bool) {
 			}
 		}
 	}
+}
+
+// RepeatsEdit reports whether a result is the diff of the edit that the arguments ask for.
+func RepeatsEdit(result, arguments string) bool {
+	return isDiff(result) && len(arguments) <= maxSummarized && len(shapeOf(gjson.Parse(arguments)).changes()) > 0
 }
 
 func (t *Text) addChange(c change) {

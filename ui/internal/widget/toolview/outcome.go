@@ -39,7 +39,11 @@ func (s *Summary) describeResult(e *session.Entry) {
 	case result.Exists():
 		asked := gjson.Parse(e.Tool.Arguments[:min(len(e.Tool.Arguments), maxSummarized)])
 		repeatsArgument := func(m member) bool { return m.isText() && asked.Get(gjson.Escape(m.name)).Str == m.value.Str }
-		s.Outcome = cmp.Or(briefObject(result, repeatsArgument), termtext.OneLine(text, lineBytes))
+		nested := "nothing"
+		if strings.ContainsAny(result.Raw[1:], "{[") {
+			nested = termtext.OneLine(text, lineBytes)
+		}
+		s.Outcome = cmp.Or(briefObject(result, repeatsArgument), briefObject(result, nil), nested)
 	default:
 		s.describeText(text)
 	}

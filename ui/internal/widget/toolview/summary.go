@@ -79,9 +79,9 @@ func OfArguments(arguments string) Summary {
 	var details []string
 	for i, m := range members {
 		switch {
+		case m.holdsPath() && isHere(m.value.Str) && (i > 0 || m.rank() == rankPlace): // The working folder goes without saying.
 		case i == 0 && m.rank() < rankSetting:
-			s.Subject, s.subjectIsPath = m.brief(), m.holdsPath()
-		case m.rank() == rankPlace && isHere(m.value.Str):
+			s.Subject, s.subjectIsPath = m.brief(), m.isText() && m.holdsPath()
 		case m.rank() == rankPlace:
 			details = append(details, "in "+m.brief())
 		default:
@@ -118,8 +118,8 @@ func (s Summary) Line(l *look.Look, name string, width int) string {
 	line := name
 	if s.Subject != "" {
 		subject := s.Subject
-		if over := look.Width(subject) + 1 - (room - kept); over > 0 && s.subjectIsPath {
-			subject = l.Glyph.Ellipsis + look.Cut(subject, over+look.Width(l.Glyph.Ellipsis), len(subject))
+		if s.subjectIsPath {
+			subject = pathEnd(l, subject, room-kept-1)
 		}
 		line += " " + l.Text.Paint(l.Truncate(subject, room-kept-1))
 	}
@@ -133,6 +133,18 @@ func (s Summary) Line(l *look.Look, name string, width int) string {
 		line += l.Dim.Paint(l.Truncate(separator+s.Details, spare))
 	}
 	return l.Truncate(line+outcome, width)
+}
+
+// pathEnd drops a path's first folders until it fits in width cells, or only its last name is left.
+func pathEnd(l *look.Look, path string, width int) string {
+	for rest := path; look.Width(path) > width; {
+		var more bool
+		if _, rest, more = strings.Cut(rest, "/"); !more {
+			return path[strings.LastIndexByte(path, '/')+1:]
+		}
+		path = l.Glyph.Ellipsis + "/" + rest
+	}
+	return path
 }
 
 // phrase is the start of a text on one line, with its paths shortened.

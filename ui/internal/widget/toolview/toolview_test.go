@@ -41,6 +41,7 @@ func TestRowsNameWhatMattersAndWhatCameBack(t *testing.T) {
 		{`{"point":"P2.VALVE","hours":6}`, "{\"at\":1}\n{\"at\":2}", "t P2.VALVE · hours 6 → 2 rows"},
 		{`{"point":"P2.FLOW"}`, `{"point":"P2.FLOW","value":14.4,"unit":"m3/h"}`, "t P2.FLOW → value 14.4, unit m3/h"},
 		{`{"a":19,"b":23}`, `{"success":false,"error":"no such sum"}`, "t a 19, b 23 → no such sum"},
+		{`{"repo_path":"."}`, `{"content":""}`, "t → nothing"},
 		{`not json`, "", "t not json"},
 	} {
 		summary := Summarize(done(c.arguments, c.result))
@@ -55,7 +56,7 @@ func TestRowsNameWhatMattersAndWhatCameBack(t *testing.T) {
 
 func TestANarrowRowKeepsThePathsEndAndTheOutcome(t *testing.T) {
 	summary := Summarize(done(`{"path":"src/billing/invoices/total.py","head":40}`, "1\n2\n"))
-	if got, want := look.Strip(summary.Line(dark, "read", 30)), "read …oices/total.py → 2 lines"; got != want {
+	if got, want := look.Strip(summary.Line(dark, "read", 30)), "read …/total.py → 2 lines"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
