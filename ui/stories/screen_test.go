@@ -58,7 +58,7 @@ func TestAMessageIsQueuedDuringATurn(t *testing.T) {
 	t.Parallel()
 	release := make(chan struct{})
 	model := providertest.New(t, providertest.Text("First half").Until(release), providertest.Text("Second answer"))
-	screen := storytest.New(t).Screen(model.Flags()...).See("Servers").Say("one").See("First half").Say("two").See("1 message queued: two")
+	screen := storytest.New(t).Screen(model.Flags()...).See("Servers").Say("one").See("First half").Type("two").Press("ctrl+q").See("1 message queued: two")
 	close(release)
 	screen.See("Second answer").Lacks("queued").Quit()
 	if got := model.Requests()[1].Last(); got != "two" {
@@ -70,7 +70,7 @@ func TestStoppingATurnGivesTheQueueBack(t *testing.T) {
 	t.Parallel()
 	model := providertest.New(t, providertest.Text("First half").Hang())
 	storytest.New(t).Screen(model.Flags()...).See("Servers").Say("one").See("First half").
-		Say("my second thought").See("queued").Press("esc").Gone("esc stop").See("First half", "my second thought").
+		Say("my second thought").See("for the next request").Press("esc").Gone("esc stop").See("First half", "my second thought").
 		Press("ctrl+c").Gone("my second thought").Quit()
 	if n := len(model.Requests()); n != 1 {
 		t.Errorf("%d requests, want 1", n)
