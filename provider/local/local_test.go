@@ -137,6 +137,7 @@ var repository = map[string]string{
 	"README.md": "text", "mmproj-Q4_K_M.gguf": "eyes", "../escape-Q2_K.gguf": "GGUF out",
 	"tiny-Q8_0.gguf": "GGUF q8", "tiny-Q4_K_M.gguf": "GGUF q4" + strings.Repeat(" ", 1000), "tiny-IQ8_0.gguf": "GGUF iq8",
 	"F16/tiny-F16-00001-of-00002.gguf": "GGUF first", "F16/tiny-F16-00002-of-00002.gguf": "second",
+	"mtp-Q4_K_M.gguf": "GGUF head", "eagle3-Q8_0.gguf": "GGUF head", "t-dflash-F16.gguf": "GGUF head",
 	"tiny-F32-00001-of-00002.gguf": "GGUF lacks its second",
 }
 

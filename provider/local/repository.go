@@ -20,6 +20,9 @@ type repository struct{ owner, name, quant string }
 var (
 	repositoryName = lazyregexp.New(`^(\w[\w.-]*)/(\w[\w.-]*)(?::([\w.-]+))?$`)
 	shardName      = lazyregexp.New(`^(.*)-\d{5}-of-(\d{5})\.gguf$`)
+	// A projector, an importance matrix or a draft head is a GGUF file too, but no model to chat with.
+	// A model that has a head built in says so in capitals, as in "Qwen-MTP-Q4_K_M".
+	companionName = lazyregexp.New(`(?i:mmproj|^imatrix|[-._]imatrix$|^(?:mtp|eagle3|dflash|dspark)[-._])|(?:mtp|eagle3|dflash|dspark)-`)
 )
 
 func parseRepository(text string) (repository, bool) {
@@ -47,7 +50,7 @@ func weights(files []hubFile) map[string][]hubFile {
 	models, shards := map[string][]hubFile{}, map[string]int{}
 	for _, file := range files {
 		name, ok := strings.CutSuffix(file.Path, ".gguf")
-		if lower := strings.ToLower(path.Base(name)); !ok || !filepath.IsLocal(file.Path) || strings.Contains(lower, "mmproj") || strings.HasPrefix(lower, "imatrix") {
+		if !ok || !filepath.IsLocal(file.Path) || companionName().MatchString(path.Base(name)) {
 			continue
 		}
 		count := 1
