@@ -160,3 +160,13 @@ func TestTheLastPickGivesWayToSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyChatModelsAreListed(t *testing.T) {
+	for id, want := range map[string]bool{
+		"gpt-6": true, "gemini-3-flash": true, "olive-7b": true, "gpt-audio-mini": false, "gpt-4o-realtime-preview": false, "gemini-live-2.5-flash": false, "whisper-1": false,
+	} {
+		if chats(id) != want {
+			t.Errorf("%s: listed is %v", id, !want)
+		}
+	}
+}

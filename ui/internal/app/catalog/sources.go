@@ -126,6 +126,7 @@ func (c *Catalog) Models(ctx context.Context, source Source) ([]provider.ModelIn
 // chats goes by the name, since lists do not say what a model is for.
 func chats(id string) bool {
 	id = strings.ToLower(id)
-	return !slices.ContainsFunc([]string{"embed", "rerank", "whisper", "tts", "transcribe", "dall-e", "imagen", "gpt-image", "moderation"},
+	return !slices.ContainsFunc([]string{"embed", "rerank", "whisper", "tts", "transcribe", "dall-e", "imagen", "gpt-image", "moderation",
+		"audio", "realtime", "speech", "-live", "sora-", "veo-", "lyria-", "orpheus"},
 		func(word string) bool { return strings.Contains(id, word) })
 }
