@@ -3,26 +3,41 @@ package provider
 import (
 	"cmp"
 	"crypto/rand"
+	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/triptych/triptych/provider/internal/errtext"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 	"github.com/triptych/triptych/provider/internal/think"
 )
 
 // The most that one reply holds.
 const (
-	maxCalls = 1024
-	maxText  = 64 << 20 // of answer, reasoning and arguments, each of which is copied several times on its way to the disk
+	maxCalls     = 1024
+	maxSources   = 256
+	maxRefusal   = 4 << 10
+	maxSourceURL = 8 << 10
+	maxText      = 64 << 20 // of answer, reasoning and arguments, each of which is copied several times on its way to the disk
 )
+
+// finishPaused says that the endpoint wants the reply back, to go on with it.
+const finishPaused Finish = "paused"
 
 // An assembly is a reply being put together, in any wire format.
 type assembly struct {
 	observe    func(Event)
-	recognised bool // at least one event was of the expected format
+	accepted   func() // if set, it is called before the reply's first part
+	recognised bool   // at least one event was of the expected format
 	finish     Finish
 	usage      Usage
+	spent      Usage // by the reply's earlier requests, if it was paused
+	speed      Speed
+	sources    []Source
+	refusal    string
 
 	tags      think.Splitter
 	text      strings.Builder
@@ -46,7 +61,68 @@ func (a *assembly) addContent(content string) {
 
 func (a *assembly) addReasoning(reasoning string) { a.add(reasoning, "") }
 
+// accept notes that the endpoint has taken the request, which a status of 200 alone does not show.
+func (a *assembly) accept() {
+	if accepted := a.accepted; accepted != nil {
+		a.accepted = nil
+		accepted()
+	}
+}
+
+// addRefusal takes a model's refusal, which is its answer too.
+func (a *assembly) addRefusal(text string) {
+	if text != "" && len(a.refusal) < maxRefusal {
+		a.refusal += text
+	}
+	a.add("", text)
+}
+
+// cite adds a source, from any provider's form of a citation.
+func (a *assembly) cite(citation gjson.Result) {
+	if inner := citation.Get("url_citation"); inner.IsObject() {
+		citation = inner
+	}
+	first := func(names ...string) (text string) {
+		for _, name := range names {
+			text = cmp.Or(text, citation.Get(name).Str)
+		}
+		return text
+	}
+	source := Source{
+		Title: errtext.OneLine(first("title", "document_title", "filename", "file_id")),
+		URL:   strings.Map(dropControl, cmp.Or(citation.Str, first("url", "source"))),
+		Quote: errtext.OneLine(first("cited_text", "snippet")),
+	}
+	if index := citation.Get("document_index"); source.Title == "" && index.Exists() {
+		source.Title = "document " + strconv.FormatInt(index.Int()+1, 10)
+	}
+	at := slices.IndexFunc(a.sources, func(s Source) bool { return s.URL == source.URL && (s.URL != "" || s.Title == source.Title) })
+	switch {
+	case at >= 0:
+		a.sources[at].Title, a.sources[at].Quote = cmp.Or(a.sources[at].Title, source.Title), cmp.Or(a.sources[at].Quote, source.Quote)
+	case source.Title+source.URL != "" && len(a.sources) < maxSources && len(source.URL) <= maxSourceURL:
+		a.sources = append(a.sources, source)
+	}
+}
+
+func dropControl(r rune) rune {
+	if unicode.IsControl(r) {
+		return -1
+	}
+	return r
+}
+
+// remoteCall reports a tool that the endpoint runs itself.
+func (a *assembly) remoteCall(call RemoteCall) {
+	a.accept()
+	call.Provided = true
+	a.observe(call)
+}
+
 func (a *assembly) add(reasoning, text string) {
+	if reasoning != "" || text != "" {
+		a.accept()
+	}
 	if reasoning != "" {
 		a.reasoning.WriteString(reasoning)
 		a.observe(ReasoningDelta{reasoning})
@@ -94,13 +170,16 @@ func (a *assembly) partial() Reply {
 	if message.Reasoning == "" {
 		message.Reasoning, message.Content = think.SplitUnopened(message.Content)
 	}
-	return Reply{Message: message, Usage: a.usage}
+	return Reply{Message: message, Usage: a.spent.Add(a.usage), Sources: a.sources, Speed: a.speed}
 }
 
 // complete returns the whole reply. Its calls get ids that history does not
 // use, and their tools' own names.
-func (a *assembly) complete(history []Message, ownNames map[string]string) Reply {
+func (a *assembly) complete(history []Message, ownCall func(ToolCall) ToolCall) Reply {
 	reply := a.partial()
+	if reply.Refusal = a.refusal; a.refusal != "" {
+		a.finish = FinishFiltered
+	}
 	if reply.Finish = a.finish; a.finish == FinishLength || a.finish == FinishFiltered {
 		return reply // a call may have been cut short
 	}
@@ -127,7 +206,7 @@ func (a *assembly) complete(history []Message, ownNames map[string]string) Reply
 		}
 		used[call.id] = true
 		reply.Finish = FinishToolCalls
-		reply.Message.ToolCalls = append(reply.Message.ToolCalls, ToolCall{call.id, cmp.Or(ownNames[call.name], call.name), arguments})
+		reply.Message.ToolCalls = append(reply.Message.ToolCalls, ownCall(ToolCall{call.id, call.name, arguments}))
 	}
 	return reply
 }

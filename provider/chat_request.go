@@ -3,12 +3,14 @@ package provider
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/lesson"
 	"github.com/triptych/triptych/provider/profiles"
 )
 
@@ -30,24 +32,24 @@ type chatReplay struct {
 
 // chatFormat is OpenAI's Chat Completions, which nearly every endpoint speaks.
 func chatFormat() format {
-	return format{api: APIChat, route: "chat/completions", encode: encodeChat, decoder: newChatDecoder, learn: learnChat, anyCallID: true}
+	return format{api: APIChat, route: "chat/completions", encode: encodeChat, decoder: newChatDecoder, cures: chatCures, anyCallID: true}
 }
 
-func learnChat(p *plan, e *Error, text string, req Request) (lesson, notice string) {
-	switch {
-	case !e.retryable && containsAny(text, "v1/responses", "responses api", "responses endpoint", "use /responses"):
+func chatCures(p *plan, r refusal) []cure {
+	switch text := r.text; {
+	case !r.retryable && containsAny(text, "v1/responses", "responses api", "responses endpoint", "use /responses"):
 		return p.switchTo(APIResponses)
-	case !e.isInvalidRequest():
+	case !r.isInvalidRequest():
 	case containsAny(text, "thought_signature", "thought signature") && !p.SignedCalls:
-		return reworded(lessonSignedCalls, e)
+		return r.reword(lesson.SignedCalls)
 	case strings.Contains(text, "reasoning_content") && containsAny(text, "passed back", "missing", "required"):
-		return reworded(lessonAlwaysEcho, e)
+		return r.reword(lesson.AlwaysEcho)
 	case p.sentEcho && (strings.Contains(text, "reasoning_content") || strings.Contains(text, "reasoning") && strings.Contains(text, "messages")):
-		return reworded(lessonNoEcho, e)
-	case req.MaxTokens > 0 && saysUnsupported(text) && containsAny(text, "max_tokens", "max_completion_tokens"):
-		return lessonOtherLimit, "the endpoint refused the token limit's name; sent it under the other one"
+		return r.reword(lesson.NoEcho)
+	case r.req.MaxTokens > 0 && r.saysUnsupported() && containsAny(text, "max_tokens", "max_completion_tokens"):
+		return []cure{{lesson: lesson.OtherLimit, notice: "the endpoint refused the token limit's name; sent it under the other one"}}
 	}
-	return "", ""
+	return nil
 }
 
 func encodeChat(p *plan, req Request) ([]byte, error) {
@@ -56,8 +58,14 @@ func encodeChat(p *plan, req Request) ([]byte, error) {
 	if !p.NoStreamOptions && p.useOptional("stream_options") {
 		params.StreamOptions.IncludeUsage = openai.Bool(true)
 	}
-	if p.provider == "openrouter" && strings.HasPrefix(p.model, "anthropic/") && p.useOptional("cache_control") {
+	if p.provider == "openrouter" && strings.HasPrefix(strings.TrimPrefix(p.model, "~"), "anthropic/") && p.useOptional("cache_control") {
 		extra.SetRaw("cache_control", cacheMark) // Claude caches only when asked.
+	}
+	if p.Progress && p.useOptional("return_progress") {
+		extra.SetRaw("return_progress", "true")
+	}
+	if req.ThinkingBudget > 0 && p.addChatBudget(&extra, req) {
+		req.Effort = ""
 	}
 	if req.Effort != "" {
 		params.ReasoningEffort = p.addChatEffort(&extra, req)
@@ -84,7 +92,25 @@ func encodeChat(p *plan, req Request) ([]byte, error) {
 		params.Messages[i] = p.chatMessage(m)
 	}
 	body, err := params.MarshalJSON()
-	return finishBody(body, err, extra, req, "messages")
+	return p.finishBody(body, err, extra, req, "messages")
+}
+
+// addChatBudget limits thinking where the endpoint has a field for that. It reports whether that takes the effort's place.
+func (p *plan) addChatBudget(extra *jsonobj.Object, req Request) (replacesEffort bool) {
+	if p.Effort == profiles.EffortBudget {
+		p.sentBudget = addThinkingBudget(extra, max(req.ThinkingBudget, minThinkingBudget), req.MaxTokens)
+		return p.sentBudget
+	}
+	if p.BudgetField == "" {
+		return false
+	}
+	path, value := strings.Split(p.BudgetField, "."), strconv.Itoa(req.ThinkingBudget)
+	for _, name := range slices.Backward(path[1:]) {
+		value = `{"` + name + `":` + value + `}`
+	}
+	extra.SetRaw(path[0], value)
+	p.sentBudget = true
+	return p.Effort != profiles.EffortTemplate // The hosted providers refuse the two together.
 }
 
 // addChatEffort spells the effort as the endpoint does. It returns the value of OpenAI's own field, if any.
@@ -99,7 +125,7 @@ func (p *plan) addChatEffort(extra *jsonobj.Object, req Request) shared.Reasonin
 	case none && p.Effort == profiles.EffortTogether:
 		extra.SetRaw("reasoning", `{"enabled":false}`)
 	case p.Effort == profiles.EffortBudget:
-		addThinkingBudget(extra, req.Effort, req.MaxTokens)
+		addThinkingBudget(extra, effortBudget(req.Effort), req.MaxTokens)
 	case p.Effort == profiles.EffortTemplate && none:
 		extra.SetRaw("chat_template_kwargs", `{"enable_thinking":false}`)
 	case p.Effort == profiles.EffortTemplate:

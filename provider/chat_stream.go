@@ -20,13 +20,14 @@ type chatDecoder struct {
 	byIndex   map[int64]*callDraft
 	field     string // the name that reasoning arrives under
 	extra     string
-	signature string    // of Mistral's thinking parts
-	details   fragments // OpenRouter's reasoning_details
-	blocks    fragments // LiteLLM's thinking_blocks
+	signature string            // of Mistral's thinking parts
+	details   fragments         // OpenRouter's reasoning_details
+	blocks    fragments         // LiteLLM's thinking_blocks
+	cited     map[string]string // the last list of sources under each name, which Perplexity repeats in every chunk
 }
 
 func newChatDecoder(_ *plan, out *assembly) decoder {
-	return &chatDecoder{assembly: out, byIndex: map[int64]*callDraft{}}
+	return &chatDecoder{assembly: out, byIndex: map[int64]*callDraft{}, cited: map[string]string{}}
 }
 
 func (d *chatDecoder) event(name, data string) (done bool, err error) {
@@ -46,6 +47,17 @@ func (d *chatDecoder) event(name, data string) (done bool, err error) {
 			value.ForEach(func(_, first gjson.Result) bool { choice = first; return false })
 		case "usage":
 			d.readUsage(value)
+		case "prompt_progress":
+			d.observe(PromptProgress{Done: count(value, "processed"), Total: count(value, "total")})
+		case "timings":
+			d.speed = Speed{Input: perSecond(value.Get("prompt_per_second").Num, 1), Output: perSecond(value.Get("predicted_per_second").Num, 1)}
+		case "time_info":
+			d.speed.Output = perSecond(chunk.Get("usage.completion_tokens").Num, value.Get("completion_time").Num)
+		case "citations", "search_results":
+			if d.cited[key.Str] != value.Raw {
+				d.cited[key.Str] = value.Raw
+				d.citeAll(value)
+			}
 		case "x_groq":
 			d.readUsage(value.Get("usage"))
 			stopped = value.Get("error").Str
@@ -65,7 +77,7 @@ func (d *chatDecoder) event(name, data string) (done bool, err error) {
 }
 
 func (d *chatDecoder) readChoice(choice gjson.Result) error {
-	var delta, message gjson.Result
+	var delta, message, filters gjson.Result
 	reason, other := "", false
 	choice.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
@@ -77,6 +89,8 @@ func (d *chatDecoder) readChoice(choice gjson.Result) error {
 			message = value
 		case "finish_reason":
 			reason = value.Str
+		case "content_filter_results":
+			filters = value
 		}
 		return true
 	})
@@ -101,7 +115,7 @@ func (d *chatDecoder) readChoice(choice gjson.Result) error {
 	case "function_call_filter", "malformed_function_call", "insufficient_system_resource", "abort", "aborted", "network_error":
 		return abortedReply(reason)
 	case "content_filter", "sensitive":
-		d.finish = FinishFiltered
+		d.finish, d.refusal = FinishFiltered, cmp.Or(d.refusal, filteredFor(filters))
 	default:
 		d.finish = cmp.Or(d.finish, FinishStop)
 	}
@@ -126,16 +140,22 @@ func (d *chatDecoder) readDelta(delta gjson.Result) error {
 			mirrored += d.details.add(value)
 		case "thinking_blocks":
 			mirrored += d.blocks.add(value)
+		case "annotations":
+			d.citeAll(value)
+		case "executed_tools":
+			d.readExecuted(value)
 		case "tool_calls":
 			calls = value
 		case "extra_content":
-			if isThought = value.Get("google.thought").Bool(); !isThought && value.IsObject() {
-				d.extra = value.Raw
+			// With a signature, the flag says only that the model has thought.
+			if isThought = value.Get("google.thought").Bool(); value.IsObject() && (!isThought || value.Get("google.thought_signature").Exists()) {
+				d.extra, isThought = value.Raw, isThought && strings.HasPrefix(delta.Get("content").Str, "<thought>")
 			}
 		}
 		return true
 	})
 	d.addReasoning(cmp.Or(reasoning, mirrored))
+	d.addRefusal(refusal)
 	switch {
 	case isThought:
 		d.addReasoning(strings.TrimSuffix(strings.TrimPrefix(content.Str, "<thought>"), "</thought>"))
@@ -148,7 +168,7 @@ func (d *chatDecoder) readDelta(delta gjson.Result) error {
 			d.addContent(cmp.Or(part.Str, part.Get("text").Str))
 		}
 	default:
-		d.addContent(content.Str + refusal)
+		d.addContent(content.Str)
 	}
 	for _, call := range calls.Array() {
 		if err := d.readCall(call); err != nil {
@@ -225,13 +245,14 @@ func (d *chatDecoder) readUsage(usage gjson.Result) {
 		Input:     count(usage, "prompt_tokens"),
 		Output:    count(usage, "completion_tokens"),
 		Cached:    cmp.Or(count(usage, "prompt_tokens_details.cached_tokens"), count(usage, "prompt_cache_hit_tokens")),
-		Reasoning: count(usage, "completion_tokens_details.reasoning_tokens"),
+		Reasoning: cmp.Or(count(usage, "completion_tokens_details.reasoning_tokens"), count(usage, "reasoning_tokens")),
 	}
 	// Gemini and xAI count thinking in the total alone.
 	if rest := count(usage, "total_tokens") - report.Input - report.Output; rest > 0 && report.Input > 0 {
 		report.Output, report.Reasoning = report.Output+rest, cmp.Or(report.Reasoning, rest)
 	}
 	d.usage = cmp.Or(report, d.usage)
+	d.speed.Output = cmp.Or(perSecond(float64(report.Output), usage.Get("completion_time").Num), d.speed.Output) // Groq times itself.
 }
 
 func (d *chatDecoder) replay() []byte {

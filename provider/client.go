@@ -8,12 +8,15 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/base/sse"
 	"github.com/triptych/triptych/provider/internal/retry"
+	"github.com/triptych/triptych/provider/lesson"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/redact"
 )
 
@@ -33,9 +36,10 @@ type Client struct {
 	window    int
 
 	mu      sync.Mutex
-	lessons lessons // nil until recalled; replaced, never changed in place
+	lessons lesson.Set // nil until recalled; replaced, never changed in place
 
 	description description
+	largest     atomic.Int64 // the size of the largest request that was answered
 }
 
 // New returns a client for the model that config names. It makes no request.
@@ -82,10 +86,11 @@ func (c *Client) Name() string { return c.model }
 
 // Endpoint returns where the client's requests go.
 func (c *Client) Endpoint() Endpoint {
+	plan := c.plan(c.recall())
 	return Endpoint{
-		Provider: c.profile.Name,
+		Provider: plan.provider,
 		URL:      c.secrets.URL(c.base.String()),
-		API:      c.plan(c.recall()).format.api,
+		API:      plan.format.api,
 		KeyVar:   c.keyVar,
 		HasKey:   c.key != "",
 	}
@@ -93,31 +98,28 @@ func (c *Client) Endpoint() Endpoint {
 
 // Chat implements [Provider]. It retries failures that waiting may cure, as
 // long as no part of the answer has arrived. When the endpoint refuses an
-// optional part of the request, Chat says so in a [Notice], asks again without
-// it and remembers. Failures are of type [*Error], except for ctx's own.
+// optional part of the request, Chat asks again another way, says so in a
+// [Notice] and remembers. Failures are of type [*Error], except for ctx's own.
 func (c *Client) Chat(ctx context.Context, req Request, observe func(Event)) (Reply, error) {
 	if observe == nil {
 		observe = func(Event) {}
 	}
+	nothing := Reply{Message: Message{Role: RoleAssistant}}
 	if c.model == "" {
-		return Reply{Message: Message{Role: RoleAssistant}}, &Error{Kind: ErrNotFound, Message: "no model is named", Hint: "give --model"}
+		return nothing, &Error{Kind: ErrNotFound, Message: "no model is named", Hint: "give --model"}
 	}
-	known := c.recall()
-	if hasImages(req.Messages) && !known.has(lessonNoImages) {
-		if info, _ := c.Describe(ctx); info.Vision == Unsupported { // if it fails, try the images
-			observe(Notice{c.model + " cannot see images, so it gets a description of each"})
-			known = known.with(lessonNoImages)
-			c.remember(known)
-		}
+	if err := c.learnAbilities(ctx, req, observe); err != nil {
+		return nothing, err
 	}
+	trial := trial{known: c.recall()}
 	for retries := 0; ; {
-		plan := c.plan(known)
-		reply, err := c.attempt(ctx, plan, req, observe)
+		plan := c.plan(trial.lessons())
+		reply, err := c.attempt(ctx, plan, req, observe, func() { trial.announce(observe) })
 		var failure *Error
 		switch {
 		case err == nil:
-			c.remember(known) // only now is it sure that the lessons were the cure
-			c.noticeCutPrompt(ctx, req, reply, observe)
+			c.remember(trial.lessons()...)
+			c.noteAnswer(ctx, plan, req, reply, observe)
 			return reply, nil
 		case ctx.Err() != nil:
 			return reply, ctx.Err()
@@ -128,18 +130,46 @@ func (c *Client) Chat(ctx context.Context, req Request, observe func(Event)) (Re
 		if reply.Message.Content != "" {
 			return reply, failure
 		}
-		if lesson, notice := plan.learn(failure, req); lesson != "" && !known.has(lesson) && reply.Message.Reasoning == "" {
-			known = known.with(lesson)
-			observe(Notice{notice})
+		if reply.Message.Reasoning == "" && c.tryCure(ctx, &trial, plan, plan.readRefusal(failure, req), observe) {
 			continue
 		}
 		if !failure.retryable || retries >= c.retries {
-			return reply, failure
+			return reply, cmp.Or(ctx.Err(), error(failure))
 		}
 		retries++
 		if err := wait(ctx, retries, failure, observe); err != nil {
-			return Reply{Message: Message{Role: RoleAssistant}}, err
+			return nothing, err
 		}
+	}
+}
+
+// tryCure reports whether the request is worth making another way. If not, it notes whether its size may be the cause.
+func (c *Client) tryCure(ctx context.Context, t *trial, p *plan, r refusal, observe func(Event)) bool {
+	cures := p.cures(r)
+	if t.next(r.Error, cures) {
+		return true
+	}
+	if p.blamesSchema(r) && t.guesses < maxGuesses {
+		if odd, found := c.findOddTool(ctx, t.lessons(), p.sentTools, observe); found {
+			t.take(leaveOut(odd, r.Error))
+			return true
+		}
+	}
+	r.MaybeOverflow = r.isCurable() && r.Kind != ErrNotFound && r.Kind != ErrAuth && r.isInvalidRequest() &&
+		len(cures) == 0 && t.guesses == 0 && r.mayConcern("messages", "input", "prompt") && int64(p.size) > c.largest.Load()
+	return false
+}
+
+// noteAnswer learns from a request that was answered, and says what the endpoint passed over in silence.
+func (c *Client) noteAnswer(ctx context.Context, p *plan, req Request, reply Reply, observe func(Event)) {
+	c.largest.Store(max(c.largest.Load(), int64(p.size)))
+	c.description.answered()
+	if req.ThinkingBudget > 0 && req.Effort != "none" && !p.sentBudget && !c.recall().Has(lesson.NoBudget) {
+		c.remember(lesson.NoBudget)
+		observe(Notice{c.model + " takes no thinking budget here, so none is sent; use --reasoning-effort"})
+	}
+	if p.Describe == profiles.DescribeOllama {
+		c.noticeCutPrompt(ctx, req, reply, observe)
 	}
 }
 
@@ -151,31 +181,52 @@ func wait(ctx context.Context, attempt int, failure *Error, observe func(Event))
 	return backoff.Sleep(ctx, delay)
 }
 
-// attempt makes one request and reads its reply.
-func (c *Client) attempt(ctx context.Context, plan *plan, req Request, observe func(Event)) (Reply, error) {
-	out := &assembly{observe: observe}
-	body, err := plan.format.encode(plan, plan.prepare(req))
-	if err != nil {
-		return out.partial(), fmt.Errorf("building the request: %w", err)
-	}
-	response, err := c.open(ctx, plan.format, body, observe)
-	if err != nil {
-		return out.partial(), err
-	}
-	defer response.close()
+// maxPauses is how often one reply is taken up again after the endpoint has paused it.
+const maxPauses = 10
 
+// attempt asks once and reads the reply. It calls accepted when the endpoint has taken the request.
+func (c *Client) attempt(ctx context.Context, plan *plan, req Request, observe func(Event), accepted func()) (Reply, error) {
+	out, prepared := &assembly{observe: observe, accepted: accepted}, plan.prepare(req)
 	decoder := plan.format.decoder(plan, out)
-	if err := readEvents(response, decoder, out); err != nil {
-		return out.partial(), err
+	for pauses := 0; ; pauses++ {
+		if err := c.exchange(ctx, plan, prepared, decoder, out); err != nil {
+			return out.partial(), err
+		}
+		if out.finish != finishPaused {
+			break
+		}
+		if pauses == maxPauses {
+			out.finish = FinishLength
+			break
+		}
+		plan.resume = decoder.replay()
+		out.finish, out.spent, out.usage = "", out.spent.Add(out.usage), Usage{}
 	}
-	response.drain()
-	reply := out.complete(req.Messages, plan.ownNames)
+	reply := out.complete(req.Messages, plan.ownCall)
 	if reply.Finish == FinishStop || reply.Finish == FinishToolCalls {
 		if data := decoder.replay(); data != nil {
 			reply.Message.Replay = &Replay{Origin: plan.origin, Data: data}
 		}
 	}
 	return reply, nil
+}
+
+// exchange makes one HTTP request, and feeds its response to the decoder.
+func (c *Client) exchange(ctx context.Context, plan *plan, req Request, decoder decoder, out *assembly) error {
+	body, err := plan.format.encode(plan, req)
+	if err != nil {
+		return fmt.Errorf("building the request: %w", err)
+	}
+	response, err := c.open(ctx, plan.format, body, out.observe)
+	if err != nil {
+		return err
+	}
+	defer response.close()
+	if err = readEvents(response, decoder, out); err == nil {
+		out.accept()
+		response.drain()
+	}
+	return err
 }
 
 func readEvents(response *stream, decoder decoder, out *assembly) error {

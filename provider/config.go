@@ -71,7 +71,7 @@ type Config struct {
 
 // An Endpoint is where a [Client]'s requests go.
 type Endpoint struct {
-	Provider string // a known provider's name, or empty
+	Provider string // a known provider's name, or empty; after Describe, the local server that was recognised
 	URL      string // with secrets hidden
 	API      API
 	KeyVar   string // the environment variable that the key came from, if any

@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/url"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/lesson"
 	"github.com/triptych/triptych/provider/profiles"
 )
 
@@ -28,9 +23,8 @@ type description struct {
 
 	mu     sync.Mutex
 	asked  bool
-	missed int                    // look-ups that found the endpoint down or too busy
-	style  profiles.DescribeStyle // as the endpoint turned out to be
-	info   ModelInfo
+	missed int // look-ups that found the endpoint down or too busy
+	found  findings
 	err    error
 	window int // from an overflow, which outranks what the endpoint lists
 }
@@ -41,19 +35,66 @@ func (d *description) overflowed(window int) {
 	d.window = cmp.Or(window, d.window)
 }
 
-// loaded notes a reply. Ollama and LM Studio know the window only once the
+// answered notes a reply. Ollama and LM Studio may know the window only once the
 // model is loaded, so they are asked again, as is an endpoint that was down.
-func (d *description) loaded() profiles.DescribeStyle {
+func (d *description) answered() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.info.Window == 0 && (d.style == profiles.DescribeOllama || d.style == profiles.DescribeLMStudio) {
+	if style := d.found.style; d.found.Window == 0 && (style == profiles.DescribeOllama || style == profiles.DescribeLMStudio) {
 		d.asked = false
 	}
 	if d.asked && errors.Is(d.err, ErrUnreachable) {
 		d.missed++
 		d.asked = d.missed > maxMissedLookUps
 	}
-	return d.style
+}
+
+// findings are what a look-up learns.
+type findings struct {
+	ModelInfo
+	style   profiles.DescribeStyle // as the endpoint turned out to be
+	lessons lesson.Set             // what the endpoint has said that it would refuse
+}
+
+// server returns the profile of the server as far as it is known, and what it has told of the model.
+func (c *Client) server() (profiles.Profile, lesson.Set) {
+	c.description.mu.Lock()
+	found := c.description.found
+	c.description.mu.Unlock()
+	if found.style != c.profile.Dialect.Describe {
+		if recognised, ok := profiles.Described(found.style); ok {
+			return recognised, found.lessons
+		}
+	}
+	return c.profile, found.lessons
+}
+
+// learnAbilities asks the endpoint what would change the request, before it is made.
+func (c *Client) learnAbilities(ctx context.Context, req Request, observe func(Event)) error {
+	// Plain HTTP means a server of the user's own, which is near and may be of any kind.
+	mayBeLocal := c.profile.Name == "" && (c.base.Scheme == "http" || req.Effort == "none" || req.ThinkingBudget > 0)
+	if !mayBeLocal && !c.profile.Local && c.profile.Dialect.Describe != profiles.DescribeAnthropic && !hasImages(req.Messages) {
+		return nil
+	}
+	info, _ := c.Describe(ctx) // If it fails, the request finds out.
+	server, _ := c.server()
+	lacks := func(ability, notice string) {
+		if !c.recall().Has(ability) {
+			c.remember(ability)
+			observe(Notice{notice})
+		}
+	}
+	if info.Vision == Unsupported && hasImages(req.Messages) {
+		lacks(lesson.NoImages, c.model+" cannot see images, so it gets a description of each")
+	}
+	style := server.Dialect.Describe
+	if info.Tools == Unsupported && len(req.Tools) > 0 && req.TextTools && (style == profiles.DescribeLlama || style == profiles.DescribeOllama) {
+		lacks(lesson.NoTools, noToolsNotice(c.model, req))
+	}
+	if style == profiles.DescribeOllama && info.Window == 0 {
+		return c.checkOllamaWindow(ctx, req)
+	}
+	return nil
 }
 
 // Describe implements [Describer]. Along with an error it returns what is known
@@ -67,12 +108,13 @@ func (c *Client) Describe(ctx context.Context) (ModelInfo, error) {
 	if !d.asked {
 		d.mu.Unlock()
 		limited, cancel := context.WithTimeout(ctx, describeTimeout)
-		info, style, err := c.lookUp(limited)
+		found, err := c.lookUp(limited)
 		cancel()
+		err = c.explained(err)
 		d.mu.Lock()
-		d.info, d.style, d.err, d.asked = info, style, c.explained(err), ctx.Err() == nil
+		d.found, d.err, d.asked = found, err, ctx.Err() == nil
 	}
-	info := d.info
+	info := d.found.ModelInfo
 	info.ID, info.Window = c.model, cmp.Or(d.window, info.Window, c.window)
 	if c.profile.Name != "anthropic" {
 		info.MaxTools = maxTools
@@ -85,102 +127,4 @@ func (c *Client) explained(err error) error {
 		c.explain(failure)
 	}
 	return err
-}
-
-func (c *Client) lookUp(ctx context.Context) (info ModelInfo, style profiles.DescribeStyle, err error) {
-	style = c.profile.Dialect.Describe
-	if style == profiles.DescribeNothing {
-		return info, style, nil
-	}
-	if style != profiles.DescribeOllama {
-		var entries []gjson.Result
-		entries, err = c.listModels(ctx)
-		at := slices.IndexFunc(entries, func(entry gjson.Result) bool {
-			id := listedInfo(entry).ID
-			return id == c.model || id == c.model+":latest" || slices.ContainsFunc(entry.Get("aliases").Array(), func(a gjson.Result) bool { return a.Str == c.model })
-		})
-		if name, _, variant := strings.Cut(c.model, ":"); at < 0 && variant && c.profile.Name == "openrouter" { // such as ":nitro"
-			at = slices.IndexFunc(entries, func(entry gjson.Result) bool { return entry.Get("id").Str == name })
-		}
-		if at < 0 && len(entries) == 1 && (style == profiles.DescribeLlama || entries[0].Get("owned_by").Str == "llamacpp") {
-			at = 0 // llama.cpp answers to any name
-		}
-		if at >= 0 {
-			info = listedInfo(entries[at])
-			style = cmp.Or(style, styleOf(entries[at]))
-		}
-	}
-	if errors.Is(err, ErrUnreachable) {
-		return info, style, err
-	}
-	more := c.lookUpNative(ctx, style, info)
-	return ModelInfo{
-		Window: cmp.Or(more.Window, info.Window),
-		Vision: cmp.Or(more.Vision, info.Vision),
-		Tools:  cmp.Or(more.Tools, info.Tools),
-	}, style, err
-}
-
-// styleOf recognises a server by its model list.
-func styleOf(entry gjson.Result) profiles.DescribeStyle {
-	switch entry.Get("owned_by").Str {
-	case "llamacpp":
-		return profiles.DescribeLlama
-	case "library":
-		return profiles.DescribeOllama
-	case "organization_owner":
-		return profiles.DescribeLMStudio
-	}
-	return profiles.DescribeList
-}
-
-// lookUpNative asks a server's own routes, beside the compatible ones. They
-// come and go between versions, so a failure only means that less is known.
-func (c *Client) lookUpNative(ctx context.Context, style profiles.DescribeStyle, listed ModelInfo) (info ModelInfo) {
-	header := c.header(nil)
-	get := func(path string, body []byte) gjson.Result {
-		document, _ := c.fetchNative(ctx, path, header, body)
-		return gjson.Parse(document)
-	}
-	find := func(list gjson.Result, field string) gjson.Result {
-		for _, entry := range list.Array() {
-			if name := entry.Get(field).Str; name == c.model || name == c.model+":latest" {
-				return entry
-			}
-		}
-		return gjson.Result{}
-	}
-	switch {
-	case style == profiles.DescribeLlama:
-		props := get("props", nil)
-		info.Window = count(props, "default_generation_settings.n_ctx")
-		info.Vision, info.Tools = support(props.Get("modalities.vision")), support(props.Get("chat_template_caps.supports_tools"))
-	case style == profiles.DescribeOllama:
-		running := get("api/ps", nil).Get("models")
-		info.Window = cmp.Or(count(find(running, "name"), "context_length"), count(find(running, "model"), "context_length"))
-		abilities := get("api/show", []byte(`{"model":`+jsonobj.Quote(c.model)+`}`)).Get("capabilities")
-		info.Vision, info.Tools = listedIn(abilities, "vision"), listedIn(abilities, "tools")
-	case style == profiles.DescribeLMStudio:
-		models := get("api/v1/models", nil).Get("models")
-		model := find(models, "key")
-		info.Window = count(model, "loaded_instances.0.config.context_length")
-		for _, each := range models.Array() { // an instance may have a name of its own
-			if instance := find(each.Get("loaded_instances"), "id"); instance.Exists() {
-				model, info.Window = each, count(instance, "config.context_length")
-			}
-		}
-		info.Vision, info.Tools = support(model.Get("capabilities.vision")), support(model.Get("capabilities.trained_for_tool_use"))
-	case style == profiles.DescribeAnthropic && listed.ID == "": // the list has no aliases
-		header = c.header(anthropicHeader)
-		info = listedInfo(get("v1/models/"+url.PathEscape(c.model), nil))
-	case style == profiles.DescribeGemini:
-		header.Del("Authorization") // there it would be taken for an OAuth token
-		header.Set("X-Goog-Api-Key", c.key)
-		info.Window = count(get("models/"+url.PathEscape(strings.TrimPrefix(c.model, "models/")), nil), "inputTokenLimit")
-	case listed.Window == 0 && c.profile.Name == "": // perhaps a LiteLLM proxy
-		model := find(get("model/info", nil).Get("data"), "model_name").Get("model_info")
-		info.Window = count(model, "max_input_tokens")
-		info.Vision, info.Tools = support(model.Get("supports_vision")), support(model.Get("supports_function_calling"))
-	}
-	return info
 }

@@ -37,8 +37,10 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 
 // wantsFewerTexts reports whether a batch was refused for its count or its sum of tokens.
 func (e *Error) wantsFewerTexts() bool {
+	text := strings.ToLower(e.Message)
 	return e.exceedsAllowance() || e.Status == http.StatusRequestEntityTooLarge ||
-		e.Kind == ErrRefused && containsAny(strings.ToLower(e.Message), "batch", "tokens per request", "too many inputs")
+		(e.Kind == ErrRefused || e.Kind == ErrOverflow) && containsAny(text, "batch", "tokens per request", "too many inputs") &&
+			!strings.Contains(text, "physical batch") // That is llama.cpp's limit for one text.
 }
 
 func (c *Client) embedWithRetries(ctx context.Context, texts []string) ([][]float32, error) {

@@ -34,6 +34,10 @@ type Error struct {
 	Window     int           // the context window, if an overflow named it
 	RetryAfter time.Duration // how long the endpoint asked us to wait
 
+	// MaybeOverflow marks a refusal with no known cause, of a request larger than any
+	// that this client has had answered. A smaller one is worth one try.
+	MaybeOverflow bool
+
 	code      string // the endpoint's own name for the failure
 	param     string // the request's field that it blamed
 	retryable bool   // a later attempt may succeed

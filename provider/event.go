@@ -57,10 +57,12 @@ type Received struct {
 	Data   []byte
 }
 
-// RemoteCall is a tool call that a remote agent made by itself.
+// RemoteCall is a tool call that a remote agent or the endpoint made by itself.
 type RemoteCall struct {
 	ID, Name, Arguments, Result string
 	Done, Failed                bool
+	// Provided marks a tool of the model's provider, such as its web search, as against an agent's.
+	Provided bool
 }
 
 func (TextDelta) providerEvent()      {}

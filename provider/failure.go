@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/base/backoff"
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/provider/internal/errtext"
 	"github.com/triptych/triptych/provider/internal/retry"
 )
@@ -114,14 +115,13 @@ func (e *Error) classify(status int) {
 		e.Kind = ErrQuota
 	case status == http.StatusTooManyRequests:
 		e.Kind, e.retryable = ErrRateLimit, true
-	case isOverflow(e.code, text):
+	case e.isOverflow(status, text):
 		e.Kind, e.Window = ErrOverflow, cmp.Or(e.Window, namedWindow(text))
 	case status == http.StatusForbidden && containsAny(text+e.code, "requires moderation", "content_policy_violation"):
 		e.Kind = ErrRefused
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, containsAny(text, "api key not valid", "pass a valid api key", "incorrect api key"):
 		e.Kind = ErrAuth
-	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, strings.Contains(e.code, "model_not_found"),
-		containsAny(text, "unexpected endpoint", "invalid model", "not a valid model", "model not exist"):
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, e.isUnknownModel(), strings.Contains(text, "unexpected endpoint"):
 		e.Kind = ErrNotFound
 	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
 		e.Kind, e.retryable = ErrServer, status != http.StatusNotImplemented
@@ -133,6 +133,14 @@ func (e *Error) classify(status int) {
 	if e.RetryAfter > retry.LongestWait {
 		e.retryable = false
 	}
+}
+
+var unknownModel = lazyregexp.New(`(?i)\b(?:unknown|invalid|unsupported|no such|not a valid) model\b(?:$|[^ ]| (?:id|name|provided|specified|['"\x60]))|supported (?:api )?model names` +
+	`|\bmodel\b:?(?: \S+){0,2} (?:is |was |has been )?(?:not found|(?:does ?n.t |does not |not )exist|decommissioned|no longer (?:available|supported))`)
+
+// isUnknownModel reports whether the endpoint has no model of the name that it was given.
+func (e *Error) isUnknownModel() bool {
+	return containsAny(e.code, "model_not_found", "invalid_model", "unknown_model", "model_decommissioned", "deploymentnotfound") || unknownModel().MatchString(e.Message)
 }
 
 // isBadCall reports whether the endpoint could not read a tool call that the model wrote.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/internal/retry"
 	"github.com/triptych/triptych/provider/providertest"
 )
 
@@ -33,6 +34,7 @@ func TestErrorsInEveryShape(t *testing.T) {
 		"a detail list":      {422, `{"detail":[{"loc":["a"],"msg":"x"},{"msg":"y"}]}`, provider.ErrRefused, "a: x; y"},
 		"a proxy's page":     {403, "<html><style>b{}</style><h1>Access &amp; more\n denied</h1></html>", provider.ErrAuth, "Access & more denied"},
 		"a hidden cause":     {400, `{"error":{"message":"Provider error","metadata":{"raw":"{\"error\":{\"message\":\"boom\"}}"}}}`, provider.ErrRefused, "Provider error: boom"},
+		"a code in brackets": {400, `{"error":"<400> boom"}`, provider.ErrRefused, "<400> boom"},
 		"control sequences":  {400, `{"error":"a\u001b[2Jb\u009bc"}`, provider.ErrRefused, "a [2Jb c"},
 		"under a 200":        {200, `{"error":"Unexpected endpoint or method."}`, provider.ErrNotFound, "Unexpected endpoint or method."},
 		"a page as a 200":    {200, "<!doctype html><title>Sign in</title>", provider.ErrNotFound, "the endpoint's answer is no model's reply: Sign in"},

@@ -15,8 +15,7 @@ type format struct {
 	route   string
 	encode  func(*plan, Request) ([]byte, error)
 	decoder func(*plan, *assembly) decoder
-	// learn is [plan.learn] for the refusals that only this format meets.
-	learn func(p *plan, e *Error, text string, req Request) (lesson, notice string)
+	cures   func(*plan, refusal) []cure // for the refusals that only this format meets
 
 	header    func(header http.Header, key string) // if set, it adds the format's own headers
 	maxImage  int                                  // in bytes, where that is less than [maxImage]

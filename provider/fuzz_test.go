@@ -9,6 +9,7 @@ import (
 
 	"github.com/triptych/triptych/provider/base/sse"
 	"github.com/triptych/triptych/provider/internal/errtext"
+	"github.com/triptych/triptych/provider/lesson"
 )
 
 // assemble reads a stream as a client does, with no network between.
@@ -24,7 +25,7 @@ func assemble(api API, stream string, observe func(Event)) (reply Reply, replay 
 			return out.partial(), nil, err
 		}
 	}
-	return out.complete(nil, nil), decoder.replay(), nil
+	return out.complete(nil, new(plan).ownCall), decoder.replay(), nil
 }
 
 // FuzzAssembly holds that any stream gives a reply that can be sent back in every format.
@@ -64,10 +65,10 @@ func FuzzAssembly(f *testing.F) {
 			ids[call.ID] = true
 		}
 		if replay != nil {
-			reply.Message.Replay = &Replay{Origin: client.plan(lessons{lessonAPI + string(from)}).origin, Data: replay}
+			reply.Message.Replay = &Replay{Origin: client.plan(lesson.Set{lesson.API + string(from)}).origin, Data: replay}
 		}
 		for _, to := range formats() {
-			p := client.plan(lessons{lessonAPI + string(to.api)})
+			p := client.plan(lesson.Set{lesson.API + string(to.api)})
 			req := Request{Messages: []Message{{Role: RoleUser, Content: "hi"}, reply.Message}, Tools: []Tool{{Name: "f"}}}
 			if body, err := to.encode(p, p.prepare(req)); err != nil || !json.Valid(body) {
 				t.Fatalf("as %s: %v\n%s", to.api, err, body)

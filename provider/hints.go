@@ -66,8 +66,8 @@ func (c *Client) hint(e *Error) string {
 		return "check the key in " + c.keyVar + ", or give --api-key"
 	case e.Kind == ErrAuth:
 		return "check the API key"
-	case e.Kind == ErrNotFound && e.Status != 0 && containsAny(text, "model", "deployment"):
-		if c.profile.Name == "ollama" {
+	case e.Kind == ErrNotFound && (e.Status != 0 && containsAny(text, "model", "deployment") || e.isUnknownModel()):
+		if server, _ := c.server(); server.Name == "ollama" {
 			return "fetch it with `ollama pull " + c.model + "`, or pick another with --model"
 		}
 		return "check --model; `triptych doctor` lists the endpoint's models"

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider/base/lazyregexp"
+	"github.com/triptych/triptych/provider/lesson"
 )
 
 const maxImage = 20 << 20
@@ -29,13 +30,13 @@ func (p *plan) prepareImages(m Message) Message {
 	for _, image := range images {
 		var why string
 		switch {
-		case p.lessons.has(lessonNoImages), m.Role != RoleUser && m.Role != RoleTool:
+		case p.lessons.Has(lesson.NoImages), m.Role != RoleUser && m.Role != RoleTool:
 			why = "you cannot see images"
 		case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIME), p.NoGIF && image.MIME == "image/gif":
 			why = "its format is not supported"
 		case len(image.Data) == 0 || len(image.Data) > limit:
 			why = "its size is not supported"
-		case p.lessons.blocks(image):
+		case p.blocks(image):
 			why = "the endpoint refused it"
 		default:
 			m.Images, p.sentImages = append(m.Images, image), append(p.sentImages, image)
@@ -64,16 +65,16 @@ func (p *plan) blockImages(text string) string {
 			blamed = over
 		}
 	}
-	lesson := lessonBadImages
+	blocked := lesson.BadImages
 	for _, image := range blamed {
-		lesson += image.fingerprint()
+		blocked += image.fingerprint()
 	}
-	return lesson
+	return blocked
 }
 
-func (l lessons) blocks(image Image) bool {
-	return slices.ContainsFunc(l, func(lesson string) bool {
-		return strings.HasPrefix(lesson, lessonBadImages) && strings.Contains(lesson, image.fingerprint())
+func (p *plan) blocks(image Image) bool {
+	return slices.ContainsFunc(p.lessons, func(each string) bool {
+		return strings.HasPrefix(each, lesson.BadImages) && strings.Contains(each, image.fingerprint())
 	})
 }
 

@@ -26,7 +26,7 @@ func TestARefusalIsCuredSaidAndRemembered(t *testing.T) {
 	cases(t, map[string]row{
 		"reasoning is unknown":   {"", "", blaming("reasoning", "Unknown parameter."), "reasoning", ""},
 		"the model cannot think": {"ollama", "", refusal(400, `"llama3" does not support thinking`), "reasoning_effort", ""},
-		"one level is refused":   {"mistral", "", refusal(400, "Input should be 'none' or 'high', not 'medium'"), "reasoning_effort", ""},
+		"one level is refused":   {"mistral", "", refusal(400, "Input should be 'none' or 'high', not 'medium'"), "reasoning_effort", `"high"`},
 		"no summaries":           {"azure", "", blaming("reasoning.summary", "Your organization must be verified."), "reasoning", `{"effort":"medium"}`},
 		"no effort in responses": {"azure", "", blaming("reasoning.effort", "Unsupported parameter with this model."), "reasoning", ""},
 		"no encrypted content":   {"azure", "", blaming("include", "Encrypted content is not supported with this model."), "include", ""},

@@ -12,16 +12,16 @@ import (
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/lesson"
 )
 
 const (
 	cacheMark      = `{"type":"ephemeral"}`
 	continuePrompt = "Continue." // where an endpoint demands a turn of the user's
 
-	// The format demands a token limit. A model that allows less says so.
+	// The format demands a token limit. These serve where the model's own is not known.
 	anthropicMaxTokens = 32000
 	otherMaxTokens     = 8192
-	minThinkingBudget  = 1024
 )
 
 type messagesRequest struct {
@@ -46,25 +46,33 @@ type messagesTurn struct {
 }
 
 type messagesBlock struct {
-	Type         string          `json:"type"`
-	Text         string          `json:"text,omitempty"`
-	Thinking     *string         `json:"thinking,omitempty"`
-	Signature    string          `json:"signature,omitempty"`
-	Data         string          `json:"data,omitempty"`
-	Source       *messagesImage  `json:"source,omitempty"`
-	ID           string          `json:"id,omitempty"`
-	Name         string          `json:"name,omitempty"`
-	Input        json.RawMessage `json:"input,omitempty"`
-	ToolUseID    string          `json:"tool_use_id,omitempty"`
-	Content      any             `json:"content,omitempty"` // a string or []messagesBlock
-	IsError      bool            `json:"is_error,omitempty"`
-	CacheControl json.RawMessage `json:"cache_control,omitempty"`
+	Type         string            `json:"type"`
+	Text         string            `json:"text,omitempty"`
+	Thinking     *string           `json:"thinking,omitempty"`
+	Signature    string            `json:"signature,omitempty"`
+	Data         string            `json:"data,omitempty"`
+	Source       *messagesImage    `json:"source,omitempty"`
+	ID           string            `json:"id,omitempty"`
+	Name         string            `json:"name,omitempty"`
+	Input        json.RawMessage   `json:"input,omitempty"`
+	ToolUseID    string            `json:"tool_use_id,omitempty"`
+	ServerName   string            `json:"server_name,omitempty"`
+	Caller       json.RawMessage   `json:"caller,omitempty"`
+	Citations    []json.RawMessage `json:"citations,omitempty"`
+	Content      any               `json:"content,omitempty"` // a string, []messagesBlock, or what a tool of the endpoint's own returned
+	IsError      bool              `json:"is_error,omitempty"`
+	CacheControl json.RawMessage   `json:"cache_control,omitempty"`
 }
 
 type messagesImage struct {
 	Type      string `json:"type"`
 	MediaType string `json:"media_type"`
 	Data      string `json:"data"`
+}
+
+// isRemote reports whether the block is a call or a result of a tool that the endpoint runs itself.
+func (b messagesBlock) isRemote() bool {
+	return strings.HasSuffix(b.Type, "_tool_use") || strings.HasSuffix(b.Type, "_tool_result")
 }
 
 func (b messagesBlock) isThinking() bool {
@@ -74,7 +82,7 @@ func (b messagesBlock) isThinking() bool {
 // messagesFormat is Anthropic's Messages.
 func messagesFormat() format {
 	return format{
-		api: APIMessages, route: "messages", encode: encodeMessages, decoder: newMessagesDecoder, learn: learnMessages, header: anthropicHeader,
+		api: APIMessages, route: "messages", encode: encodeMessages, decoder: newMessagesDecoder, cures: messagesCures, header: anthropicHeader,
 		maxImage: 5 << 20 / 4 * 3, // Anthropic's 5 MiB counts the base64 text.
 	}
 }
@@ -88,19 +96,23 @@ func anthropicHeader(header http.Header, key string) {
 
 var outputLimit = lazyregexp.New(`max_tokens: \d+ > (\d+)`)
 
-func learnMessages(p *plan, e *Error, text string, req Request) (lesson, notice string) {
-	switch limit := outputLimit().FindStringSubmatch(text); {
-	case !e.isInvalidRequest():
-	case limit != nil && req.MaxTokens == 0:
-		return lessonMaxOutput + limit[1], p.model + " writes at most " + limit[1] + " tokens; asked for that many"
-	case p.sentEffort && !p.lessons.has(lessonBudget) && req.Effort != "none" && !strings.Contains(text, "display") && containsAny(text, "adaptive", "output_config", "effort", "budget_tokens"):
-		return lessonBudget, p.model + " takes no effort level; gave it a thinking budget instead"
+func messagesCures(p *plan, r refusal) []cure {
+	switch limit := outputLimit().FindStringSubmatch(r.text); {
+	case !r.isInvalidRequest():
+	case limit != nil && r.req.MaxTokens == 0:
+		return []cure{{lesson: lesson.MaxOutput + limit[1], notice: p.model + " writes at most " + limit[1] + " tokens; asked for that many"}}
+	case p.sentReplay && containsAny(r.text, "block_binding", "different conversation"):
+		return r.reword(lesson.BoundThinking)
+	case p.sentEffort && !p.sentBudget && p.effort != "none" && r.mayConcern("thinking", "output_config") && len(namedLevels(r.text)) == 0 && containsAny(r.text, "adaptive", "output_config", "effort", "budget_tokens"):
+		if fieldIndex(r.text, "display") < 0 {
+			return []cure{{lesson: lesson.BudgetOnly, notice: p.model + " takes no effort level; gave it a thinking budget instead"}}
+		}
 	}
-	return "", ""
+	return nil
 }
 
 func encodeMessages(p *plan, req Request) ([]byte, error) {
-	system, turns := p.messagesTurns(req.Messages, len(req.Tools) > 0)
+	system, turns := p.messagesTurns(req)
 	tools := make([]messagesTool, len(req.Tools))
 	for i, tool := range req.Tools {
 		tools[i] = messagesTool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Parameters}
@@ -120,77 +132,24 @@ func encodeMessages(p *plan, req Request) ([]byte, error) {
 	if p.provider == "anthropic" {
 		maxTokens = anthropicMaxTokens
 	}
-	learned, _ := strconv.Atoi(p.lessons.value(lessonMaxOutput)) // zero if there is none
-	maxTokens = cmp.Or(req.MaxTokens, learned, maxTokens)
+	limit, _ := p.lessons.Value(lesson.MaxOutput)
+	known, _ := strconv.Atoi(limit) // It is zero if there is none.
+	maxTokens = cmp.Or(req.MaxTokens, known, maxTokens)
 
 	var extra jsonobj.Object
-	if req.Effort != "" {
-		p.addThinking(&extra, req.Effort, maxTokens, turns)
+	p.addThinking(&extra, req, maxTokens, turns)
+	if paused := storedBlocks(p.resume); len(paused) > 0 {
+		turns = append(turns, messagesTurn{RoleAssistant, slices.DeleteFunc(paused, messagesBlock.isDigest)})
 	}
 	body, err := jsontext.Marshal(messagesRequest{p.model, maxTokens, req.Temperature, system, tools, turns})
-	return finishBody(body, err, extra, req, "messages")
-}
-
-// addThinking asks for adaptive thinking, or for a budget where that was refused.
-func (p *plan) addThinking(body *jsonobj.Object, effort string, maxTokens int, turns []messagesTurn) {
-	p.sentEffort = true
-	switch {
-	case effort == "none":
-		body.SetRaw("thinking", `{"type":"disabled"}`)
-	case !p.lessons.has(lessonBudget):
-		thinking := jsonobj.Object{{Name: "type", Raw: `"adaptive"`}}
-		if p.useOptional("thinking.display") {
-			thinking.SetString("display", "summarized") // newer models hide their thinking otherwise
-		}
-		if effort == "minimal" {
-			effort = "low"
-		}
-		body.SetRaw("thinking", thinking.String())
-		body.SetRaw("output_config", `{"effort":`+jsonobj.Quote(effort)+`}`)
-	case !inUnsignedLoop(turns):
-		addThinkingBudget(body, effort, maxTokens)
-	}
-}
-
-// addThinkingBudget turns an effort into tokens, leaving room for the answer.
-func addThinkingBudget(body *jsonobj.Object, effort string, maxTokens int) {
-	budget := 24000
-	switch effort {
-	case "minimal":
-		budget = minThinkingBudget
-	case "low":
-		budget = 2048
-	case "medium":
-		budget = 8192
-	case "high":
-		budget = 16384
-	}
-	if maxTokens > 0 {
-		budget = min(budget, maxTokens*3/4)
-	}
-	if budget >= minThinkingBudget {
-		body.SetRaw("thinking", `{"type":"enabled","budget_tokens":`+strconv.Itoa(budget)+`}`)
-	}
-}
-
-// inUnsignedLoop reports whether the history ends inside a tool loop that began
-// without signed thinking, where a budget cannot be switched on.
-func inUnsignedLoop(turns []messagesTurn) bool {
-	unsigned := false
-	for _, turn := range slices.Backward(turns) {
-		if turn.Role == RoleAssistant {
-			unsigned = !turn.Content[0].isThinking()
-		} else if turn.Content[0].Type != "tool_result" {
-			break
-		}
-	}
-	return unsigned
+	return p.finishBody(body, err, extra, req, "messages")
 }
 
 // messagesTurns returns the system prompt, and turns that alternate, from the
 // user's to the user's. With no tools on offer, calls and results become text,
 // since the endpoint refuses their blocks then.
-func (p *plan) messagesTurns(messages []Message, hasTools bool) (system []messagesBlock, turns []messagesTurn) {
+func (p *plan) messagesTurns(req Request) (system []messagesBlock, turns []messagesTurn) {
+	hasTools, history := len(req.Tools) > 0, newHistoryDigest(req.Tools)
 	add := func(role Role, blocks ...messagesBlock) {
 		if last := len(turns) - 1; last >= 0 && turns[last].Role == role {
 			turns[last].Content = append(turns[last].Content, blocks...)
@@ -198,7 +157,12 @@ func (p *plan) messagesTurns(messages []Message, hasTools bool) (system []messag
 			turns = append(turns, messagesTurn{role, blocks})
 		}
 	}
-	for _, m := range messages {
+	for _, m := range req.Messages {
+		var stored []messagesBlock
+		if m.Role == RoleAssistant && m.Replay != nil {
+			stored = p.usableBlocks(storedBlocks(m.Replay.Data), req, history.String())
+		}
+		history.add(m, stored)
 		switch {
 		case m.Role == RoleSystem && len(turns) == 0:
 			system = append(system, contentBlocks(m)...)
@@ -206,7 +170,7 @@ func (p *plan) messagesTurns(messages []Message, hasTools bool) (system []messag
 			if len(turns) == 0 {
 				add(RoleUser, textBlock(continuePrompt))
 			}
-			add(RoleAssistant, p.assistantBlocks(m, hasTools)...)
+			add(RoleAssistant, p.assistantBlocks(m, stored, hasTools)...)
 		case m.Role == RoleTool && hasTools:
 			result := messagesBlock{Type: "tool_result", ToolUseID: m.ToolCallID, Content: m.Content, IsError: strings.HasPrefix(m.Content, `{"success":false`)}
 			if len(m.Images) > 0 {
@@ -223,6 +187,7 @@ func (p *plan) messagesTurns(messages []Message, hasTools bool) (system []messag
 	if len(turns) == 0 || turns[len(turns)-1].Role != RoleUser {
 		add(RoleUser, textBlock(continuePrompt))
 	}
+	p.digest = history.String()
 	return system, turns
 }
 
@@ -238,14 +203,18 @@ func contentBlocks(m Message) (blocks []messagesBlock) {
 	return blocks
 }
 
-// assistantBlocks returns a reply's blocks in the order they were made, which
-// signed thinking depends on. The stored text and tool_use blocks only mark places.
-func (p *plan) assistantBlocks(m Message, hasTools bool) (blocks []messagesBlock) {
-	var stored []messagesBlock
-	if m.Replay != nil && json.Unmarshal(m.Replay.Data, &stored) != nil {
-		stored = nil
-	}
+// assistantBlocks returns a reply's blocks in the order they were made, which signed
+// thinking depends on. A stored tool_use block, and a text block with no text, only mark places.
+func (p *plan) assistantBlocks(m Message, stored []messagesBlock, hasTools bool) (blocks []messagesBlock) {
 	text, calls := contentBlocks(m), m.ToolCalls
+	var storedText strings.Builder
+	for _, block := range stored {
+		storedText.WriteString(block.Text)
+	}
+	verbatim := storedText.Len() > 0 && sameWords(storedText.String(), m.Content)
+	if verbatim {
+		text = nil
+	}
 	addCall := func() {
 		block := messagesBlock{Type: "tool_use", ID: calls[0].ID, Name: calls[0].Name, Input: json.RawMessage(calls[0].Arguments)}
 		if !hasTools {
@@ -255,7 +224,7 @@ func (p *plan) assistantBlocks(m Message, hasTools bool) (blocks []messagesBlock
 	}
 	for _, block := range stored {
 		switch {
-		case block.isThinking():
+		case block.isThinking(), block.isRemote(), verbatim && block.Text != "":
 			blocks, p.sentReplay = append(blocks, block), true
 		case block.Type == "text":
 			blocks, text = append(blocks, text...), nil

@@ -2,35 +2,43 @@ package provider
 
 import (
 	"cmp"
-	"regexp"
+	"net/http"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/triptych/triptych/provider/base/lazyregexp"
 )
 
-func isOverflow(code, text string) bool {
-	return containsAny(code, "context_length_exceeded", "exceed_context_size", "context_window_exceeded", "request_too_large") || containsAny(text,
-		"exceeds the context window", "maximum context length", "prompt is too long", "exceeds the maximum number of tokens",
-		"reduce the length of the messages", "greater than the context length", "exceeds the available context size",
-		"context length exceeded", "exceeds the context length", "exceed context limit", "maximum prompt length",
-		"context size has been exceeded", "longer than the maximum model length", "is too large to process",
-		"longer than the model's context length", "input tokens exceed the configured limit", "`inputs` tokens + `max_new_tokens`",
-		"maximum context limit", "maximum input length is", "while limit is",
-	) || strings.Contains(text, "input token count") && strings.Contains(text, "exceeds the maximum")
+// tooLong matches a sentence of the kind "the prompt is more than fits", in either order.
+var tooLong = lazyregexp.New(`\b(?:prompt|input|context|request|conversation|messages?|payload)\b[^.;]{0,60}\btoo (?:long|large|big)` +
+	`|\b(?:prompt|input|tokens?|context|length)\b[^;]{0,80}\b(?:exceed|(?:greater|longer|larger|more) than)[^.;]{0,60}\b(?:context|tokens?|limit|maximum|window)` +
+	`|exceed[^.;]{0,40}\b(?:context|token limit)|too many (?:input |prompt )?tokens|max(?:imum)? (?:context|prompt|input|model) (?:length|limit|size|window)` +
+	`|context (?:length|size|window)[^.;]{0,20}(?:exceeded|full|overflow)|reduce the length of|range of input length|while limit is|tokens \+ .max_new_tokens`)
+
+// isOverflow goes by the status, the code and the type, and only then by the words.
+func (e *Error) isOverflow(status int, text string) bool {
+	if containsAny(e.code, "context_length", "context_size", "context_window", "contextwindow", "context_overflow", "request_too_large", "prompt_too_long", "input_too_long") ||
+		strings.Contains(e.code, "string_above_max_length") && containsAny(e.param, ".content", ".output") {
+		return true
+	}
+	// An image, a tool or a name can be too large too, and a shorter history would not help.
+	if containsAny(text, "image", "tools[", "tools.", "schema", "per minute", "per min") {
+		return false
+	}
+	aboutHistory := e.param == "" || containsAny(e.param, "messages", "input", "prompt") && !containsAny(e.param, "id", "name")
+	aboutReplyOnly := containsAny(text, "max_tokens", "max_completion_tokens", "output tokens") && !containsAny(text, "context", "input", "prompt")
+	return status == http.StatusRequestEntityTooLarge || (aboutHistory || strings.Contains(text, "context")) && !aboutReplyOnly && tooLong().MatchString(text)
 }
 
-var windowPattern = sync.OnceValue(func() *regexp.Regexp {
-	const n = `(\d[\d,]{2,10})`
-	return regexp.MustCompile(strings.Join([]string{
-		`(?:context|prompt|model) (?:length|window|size)(?: is| of)?(?: only)? \(?` + n,
-		`> ` + n + ` maximum`,
-		`context limit: [\d +]+> ` + n,
-		`exceeds the maximum[a-z ]*\(?` + n,
-		n + ` maximum context length`,
-		`n_ctx: ` + n,
-		`(?:configured limit of|max_new_tokens. must be <=|while limit is) ` + n,
-	}, "|"))
-})
+var windowPattern = lazyregexp.New(strings.ReplaceAll(strings.Join([]string{
+	`(?:context|prompt|model) (?:length|window|size)(?: is| of)?(?: only)? \(?NUMBER`,
+	`> NUMBER maximum`,
+	`context limit: [\d +]+> NUMBER`,
+	`exceeds the maximum[a-z ]*\(?NUMBER`,
+	`NUMBER maximum context length`,
+	`n_ctx: NUMBER`,
+	`(?:configured limit of|max_new_tokens. must be <=|while limit is|token limit:|input length should be \[1,) NUMBER`,
+}, "|"), "NUMBER", `(\d[\d,]{2,10})`))
 
 // namedWindow finds the size of the context window in an overflow's message.
 func namedWindow(text string) int {

@@ -2,7 +2,9 @@ package provider
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/triptych/triptych/provider/lesson"
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/schema"
 )
@@ -15,36 +17,50 @@ type plan struct {
 	provider  string
 	model     string
 	origin    string // marks a Replay as made here
-	lessons   lessons
+	lessons   lesson.Set
+	resume    []byte // the replay of a reply that the endpoint has paused
 
 	// Set while the request is encoded.
-	ownNames   map[string]string // tools' names by the names that were sent
-	optional   []string          // fields that we added and can do without
+	ownNames   map[string]string          // tools' names by the names that were sent
+	renamed    map[string]schema.Renaming // by a tool's own name
+	optional   []string                   // fields that we added and can do without
+	effort     string
+	digest     string // of all that the reply follows, for a format that binds thinking to it
+	size       int    // of the body, in bytes
+	sentFields []string
+	sentTools  []Tool // as they were given
 	sentImages []Image
 	sentEffort bool
+	sentBudget bool
 	sentEcho   bool
 	sentReplay bool
 }
 
-func (c *Client) plan(known lessons) *plan {
+func (c *Client) plan(learned lesson.Set) *plan {
+	server, told := c.server()
+	known := slices.Concat(told, learned)
+	api, _ := known.Value(lesson.API)
 	p := &plan{
-		Dialect:   c.profile.Dialect,
-		format:    formatOf(cmp.Or(API(known.value(lessonAPI)), c.api)),
+		Dialect:   server.Dialect,
+		format:    formatOf(cmp.Or(API(api), c.api)),
 		apiChosen: c.apiChosen,
-		provider:  c.profile.Name,
+		provider:  server.Name,
 		model:     c.model,
 		lessons:   known,
+		ownNames:  map[string]string{},
+		renamed:   map[string]schema.Renaming{},
 	}
 	p.origin = string(p.format.api) + " " + c.modelKey()
-	p.CompletionTokens = p.CompletionTokens != known.has(lessonOtherLimit)
-	p.StrictTurns = p.StrictTurns || known.has(lessonStrictTurns)
-	p.SignedCalls = p.SignedCalls || known.has(lessonSignedCalls)
-	if known.has(lessonNoEcho) {
+	p.CompletionTokens = p.CompletionTokens != known.Has(lesson.OtherLimit)
+	p.StrictTurns = p.StrictTurns || known.Has(lesson.StrictTurns)
+	p.SignedCalls = p.SignedCalls || known.Has(lesson.SignedCalls)
+	p.SafeNames = p.SafeNames || known.Has(lesson.SafeNames) || known.Has(lesson.PlainSchemas)
+	if known.Has(lesson.NoEcho) {
 		p.Echo = profiles.EchoNever
-	} else if known.has(lessonAlwaysEcho) {
+	} else if known.Has(lesson.AlwaysEcho) {
 		p.Echo = profiles.EchoAlways
 	}
-	if known.has(lessonPlainSchemas) {
+	if known.Has(lesson.PlainSchemas) {
 		p.Schemas = schema.Plain
 	}
 	return p
@@ -52,7 +68,7 @@ func (c *Client) plan(known lessons) *plan {
 
 // useOptional reports whether an optional field is still welcome, and notes its use.
 func (p *plan) useOptional(field string) bool {
-	if p.lessons.has(lessonField + field) {
+	if p.lessons.Has(lesson.NoField + field) {
 		return false
 	}
 	p.optional = append(p.optional, field)

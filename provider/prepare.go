@@ -12,6 +12,7 @@ import (
 
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/lesson"
 	"github.com/triptych/triptych/provider/schema"
 )
 
@@ -26,24 +27,14 @@ const (
 // has been through. It changes a message the same way each time, so that one
 // request stays a prefix of the next.
 func (p *plan) prepare(req Request) Request {
-	if p.lessons.has(lessonNoTools) {
+	if p.lessons.Has(lesson.NoTools) {
 		req = withoutTools(req)
 	}
-	if p.lessons.has(lessonNoTemperature) {
+	if p.lessons.Has(lesson.NoTemperature) {
 		req.Temperature = nil
 	}
-	if req.Effort == "off" || p.lessons.has(lessonEffort+req.Effort) {
-		req.Effort = ""
-	}
-	for _, field := range [...]string{"reasoning", "reasoning_effort", "thinking", "extra_body"} {
-		if _, given := req.Params[field]; given {
-			req.Effort = "" // the user has spelled it their own way
-		}
-	}
-	req.Tools = slices.Clone(req.Tools)
-	for i, tool := range req.Tools {
-		req.Tools[i] = Tool{p.toolName(tool.Name), tool.Description, schema.Mend(tool.Parameters, p.Schemas)}
-	}
+	p.prepareThinking(&req)
+	req.Tools = p.prepareTools(req.Tools)
 	req.Messages = p.prepareMessages(req.Messages)
 	return req
 }
@@ -93,7 +84,7 @@ func (p *plan) prepareMessages(messages []Message) []Message {
 type pendingCall struct{ own, sent string }
 
 func (p *plan) prepareAssistant(m Message, used map[string]bool) (Message, []pendingCall) {
-	if m.Replay != nil && (m.Replay.Origin != p.origin || p.lessons.has(lessonNoReplay)) {
+	if m.Replay != nil && (m.Replay.Origin != p.origin || p.lessons.Has(lesson.NoReplay)) {
 		m.Replay, m.Reasoning = nil, ""
 	}
 	var waiting []pendingCall
@@ -108,7 +99,7 @@ func (p *plan) prepareAssistant(m Message, used map[string]bool) (Message, []pen
 		if arguments := strings.TrimSpace(call.Arguments); !strings.HasPrefix(arguments, "{") || !json.Valid([]byte(call.Arguments)) {
 			call.Arguments = "{}"
 		}
-		m.ToolCalls[i] = ToolCall{id, p.toolName(call.Name), call.Arguments}
+		m.ToolCalls[i] = ToolCall{id, p.toolName(call.Name), p.renamed[call.Name].Apply(call.Arguments)}
 	}
 	return m, waiting
 }
@@ -144,9 +135,6 @@ func (p *plan) toolName(name string) string {
 		sent = "t" + sent
 	}
 	sent = sent[:min(len(sent), maxNameLength-7)] + "_" + shortHash(name, 6)
-	if p.ownNames == nil {
-		p.ownNames = map[string]string{}
-	}
 	p.ownNames[sent] = name
 	return sent
 }
@@ -172,7 +160,7 @@ func shortHash(text string, n int) string {
 // finishBody adds to an encoded request the fields that its type lacks, and the
 // user's own. The tools and the history go last, so that each request begins
 // with the one before it.
-func finishBody(encoded []byte, err error, extra jsonobj.Object, req Request, historyField string) ([]byte, error) {
+func (p *plan) finishBody(encoded []byte, err error, extra jsonobj.Object, req Request, historyField string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -195,7 +183,12 @@ func finishBody(encoded []byte, err error, extra jsonobj.Object, req Request, hi
 	}
 	place := map[string]int{"model": -2, "stream": -1, "tools": 1, historyField: 2}
 	slices.SortStableFunc(body, func(a, b jsonobj.Member) int { return place[a.Name] - place[b.Name] })
-	return body.Bytes(), nil
+	for _, member := range body {
+		p.sentFields = append(p.sentFields, member.Name)
+	}
+	encoded = body.Bytes()
+	p.size = len(encoded)
+	return encoded, nil
 }
 
 // unlessEmpty returns text as an optional field of the SDK's, left out if it is empty.

@@ -41,6 +41,9 @@ type Request struct {
 	// "medium", "high", "xhigh" or "max". With "" or "off" nothing is sent.
 	Effort string
 
+	// ThinkingBudget, if above zero, is the most tokens to think for. Where the endpoint takes none, a [Notice] says so.
+	ThinkingBudget int
+
 	Temperature *float64 // sent only when set
 	MaxTokens   int      // sent only when above zero, or when the format demands one
 
@@ -61,6 +64,23 @@ type Reply struct {
 	Message Message
 	Finish  Finish // empty after an error
 	Usage   Usage  // zero if the endpoint reported none
+
+	Sources []Source // what the answer cites, in order and each once
+	Refusal string   // with FinishFiltered, the explanation that the endpoint or the model gave
+	Speed   Speed    // zero unless the server measured it
+}
+
+// A Source is a page or a document that an answer cites.
+type Source struct {
+	Title string `json:"title,omitempty"`
+	URL   string `json:"url,omitempty"`   // empty for a document
+	Quote string `json:"quote,omitempty"` // the passage that was used, if the endpoint told
+}
+
+// Speed is a server's own measure of one request, in tokens a second.
+type Speed struct {
+	Input  float64 `json:"input,omitempty"`  // reading the prompt
+	Output float64 `json:"output,omitempty"` // writing the reply
 }
 
 // Finish is why a reply ended.
@@ -71,7 +91,7 @@ const (
 	FinishStop      Finish = "stop"
 	FinishToolCalls Finish = "tool_calls"
 	FinishLength    Finish = "length"         // it ran into a token limit
-	FinishFiltered  Finish = "content_filter" // the provider withheld the rest
+	FinishFiltered  Finish = "content_filter" // the provider withheld the rest, or the model refused
 )
 
 // Usage counts the tokens of one or more requests.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/triptych/triptych/provider/lesson"
 )
 
 // BenchmarkEncode builds the request of an agent that has 30 tools and has made 100 calls.
@@ -28,7 +30,7 @@ func BenchmarkEncode(b *testing.B) {
 	for _, f := range formats() {
 		b.Run(string(f.api), func(b *testing.B) {
 			for b.Loop() {
-				p := client.plan(lessons{lessonAPI + string(f.api)})
+				p := client.plan(lesson.Set{lesson.API + string(f.api)})
 				body, err := f.encode(p, p.prepare(req))
 				if err != nil {
 					b.Fatal(err)

@@ -13,19 +13,21 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/internal/jsonobj"
+	"github.com/triptych/triptych/provider/lesson"
 )
 
 // responsesFormat is OpenAI's Responses.
 func responsesFormat() format {
-	return format{api: APIResponses, route: "responses", encode: encodeResponses, decoder: newResponsesDecoder, learn: learnResponses}
+	return format{api: APIResponses, route: "responses", encode: encodeResponses, decoder: newResponsesDecoder, cures: responsesCures}
 }
 
-func learnResponses(p *plan, e *Error, text string, _ Request) (lesson, notice string) {
-	noRoute := e.Status == http.StatusNotFound && !p.apiChosen && p.lessons.value(lessonAPI) == "" && !containsAny(text+e.code, "model", "deployment", "item")
-	if noRoute || !e.retryable && containsAny(text, "chat/completions", "chat completions", "not supported with the responses api", "not support the responses api") {
+func responsesCures(p *plan, r refusal) []cure {
+	_, switched := p.lessons.Value(lesson.API)
+	noRoute := r.Status == http.StatusNotFound && !p.apiChosen && !switched && !containsAny(r.text+r.code, "model", "deployment", "item")
+	if noRoute || !r.retryable && containsAny(r.text, "chat/completions", "chat completions", "not supported with the responses api", "not support the responses api") {
 		return p.switchTo(APIChat)
 	}
-	return "", ""
+	return nil
 }
 
 func encodeResponses(p *plan, req Request) ([]byte, error) {
@@ -60,7 +62,7 @@ func encodeResponses(p *plan, req Request) ([]byte, error) {
 	}
 	params.Input.OfInputItemList = input
 	body, err := params.MarshalJSON()
-	return finishBody(body, err, nil, req, "input")
+	return p.finishBody(body, err, nil, req, "input")
 }
 
 func (p *plan) responsesItems(m Message) (items responses.ResponseInputParam) {

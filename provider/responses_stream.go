@@ -2,9 +2,13 @@ package provider
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider/internal/errtext"
+	"github.com/triptych/triptych/provider/internal/jsonobj"
 )
 
 // A responsesDecoder reads Responses events, or one whole response.
@@ -40,6 +44,8 @@ func (d *responsesDecoder) event(name, data string) (done bool, err error) {
 	switch kind {
 	case "response.output_text.delta", "response.refusal.delta":
 		d.answer(event.Get("delta").Str)
+	case "response.output_text.annotation.added":
+		d.cite(event.Get("annotation"))
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		d.thought(event.Get("delta").Str)
 	case "response.reasoning_summary_part.added":
@@ -89,6 +95,7 @@ func (d *responsesDecoder) thought(text string) {
 
 func (d *responsesDecoder) announce(item gjson.Result) error {
 	if item.Get("type").Str != "function_call" {
+		d.reportRemote(item, false)
 		return nil
 	}
 	call, err := d.openCall()
@@ -109,6 +116,12 @@ func (d *responsesDecoder) finishItem(item gjson.Result) error {
 			d.answer(itemText(item))
 		}
 		d.sawText = false
+		for _, part := range item.Get("content").Array() {
+			d.refusal = cmp.Or(d.refusal, errtext.OneLine(part.Get("refusal").Str))
+			for _, annotation := range part.Get("annotations").Array() {
+				d.cite(annotation)
+			}
+		}
 	case "reasoning":
 		if !d.sawReasoning {
 			for _, part := range append(item.Get("summary").Array(), item.Get("content").Array()...) {
@@ -121,9 +134,33 @@ func (d *responsesDecoder) finishItem(item gjson.Result) error {
 		if err := d.finishCall(item); err != nil {
 			return err
 		}
+	default:
+		d.reportRemote(item, true)
 	}
 	d.items = append(d.items, item.Raw)
 	return nil
+}
+
+// reportRemote reports an item that is a call of one of the endpoint's own tools, such as web_search_call.
+// Each kind has members of its own, so those that hold no outcome count as its arguments.
+func (d *responsesDecoder) reportRemote(item gjson.Result, done bool) {
+	name, isCall := strings.CutSuffix(item.Get("type").Str, "_call")
+	if !isCall {
+		return
+	}
+	call := RemoteCall{ID: item.Get("id").Str, Name: cmp.Or(item.Get("name").Str, name), Done: done}
+	call.Failed = done && (item.Get("status").Str == "failed" || item.Get("error").String() != "")
+	arguments := jsonobj.Parse(item.Raw)
+	for _, outcome := range [...]string{"error", "output", "outputs", "results", "result"} {
+		call.Result = cmp.Or(call.Result, item.Get(outcome).String())
+		arguments.Delete(outcome)
+	}
+	if name == "image_generation" && !call.Failed && call.Result != "" {
+		call.Result = "an image of " + strconv.Itoa(len(call.Result)/4*3) + " bytes"
+	}
+	arguments.Delete("id", "call_id", "type", "status", "name")
+	call.Arguments = cmp.Or(item.Get("arguments").String(), item.Get("action").Raw, arguments.String())
+	d.remoteCall(call)
 }
 
 func (d *responsesDecoder) finishCall(item gjson.Result) error {

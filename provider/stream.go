@@ -11,6 +11,7 @@ import (
 
 	"github.com/triptych/triptych/provider/internal/errtext"
 	"github.com/triptych/triptych/provider/internal/lines"
+	"github.com/triptych/triptych/provider/internal/retry"
 )
 
 const (
@@ -100,8 +101,12 @@ func (s *stream) pump(ctx context.Context, route string, header http.Header, bod
 
 // receive waits for the next piece, or for the idle time to pass.
 func (s *stream) receive() {
+	grace := retry.WakeGrace(s.idle)
 	for waited := time.Duration(0); waited < s.idle; {
 		step := s.idle - waited
+		if step > grace {
+			step -= grace
+		}
 		if waited == 0 {
 			step = min(step, silenceShown)
 		}
@@ -111,7 +116,7 @@ func (s *stream) receive() {
 			s.take(p)
 			return
 		case <-s.timer.C:
-			if waited += step; waited < s.idle {
+			if waited += step; waited == silenceShown && waited < s.idle {
 				s.observe(Silence{Since: time.Now().Add(-waited)})
 			}
 		}

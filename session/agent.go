@@ -49,11 +49,12 @@ type Agent struct {
 	// Date adds the date and time of the day's first prompt to the system message.
 	Date bool
 
-	// These four go into each [provider.Request].
-	Effort      string
-	Temperature *float64
-	MaxTokens   int
-	Params      map[string]json.RawMessage
+	// These five go into each [provider.Request].
+	Effort         string
+	ThinkingBudget int
+	Temperature    *float64
+	MaxTokens      int
+	Params         map[string]json.RawMessage
 
 	// MaxIterations bounds a turn's model calls; 0 means 10.
 	MaxIterations int

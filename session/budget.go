@@ -139,7 +139,7 @@ func (t *turn) withResultRoom(p plan, room int) plan {
 	p.available, p.tools = len(available), fitTools(available, p.path, p.limits, p.readable)
 	p.request = provider.Request{
 		Messages: withSystem(agent, p.path, p.fitted.forModel()), Tools: ToolsFor(p.tools), ConversationID: t.conv.id, Branch: t.conv.branchName(),
-		Effort: agent.Effort, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
+		Effort: agent.Effort, ThinkingBudget: agent.ThinkingBudget, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
 	}
 	p.tokens = calibratedTokens(requestTokens(p.request), p.path, t.modelName())
 	return p

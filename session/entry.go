@@ -22,7 +22,7 @@ const (
 	KindResult  Kind = "result"  // one tool call that the reply before it asked for
 	KindSummary Kind = "summary" // stands in for older entries; has no text when they were only left out
 	KindManual  Kind = "manual"  // a tool call made by hand
-	KindRemote  Kind = "remote"  // a tool call that a remote agent made by itself
+	KindRemote  Kind = "remote"  // a tool call that a remote agent or the endpoint made by itself
 	KindNote    Kind = "note"    // a line for the user, in Message.Content
 )
 
@@ -90,6 +90,11 @@ type ModelCall struct {
 	Retries int              `json:"retries,omitempty"`
 	Replay  *provider.Replay `json:"replay,omitempty"`
 	Wire    *Wire            `json:"wire,omitempty"`
+
+	// These are as in [provider.Reply].
+	Sources []provider.Source `json:"sources,omitempty"`
+	Refusal string            `json:"refusal,omitempty"`
+	Speed   provider.Speed    `json:"speed,omitzero"`
 }
 
 // Wire holds a model call's last HTTP exchange, redacted and packed so that a

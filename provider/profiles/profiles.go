@@ -33,13 +33,17 @@ type Dialect struct {
 	Echo     EchoStyle
 	Schemas  schema.Dialect
 	Describe DescribeStyle
+	// BudgetField is the path of the field that limits thinking in the chat format, if there is one.
+	BudgetField string
 
 	CompletionTokens bool // the token limit is max_completion_tokens
 	NoStreamOptions  bool
 	StrictTurns      bool // nine-character call ids, and turns that alternate
 	SignedCalls      bool // every tool call needs a thought signature
+	SafeNames        bool // property names in schemas are letters, digits, _ . and -
 	NoGIF            bool
-	MinOutput        int // the smallest token limit in the Responses format
+	Progress         bool // it reports its reading of the prompt if asked with return_progress
+	MinOutput        int  // the smallest token limit in the Responses format
 	MaxCallID        int
 }
 
@@ -76,6 +80,7 @@ const (
 	DescribeOllama
 	DescribeLlama
 	DescribeLMStudio
+	DescribeVLLM
 )
 
 // Known returns the providers that can be picked by name.
@@ -92,14 +97,16 @@ func Known() []Profile {
 	}, {
 		Name: "anthropic", Title: "Anthropic", BaseURL: "https://api.anthropic.com/v1", API: "messages",
 		KeyVars: []string{"ANTHROPIC_API_KEY"}, AddressVars: []string{"ANTHROPIC_BASE_URL"},
-		Dialect: Dialect{Effort: EffortBudget, Echo: EchoNever, Describe: DescribeAnthropic},
+		Dialect: Dialect{Effort: EffortBudget, Echo: EchoNever, Describe: DescribeAnthropic, SafeNames: true},
 	}, {
 		Name: "gemini", Title: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", API: "chat",
 		KeyVars: []string{"GEMINI_API_KEY"},
-		Dialect: Dialect{Effort: EffortField, Echo: EchoNever, Schemas: schema.Gemini, Describe: DescribeGemini, SignedCalls: true},
+		Dialect: Dialect{Effort: EffortField, Echo: EchoNever, Schemas: schema.Gemini, Describe: DescribeGemini, SignedCalls: true,
+			BudgetField: "extra_body.google.thinking_config.thinking_budget"},
 	}, {
 		Name: "openrouter", Title: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", API: "chat",
 		KeyVars: []string{"OPENROUTER_API_KEY"},
+		Dialect: Dialect{BudgetField: "reasoning.max_tokens"},
 	}, {
 		Name: "deepseek", Title: "DeepSeek", BaseURL: "https://api.deepseek.com", API: "chat",
 		KeyVars: []string{"DEEPSEEK_API_KEY"},
@@ -123,11 +130,11 @@ func Known() []Profile {
 	}, {
 		Name: "llama.cpp", Title: "llama.cpp", BaseURL: "http://127.0.0.1:8080/v1", API: "chat", Local: true, aliases: []string{"llama-server"},
 		KeyVars: []string{"LLAMA_API_KEY"},
-		Dialect: Dialect{Effort: EffortTemplate, Schemas: schema.Grammar, Describe: DescribeLlama},
+		Dialect: Dialect{Effort: EffortTemplate, Schemas: schema.Grammar, Describe: DescribeLlama, Progress: true, BudgetField: "thinking_budget_tokens"},
 	}, {
 		Name: "vllm", Title: "vLLM", BaseURL: "http://localhost:8000/v1", API: "chat", Local: true, aliases: []string{"hosted_vllm"},
 		KeyVars: []string{"VLLM_API_KEY", "HOSTED_VLLM_API_KEY"},
-		Dialect: Dialect{Effort: EffortTemplate},
+		Dialect: Dialect{Effort: EffortTemplate, Describe: DescribeVLLM, BudgetField: "thinking_token_budget"},
 	}, {
 		Name: "lmstudio", Title: "LM Studio", BaseURL: "http://localhost:1234/v1", API: "chat", Local: true,
 		KeyVars: []string{"LM_STUDIO_API_KEY", "LM_API_TOKEN"},
@@ -143,6 +150,16 @@ func Lookup(name string) (Profile, bool) {
 			if foldName(spelling) == name {
 				return profile, true
 			}
+		}
+	}
+	return Profile{}, false
+}
+
+// Described finds the local server that tells about its models in the given style.
+func Described(style DescribeStyle) (Profile, bool) {
+	for _, profile := range Known() {
+		if profile.Local && profile.Dialect.Describe == style {
+			return profile, true
 		}
 	}
 	return Profile{}, false

@@ -22,11 +22,11 @@ type Dialect int
 const (
 	// Common is what every large provider accepts.
 	Common Dialect = iota
-	// Gemini refuses large limits on arrays.
+	// Gemini refuses large limits on arrays, and enums of anything but text.
 	Gemini
 	// Grammar is for servers that compile a schema into a sampling grammar.
 	Grammar
-	// Plain has no limits or patterns: the last resort after a refusal.
+	// Plain has no limits, patterns or enums: the last resort after a refusal.
 	Plain
 )
 
@@ -58,6 +58,7 @@ type mender struct {
 	warnings []string
 	document gjson.Result
 	merges   int
+	renamed  Renaming // nil unless odd property names are replaced
 }
 
 func (m *mender) warn(path, format string, args ...any) {
@@ -198,6 +199,7 @@ func (m *mender) object(s jsonobj.Object, path string, depth int) string {
 			s.SetRaw("additionalProperties", "true") // or a grammar would allow only {}
 		}
 	}
+	m.propertyNames(&s, path)
 	m.limits(&s, path)
 	for i, member := range s {
 		s[i].Raw = m.children(member, path, depth+1)
@@ -244,7 +246,7 @@ func join(path, name string) string {
 // limits moves the constraints that the dialect cannot take into the description.
 func (m *mender) limits(s *jsonobj.Object, path string) {
 	var moved []string
-	for _, keyword := range [...]string{"pattern", "format", "minLength", "maxLength", "minItems", "maxItems"} {
+	for _, keyword := range [...]string{"pattern", "format", "minLength", "maxLength", "minItems", "maxItems", "enum"} {
 		value := s.Get(keyword)
 		if !value.Exists() {
 			continue
@@ -257,6 +259,15 @@ func (m *mender) limits(s *jsonobj.Object, path string) {
 				drop = drop || m.dialect == Grammar
 			}
 			drop = drop || m.dialect == Grammar && (strings.Contains(value.Str, `\`) || strings.Contains(value.Str, "(?"))
+		case keyword == "enum" && (!value.IsArray() || len(value.Array()) == 0):
+			m.warn(path, "has an enum that lists no value; every provider refuses that")
+			s.Delete(keyword)
+			continue
+		case keyword == "enum":
+			if slices.ContainsFunc(value.Array(), func(item gjson.Result) bool { return item.Str == "" }) {
+				m.warn(path, "has an enum with a value that is empty or no string; Gemini refuses that")
+				drop = drop || m.dialect == Gemini
+			}
 		case value.Int() > largeLimit:
 			m.warn(path, "has %s %s; Gemini and llama.cpp fail on limits that large", keyword, value.Raw)
 			drop = drop || m.dialect == Grammar

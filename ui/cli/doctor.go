@@ -12,7 +12,7 @@ import (
 )
 
 func doctorCommands(a *app) []*cobra.Command {
-	var call bool
+	var call, forget bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the settings, keys, endpoints, model and servers",
@@ -22,20 +22,21 @@ func doctorCommands(a *app) []*cobra.Command {
   triptych doctor --model ollama/qwen3 --mcp ./server.py --call`,
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{noSettings: "it reports their faults itself"},
-		RunE:        func(cmd *cobra.Command, _ []string) error { return a.runDoctor(cmd.Context(), call) },
+		RunE:        func(cmd *cobra.Command, _ []string) error { return a.runDoctor(cmd.Context(), call, forget) },
 	}
 	cmd.Flags().BoolVar(&call, "call", false, "make one small model call, to see that the model answers and calls tools")
+	cmd.Flags().BoolVar(&forget, "forget", false, "forget what endpoints have refused, so that it is tried again")
 	return []*cobra.Command{showFlags(cmd, config.GroupModel, config.GroupServers)}
 }
 
-func (a *app) runDoctor(ctx context.Context, call bool) error {
+func (a *app) runDoctor(ctx context.Context, call, forget bool) error {
 	report := doctor.NewReport(a.stdout, a.secrets, version())
 	if err := a.loadSettings(ctx); err != nil {
 		report.BadSettings(err)
 		return &exitError{code: exitUsage}
 	}
 	healthy := report.Examine(ctx, doctor.Subject{
-		Settings: a.cfg, Catalog: a.catalog(), KeyVariables: a.keyVariables(), Agent: a.agent(nil, nil), Call: call,
+		Settings: a.cfg, Catalog: a.catalog(), KeyVariables: a.keyVariables(), Agent: a.agent(nil, nil), Call: call, Forget: forget,
 		Model: func() (provider.Provider, error) {
 			model, err := a.model(ctx)
 			if err != nil {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/internal/lines"
+	"github.com/triptych/triptych/provider/internal/retry"
 )
 
 var errSilent = errors.New("silent for too long")
@@ -40,11 +42,26 @@ func (r *response) await(step func() error) error {
 	if r.endpoint.idle == 0 {
 		return step()
 	}
-	limit := time.AfterFunc(r.endpoint.idle, r.hangUp)
-	if err := step(); limit.Stop() {
-		return err
+	var (
+		grace = retry.WakeGrace(r.endpoint.idle)
+		done  = make(chan struct{})
+		ended atomic.Bool // by the step or by the limit, whichever came first
+	)
+	limit := time.AfterFunc(r.endpoint.idle-grace, func() {
+		select {
+		case <-done:
+		case <-time.After(grace):
+			if !ended.Swap(true) {
+				r.hangUp()
+			}
+		}
+	})
+	err := step()
+	limit.Stop()
+	if close(done); ended.Swap(true) {
+		return errSilent
 	}
-	return errSilent
+	return err
 }
 
 func (r *response) Read(p []byte) (n int, err error) {

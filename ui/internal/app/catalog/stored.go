@@ -5,9 +5,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/triptych/triptych/provider/base/statefile"
+	"github.com/triptych/triptych/provider/lesson"
 )
 
 // picks is what the model picker keeps between runs.
@@ -103,4 +106,30 @@ func (l lessons) Remember(key string, list []string) {
 	if err != nil {
 		l.warn(fmt.Errorf("what the endpoint refused cannot be remembered: %w", err))
 	}
+}
+
+// A Lesson is a change to requests that once cured a refusal.
+type Lesson struct {
+	Model  string // with its endpoint
+	Change string // in words
+	Until  time.Time
+}
+
+// Lessons lists those that are in force, by model.
+func (c *Catalog) Lessons() (list []Lesson, err error) {
+	all, err := lessons{c}.state().Read()
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		address, model, _ := strings.Cut(key, " ")
+		for _, each := range all[key].Lessons {
+			if change := lesson.Explain(each); change != "" && !all[key].stale() {
+				list = append(list, Lesson{model + " at " + address, change, all[key].At.Add(lessonLife)})
+			}
+		}
+	}
+	return list, err
+}
+
+// ForgetLessons lets every endpoint be asked as if for the first time.
+func (c *Catalog) ForgetLessons() error {
+	return lessons{c}.state().Update(func(all *map[string]learned) { clear(*all) })
 }

@@ -25,6 +25,7 @@ type Subject struct {
 	KeyVariables []string
 	Agent        session.Agent // supplies the options of a call
 	Call         bool          // whether models may be called
+	Forget       bool          // whether the lessons are forgotten
 
 	Model    func() (provider.Provider, error) // started; nil if none is set
 	Embedder func() (Embedder, error)          // nil if none is set
@@ -64,6 +65,7 @@ type doctor struct {
 func (r *Report) Examine(ctx context.Context, subject Subject) (healthy bool) {
 	d := &doctor{r, subject}
 	d.checkSettings()
+	d.checkLessons()
 	d.section("Model")
 	d.checkModel(ctx)
 	d.checkEmbedder(ctx)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/local"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/app/traffic"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -32,27 +32,49 @@ func (d *doctor) checkModel(ctx context.Context) {
 		d.fail("%v", err)
 		return
 	}
-	inner := traffic.Unwrap(model)
+	inner, textCalls := traffic.Unwrap(model), !d.Agent.NoTextCalls
+	var info provider.ModelInfo
+	if describer, ok := inner.(provider.Describer); ok {
+		info, _ = describer.Describe(ctx) // It recognises the server. checkEndpoint tells of any failure.
+	}
 	switch inner := inner.(type) {
 	case *provider.Client:
 		if !d.checkEndpoint(ctx, inner) {
 			return
 		}
+		textCalls = textCalls && slices.Contains([]string{"llama.cpp", "ollama"}, inner.Endpoint().Provider)
 	case *local.Model:
 		d.ok("%s", model.Name())
 	default:
 		d.checkAgent(ctx, model)
 		return
 	}
-	if describer, ok := inner.(provider.Describer); ok {
-		info, _ := describer.Describe(ctx) // checkEndpoint has told why little may be known
-		d.checkAbilities(info)
-	}
+	d.checkAbilities(info, textCalls)
 	if d.Call {
 		d.checkCall(ctx, model)
 	}
-	if _, err := os.Stat(d.Catalog.LessonsFile()); err == nil {
-		d.note("what endpoints have refused is remembered in %s; remove it to try those things again", d.Catalog.LessonsFile())
+}
+
+// checkLessons lists what endpoints have refused, and forgets it if asked to.
+func (d *doctor) checkLessons() {
+	lessons, err := d.Catalog.Lessons()
+	if len(lessons) == 0 && err == nil && !d.Forget {
+		return
+	}
+	d.section("Lessons")
+	for _, each := range lessons {
+		d.note("%s: %s, until %s", each.Model, each.Change, each.Until.Local().Format(time.DateOnly))
+	}
+	if d.Forget && len(lessons) > 0 {
+		err = d.Catalog.ForgetLessons()
+	}
+	switch {
+	case err != nil:
+		d.fail("%v", err)
+	case d.Forget:
+		d.ok("forgot %s", look.Plural(len(lessons), "lesson"))
+	default:
+		d.note("each cured a refusal; `triptych doctor --forget` forgets them")
 	}
 }
 
@@ -78,6 +100,9 @@ func (d *doctor) checkEndpoint(ctx context.Context, client *provider.Client) boo
 		key = "the key in " + at.KeyVar
 	} else if at.HasKey {
 		key = "a key"
+	}
+	if server, _ := profiles.Lookup(at.Provider); server.Local {
+		at.URL += " (" + server.Title + ")"
 	}
 	d.ok("%s at %s, in the %s format, with %s", client.Name(), at.URL, at.API, key)
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
@@ -118,7 +143,8 @@ func someOf(names []string) string {
 	return cmp.Or(strings.Join(names, ", "), "no models")
 }
 
-func (d *doctor) checkAbilities(info provider.ModelInfo) {
+// checkAbilities is told by textCalls whether a chat works round a server that cannot parse calls.
+func (d *doctor) checkAbilities(info provider.ModelInfo, textCalls bool) {
 	switch window := cmp.Or(d.Settings.ContextWindow, info.Window); {
 	case window == 0:
 		d.note("the endpoint does not tell the window; give --context-window, or nothing is compacted until it overflows")
@@ -132,6 +158,9 @@ func (d *doctor) checkAbilities(info provider.ModelInfo) {
 	switch {
 	case info.Tools == provider.Supported:
 		d.ok("the model takes tools")
+	case info.Tools == provider.Unsupported && textCalls:
+		d.note("the server cannot parse this model's tool calls, so tools are described in the prompt and calls are read from the text;\n" +
+			"a chat template that has tool calls is more reliable")
 	case info.Tools == provider.Unsupported:
 		d.fail("the model cannot call tools here; pick another, or start its server with a chat template that has tools")
 	case !d.Call:
@@ -152,6 +181,7 @@ func (d *doctor) checkCall(ctx context.Context, model provider.Provider) {
 			Parameters: json.RawMessage(`{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`),
 		}},
 		Effort: agent.Effort, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
+		ThinkingBudget: agent.ThinkingBudget, TextTools: !agent.NoTextCalls,
 	}, func(event provider.Event) {
 		if notice, ok := event.(provider.Notice); ok {
 			d.note("%s", notice.Text)
@@ -160,6 +190,8 @@ func (d *doctor) checkCall(ctx context.Context, model provider.Provider) {
 	switch {
 	case err != nil:
 		d.fail("the call failed: %v", err)
+	case len(reply.Message.ToolCalls) == 0 && !agent.NoTextCalls && strings.Contains(reply.Message.Content, `"get_time"`):
+		d.note("the model wrote its call as text, in %s; a chat runs such a call if it is well formed: %s", look.Duration(time.Since(began)), termtext.OneLine(reply.Message.Content, 120))
 	case len(reply.Message.ToolCalls) == 0:
 		d.fail("the model answered %q instead of calling the tool; try a larger model, or switch on its server's tool parser", termtext.OneLine(reply.Message.Content, 120))
 	default:
