@@ -97,7 +97,11 @@ func (d *messagesDecoder) startBlock(index int64, start gjson.Result) (err error
 		}
 		if content := start.Get("content"); block.ToolUseID != "" {
 			failed := block.IsError || strings.HasSuffix(content.Get("type").Str, "_error")
-			d.remoteCall(RemoteCall{ID: block.ToolUseID, Result: withoutSealed(content), Done: true, Failed: failed})
+			result := RemoteCall{ID: block.ToolUseID, Result: withoutSealed(content), Done: true, Failed: failed}
+			if !slices.ContainsFunc(d.blocks, func(b *blockDraft) bool { return b.ID == result.ID }) { // The call was in the reply before.
+				result.Name = strings.TrimSuffix(block.Type, "_tool_result")
+			}
+			d.remoteCall(result)
 			return nil
 		}
 		block.call = &callDraft{}

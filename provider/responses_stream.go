@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/triptych/triptych/provider/internal/errtext"
 	"github.com/triptych/triptych/provider/internal/jsonobj"
 )
 
@@ -117,7 +116,7 @@ func (d *responsesDecoder) finishItem(item gjson.Result) error {
 		}
 		d.sawText = false
 		for _, part := range item.Get("content").Array() {
-			d.refusal = cmp.Or(d.refusal, errtext.OneLine(part.Get("refusal").Str))
+			d.refusal = cmp.Or(d.refusal, part.Get("refusal").Str)
 			for _, annotation := range part.Get("annotations").Array() {
 				d.cite(annotation)
 			}

@@ -21,6 +21,10 @@ func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 		return "The model reached its token limit while still thinking. Raise --max-tokens, or lower --reasoning-effort."
 	case reply.Model.Finish == provider.FinishLength:
 		return "The reply was cut off at the model's token limit. Raise --max-tokens, or ask it to go on."
+	case reply.Model.Refusal != "" && strings.Contains(m.Content, reply.Model.Refusal):
+		return "The model refused the request." // Its own words are the reply.
+	case reply.Model.Refusal != "":
+		return "The provider refused the request: " + reply.Model.Refusal
 	case reply.Model.Finish == provider.FinishFiltered:
 		return "The provider's content filter withheld the rest of the reply."
 	case len(m.ToolCalls) > 0:

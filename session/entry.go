@@ -116,6 +116,9 @@ type Wire struct {
 	Response []byte   `json:"response,omitempty"` // DEFLATE
 }
 
+// LocationProvider is the [ToolCall.Location] of a tool that the model's provider runs itself.
+const LocationProvider = "provider"
+
 // ToolCall is the trace of one call of a tool.
 type ToolCall struct {
 	Server   string `json:"server,omitempty"`   // empty if no tool had the name

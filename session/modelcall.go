@@ -164,6 +164,7 @@ func (s *stream) finish(reply provider.Reply, err error) Entry {
 	e.Message = reply.Message
 	e.Message.Role, e.Message.Replay = provider.RoleAssistant, nil
 	e.Model.Finish, e.Model.Usage, e.Model.Replay = reply.Finish, reply.Usage, reply.Message.Replay
+	e.Model.Sources, e.Model.Refusal, e.Model.Speed = reply.Sources, reply.Refusal, reply.Speed
 	e.Model.Wire = s.wire.pack(s.turn.conv, e.ID)
 	if err != nil {
 		e.Message.ToolCalls, e.Model.Replay = nil, nil
@@ -185,6 +186,9 @@ func (s *stream) remoteCall(call provider.RemoteCall) {
 	if !known {
 		e = Entry{Kind: KindRemote, Status: StatusRunning, Started: time.Now(), Tool: &ToolCall{Location: "remote"}}
 		e.Message.Role = provider.RoleTool
+		if call.Provided {
+			e.Tool.Location = LocationProvider
+		}
 	}
 	if call.Name != "" {
 		e.Tool.Name = call.Name
@@ -209,7 +213,7 @@ func (s *stream) remoteCall(call provider.RemoteCall) {
 func (s *stream) endRemoteCalls() {
 	for _, e := range s.remote {
 		if e.Status.Active() {
-			e.Status, e.Error, e.Ended = StatusUnknown, "outcome unknown: the remote agent never reported it", time.Now()
+			e.Status, e.Error, e.Ended = StatusUnknown, "outcome unknown: the remote side never reported it", time.Now()
 			s.turn.update(e)
 		}
 	}

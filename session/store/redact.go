@@ -40,11 +40,16 @@ func redacted(entry session.Entry, secrets *redact.Secrets) session.Entry {
 	for i := range message.ToolCalls {
 		blank(&message.ToolCalls[i].Arguments)
 	}
-	if entry.Model != nil && entry.Model.Replay != nil {
+	if entry.Model != nil {
+		call := new(*entry.Model)
+		entry.Model, call.Sources = call, slices.Clone(call.Sources)
+		blank(&call.Refusal)
+		for i := range call.Sources {
+			blank(&call.Sources[i].Title, &call.Sources[i].URL, &call.Sources[i].Quote)
+		}
 		// Signed data that was altered would be refused, so it goes whole.
-		if data := string(entry.Model.Replay.Data); secrets.String(data) != data {
-			entry.Model = new(*entry.Model)
-			entry.Model.Replay = nil
+		if call.Replay != nil && secrets.String(string(call.Replay.Data)) != string(call.Replay.Data) {
+			call.Replay = nil
 		}
 	}
 	if entry.Tool == nil {
