@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/provider/internal/retry"
 	"github.com/triptych/triptych/provider/providertest"
 )
 

@@ -62,10 +62,12 @@ func newOldHome(t *testing.T, format string, oldnew ...string) *oldHome {
 
 func TestTheSmallFilesOfEveryReleasedFormatHold(t *testing.T) {
 	t.Parallel()
-	h := newOldHome(t, "format1")
+	// That release kept wrong guesses as "no-effort" too, so only the other lesson is still used.
+	h := newOldHome(t, "format1", `"no-effort=medium"`, `"no-effort=medium", "no-field=stream_options"`)
 	// This needs the last model, its key, the folder's trust and the approval.
 	h.Run("ask", "go").Succeeds().Prints("Result: ran echo")
-	if request := h.model.Requests()[0]; request.Header.Get("Authorization") != "Bearer sk-pasted-0123456789" || strings.Contains(string(request.Body), "effort") {
+	if request := h.model.Requests()[0]; request.Header.Get("Authorization") != "Bearer sk-pasted-0123456789" ||
+		strings.Contains(string(request.Body), "stream_options") || !strings.Contains(string(request.Body), "effort") {
 		t.Errorf("the key or the lesson was not used: %v %s", request.Header, request.Body)
 	}
 	h.Run("mcp", "tools", "--mcp", h.server).Says("the stored token came")
