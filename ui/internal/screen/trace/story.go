@@ -61,9 +61,6 @@ func (st *story) offer(r *row) {
 			st.actions[action.inStory] = func(int) { action.run(r.Entry) }
 		}
 	}
-	if len(r.Message.Images) > 0 {
-		st.actions[keys.StoryOpenImage] = func(int) { st.pane.s.OpenImages(r.Message.Images) }
-	}
 	st.actions[keys.StoryPrevious] = func(int) { st.step(keys.Up) }
 	st.actions[keys.StoryNext] = func(int) { st.step(keys.Down) }
 }

@@ -193,7 +193,7 @@ func imageTabs(e session.Entry) []dialog.Tab {
 		_, kind, _ := strings.Cut(image.MIME, "/")
 		tabs = append(tabs, dialog.Tab{
 			Name: "Image " + number, Data: image.Data, File: "image-" + number + "." + dialog.FileName(kind),
-			Empty: fmt.Sprintf("%s, %s. It shows in the conversation; open it outside or save it from here.", image.MIME, look.Bytes(len(image.Data))),
+			Empty: image.MIME + ", " + look.Bytes(len(image.Data)),
 		})
 	}
 	return tabs

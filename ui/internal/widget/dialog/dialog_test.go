@@ -1,8 +1,11 @@
 package dialog
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,6 +48,23 @@ func TestViewerFindsTextInAHugeLine(t *testing.T) {
 	OpenViewer(s.Shell, ViewerSpec{Tabs: []Tab{{Text: filler + "Needle-one " + filler + "needle-two"}}})
 	s.See("lorem").Lacks("Needle").Press("/").Type("NEEDLE").Press("enter").See("Needle-one", "1 of 2")
 	s.Press("n").See("needle-two", "2 of 2").Press("n").See("Needle-one")
+}
+
+func TestViewerShowsAnImage(t *testing.T) {
+	var data bytes.Buffer
+	if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, 64, 32))); err != nil {
+		t.Fatal(err)
+	}
+	s := shelltest.New(t)
+	v := OpenViewer(s.Shell, ViewerSpec{Tabs: []Tab{{Name: "text", Text: "words"}, {Name: "image", Data: data.Bytes()}}})
+	s.Press("tab").See("64×32")
+	if shown := v.Pictures(); len(shown) != 1 || shown[0].Y != 3 || shown[0].Image.Bounds().Dx() != 64 {
+		t.Errorf("the pictures are %+v", shown)
+	}
+	shelltest.Fits(t, v)
+	if s.Press("tab").See("words"); v.Pictures() != nil {
+		t.Error("the picture lies over another tab")
+	}
 }
 
 func TestInputKeepsRefusedText(t *testing.T) {

@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/picture"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
@@ -35,7 +37,7 @@ type Tab struct {
 	Draw   func(width int) []string
 	Empty  string // shown when there is no text
 	Follow bool   // start at the end, and stay there as SetTabs adds text
-	Data   []byte // saved in place of Text, such as an image
+	Data   []byte // saved in place of Text; an image is shown too
 	File   string // the name offered for saving
 }
 
@@ -61,8 +63,9 @@ type Viewer struct {
 
 	query          Search
 	bodyY, footerY int
-	matches        string // such as "2 of 9"
-	tabEnds        []int  // the column at which each tab's name ends
+	matches        string      // such as "2 of 9"
+	pictures       []tea.Image // of the last frame
+	tabEnds        []int       // the column at which each tab's name ends
 }
 
 type page struct {
@@ -72,6 +75,7 @@ type page struct {
 	loading   bool
 	drawWidth int
 	drawLook  int
+	picture   *picture.Picture // set once an image's tab has been shown
 }
 
 // OpenViewer opens a viewer.
@@ -100,6 +104,9 @@ func (v *Viewer) SetTabs(tabs []Tab) {
 		p := &page{}
 		if j := slices.IndexFunc(old, func(p *page) bool { return p != nil && p.Name == tab.Name }); j >= 0 {
 			p.pager, p.shown = old[j].pager, old[j].shown && !old[j].loading && tab.Load == nil && tab.Draw == nil && old[j].Text == tab.Text && len(tab.Text) <= prepareInline
+			if bytes.Equal(old[j].Data, tab.Data) {
+				p.picture = old[j].picture
+			}
 			if old[j] = nil; j == v.current {
 				current = i
 			}
@@ -117,6 +124,9 @@ func (v *Viewer) CurrentTab() int { return v.current }
 func (v *Viewer) ShowTab(index int) {
 	v.current = min(max(index, 0), len(v.pages)-1)
 	p := v.page()
+	if p.picture == nil && p.isImage() {
+		v.decode(p)
+	}
 	if p.shown {
 		return
 	}
@@ -166,6 +176,7 @@ func (v *Viewer) Hints() []shell.Hint {
 	}
 	for _, binding := range v.s.Keys.Bindings(v.Scope()) {
 		unused := binding.Action == keys.ViewerNextTab && len(v.pages) == 1 ||
+			binding.Action == keys.ViewerOpenImage && v.images() == nil ||
 			binding.Scope == v.spec.Scope && binding.Scope != keys.Viewer && v.spec.Actions[binding.Action] == nil
 		if binding.Hint != "" && !unused {
 			hints = append(hints, v.s.Hint(binding.Action, ""))
@@ -189,7 +200,7 @@ func (v *Viewer) Size(maxWidth, maxHeight int) (width, height int) {
 
 // isBrief reports whether the tab is known to need little room.
 func (t Tab) isBrief() bool {
-	if t.Load != nil || t.Draw != nil || t.Follow || len(t.Text) > briefWidth*briefLines {
+	if t.Load != nil || t.Draw != nil || t.Follow || t.isImage() || len(t.Text) > briefWidth*briefLines {
 		return false
 	}
 	text, _ := t.Format.prepare(t.Text)
@@ -227,7 +238,10 @@ func (v *Viewer) draw(p *page, width int) {
 func (v *Viewer) body(width, height int) []string {
 	l, p := v.s.Look, v.page()
 	v.draw(p, width)
+	v.pictures = nil
 	switch {
+	case p.picture != nil:
+		return v.imageBody(p, width, height)
 	case p.loading:
 		return look.Block([]string{l.Dim.Paint("Loading" + l.Glyph.Ellipsis)}, width, height)
 	case p.pager.text != "":
@@ -320,6 +334,8 @@ func (v *Viewer) Do(action keys.Action) bool {
 		v.s.Copy(p.source())
 	case keys.ViewerSave:
 		v.save(p)
+	case keys.ViewerOpenImage:
+		v.s.OpenImages(v.images())
 	case keys.ViewerClose:
 		v.s.Close(v)
 	default:

@@ -24,6 +24,7 @@ const (
 	ViewerPreviousMatch Action = "viewer.previous_match"
 	ViewerCopy          Action = "viewer.copy"
 	ViewerSave          Action = "viewer.save"
+	ViewerOpenImage     Action = "viewer.open_image"
 	ViewerClose         Action = "viewer.close"
 
 	ConfirmYes Action = "confirm.yes"
@@ -54,6 +55,7 @@ func dialogKeys() []Section {
 			bind(ViewerPreviousMatch, "Go to the previous match", "", "N"),
 			bind(ViewerCopy, "Copy the tab's text", "copy", "y"),
 			bind(ViewerSave, "Save the tab to a file", "save", "s"),
+			yielding(bind(ViewerOpenImage, "Open the image outside the terminal", "open image", "o")),
 			bind(ViewerClose, "Close", "", "q"),
 		}},
 		{Scope: Confirm, Title: "Questions", Inherits: List, Dialog: true, Bindings: []Binding{

@@ -24,15 +24,14 @@ const (
 
 // The actions on an open row.
 const (
-	StoryRerun     Action = "trace_row.rerun"
-	StoryEdit      Action = "trace_row.edit"
-	StoryWhatIf    Action = "trace_row.what_if"
-	StoryCommand   Action = "trace_row.copy_command"
-	StoryCheck     Action = "trace_row.save_check"
-	StoryAttach    Action = "trace_row.attach"
-	StoryOpenImage Action = "trace_row.open_image"
-	StoryPrevious  Action = "trace_row.previous"
-	StoryNext      Action = "trace_row.next"
+	StoryRerun    Action = "trace_row.rerun"
+	StoryEdit     Action = "trace_row.edit"
+	StoryWhatIf   Action = "trace_row.what_if"
+	StoryCommand  Action = "trace_row.copy_command"
+	StoryCheck    Action = "trace_row.save_check"
+	StoryAttach   Action = "trace_row.attach"
+	StoryPrevious Action = "trace_row.previous"
+	StoryNext     Action = "trace_row.next"
 )
 
 func traceKeys() []Section {
@@ -58,7 +57,6 @@ func traceKeys() []Section {
 			bind(StoryCommand, "Copy the call as a triptych or curl command", "command", "c"),
 			bind(StoryCheck, "Save the call as a check", "check", "x"),
 			bind(StoryAttach, "Attach the result to the next message", "", "a"),
-			yielding(bind(StoryOpenImage, "Open the image outside the terminal", "open image", "o")),
 			bind(StoryPrevious, "Open the row before", "", "K"),
 			bind(StoryNext, "Open the row after", "", "J"),
 		}},
