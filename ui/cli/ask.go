@@ -60,7 +60,6 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 	}
 	printer := a.console.Turn(console.TurnOptions{Hub: chat.Agent().Hub, HideAnswer: asJSON, HideReasoning: a.cfg.NoReasoning})
 	result, err := chat.Send(ctx, prompt, a.checkingRules(chat.Agent().Hub, printer.Observe))
-	defer a.saveOnExit(ctx, chat)
 	printErr := printer.Err()
 	if asJSON {
 		output := askOutput{

@@ -13,7 +13,9 @@ import (
 
 // chatCommands returns /sessions and /export. Renamed is told the open chat's new title.
 func (a *app) chatCommands(s *shell.Shell, renamed func(title string)) []shell.Command {
-	return sessions.Commands(s, sessions.Options{Store: a.store(), User: a.cfg.User, Secrets: a.secrets, Renamed: renamed})
+	options := a.sessionsOptions()
+	options.Renamed = renamed
+	return sessions.Commands(s, options)
 }
 
 func (a *app) traceOptions(hub *mcpconn.Hub) trace.Options {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/store"
+	"github.com/triptych/triptych/ui/internal/app/unsaved"
+	"github.com/triptych/triptych/ui/internal/screen/sessions"
 )
 
 // previewEntries is more than the tallest screen shows of a chat's end.
@@ -17,6 +19,7 @@ const previewEntries = 100
 type chatStore struct {
 	once  sync.Once
 	store *store.Store
+	unsaved unsaved.Chats
 }
 
 // store returns the stored chats. Their file is not touched until they are used.
@@ -29,9 +32,17 @@ func (a *app) store() *store.Store {
 			},
 			OnMigrate: func() { a.notify("bringing the file of chats up to date; this happens once") },
 		})
-		a.onExit(func() { _ = a.chats.store.Close() }) // every write was committed as it was made
+		a.chats.unsaved.Secrets = a.secrets
+		a.onExit(func() {
+			a.chats.unsaved.Close(a.notify)
+			_ = a.chats.store.Close() // Every write was committed as it was made.
+		})
 	})
 	return a.chats.store
+}
+
+func (a *app) sessionsOptions() sessions.Options {
+	return sessions.Options{Store: a.store(), User: a.cfg.User, Secrets: a.secrets, Unsaved: &a.chats.unsaved}
 }
 
 // firstChat opens the chat that --continue or --session names, else a new one.
@@ -58,6 +69,10 @@ func (a *app) firstChat(ctx context.Context, agent session.Agent, preview func(t
 // openChat opens a stored chat, or a new one for "". The screen calls it in the
 // background; preview, which may be nil, gets the end of a long chat before the rest is read.
 func (a *app) openChat(ctx context.Context, agent session.Agent, id string, preview func(tail []session.Entry)) (*session.Conversation, error) {
+	if left, err := a.chats.unsaved.Leave(ctx); err != nil && a.screen != nil {
+		s := a.screen.shell
+		s.Post(func() { sessions.OfferExport(s, a.sessionsOptions(), left, err) })
+	}
 	chat := store.NewChat(a.cfg.User)
 	if id != "" {
 		if preview != nil {
@@ -77,7 +92,11 @@ func (a *app) openChat(ctx context.Context, agent session.Agent, id string, prev
 	if !a.cfg.NoSave {
 		options.Archive = a.store().Archive(chat)
 	}
-	return agent.Open(options)
+	conversation, err := agent.Open(options)
+	if err == nil {
+		a.chats.unsaved.Opened(conversation)
+	}
+	return conversation, err
 }
 
 // previewChat leaves any failure for the full load to report.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session/store"
+	"github.com/triptych/triptych/ui/internal/app/unsaved"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
@@ -17,6 +18,8 @@ type Options struct {
 	User  string
 	// Secrets are kept out of exports.
 	Secrets *redact.Secrets
+	// Unsaved is told of exports, and secures the chat on quitting.
+	Unsaved *unsaved.Chats
 	// Renamed, if set, is told the open chat's new title.
 	Renamed func(title string)
 }
@@ -30,7 +33,7 @@ func Commands(s *shell.Shell, options Options) []shell.Command {
 		},
 		{
 			Name: "export", Usage: "[FILE|clipboard]", Help: "Save this chat as Markdown, or whole as FILE.json",
-			Run:      func(target string) { export(s, options, target) },
+			Run:      func(target string) { export(s, options, s.Chat.Conversation(), target) },
 			Complete: func(args string) []string { return exportTargets(s, args) },
 		},
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/triptych/triptych/provider/base/privatefile"
 	"github.com/triptych/triptych/provider/base/userpath"
+	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -22,14 +23,14 @@ import (
 // clipboard is the target that needs no disk.
 const clipboard = "clipboard"
 
-// An exporter writes the chat as it is in memory, so it works when saving does not.
+// An exporter writes what is unsaved too, so it works when saving does not.
 type exporter struct {
-	s    *shell.Shell
-	chat store.Chat
+	s       *shell.Shell
+	chat    store.Chat
+	written func(path string)
 }
 
-func export(s *shell.Shell, options Options, target string) {
-	conversation := s.Chat.Conversation()
+func export(s *shell.Shell, options Options, conversation *session.Conversation, target string) {
 	if conversation == nil {
 		s.Warn(errors.New("the chat is still loading; try again in a moment"))
 		return
@@ -42,7 +43,7 @@ func export(s *shell.Shell, options Options, target string) {
 		if stored, err := options.Store.Tail(ctx, options.User, chat.ID, 0); err == nil {
 			chat.Title = stored.Title
 		}
-		e := exporter{s, chat.Redacted(options.Secrets)}
+		e := exporter{s, chat.Redacted(options.Secrets), func(path string) { options.Unsaved.Exported(conversation, chat.Leaf, path) }}
 		return func() { e.start(unquoted(target)) }
 	})
 }
@@ -91,6 +92,7 @@ func (e exporter) write(target string, replace bool) {
 		}
 		err := write(&data)
 		if err == nil && target == clipboard {
+			e.written("the clipboard")
 			return func() { e.s.Copy(data.String()) }
 		}
 		if err == nil {
@@ -99,6 +101,7 @@ func (e exporter) write(target string, replace bool) {
 		return func() {
 			switch {
 			case err == nil:
+				e.written(target)
 				e.s.Say(fmt.Sprintf("Exported %s to %s", look.Bytes(data.Len()), target))
 			case errors.Is(err, fs.ErrExist) && !replace:
 				dialog.OpenConfirm(e.s, dialog.ConfirmSpec{

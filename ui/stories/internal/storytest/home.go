@@ -129,7 +129,7 @@ func New(t testing.TB) *Home {
 		ConfigDir: filepath.Join(config, "triptych"),
 		DataDir:   filepath.Join(data, "triptych"),
 		Env: map[string]string{
-			"HOME": root, "XDG_CONFIG_HOME": config, "XDG_DATA_HOME": data,
+			"HOME": root, "TMPDIR": root, "XDG_CONFIG_HOME": config, "XDG_DATA_HOME": data,
 			"PATH": os.Getenv("PATH"), "LANG": "C.UTF-8",
 			"TERM": "xterm-256color", "COLORTERM": "truecolor",
 		},
