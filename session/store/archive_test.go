@@ -197,7 +197,7 @@ func TestALockedStoreIsWaitedForOnlyOnceAndOnlyUntilTheTurnStops(t *testing.T) {
 	}
 	check(t, lock.Rollback())
 	check(t, live.Save(t.Context()))
-	wantTexts(t, must(s.Load(t.Context(), "", chat.ID)).Path(), "start", "stopped", "goes on", "ok")
+	wantTexts(t, must(s.Load(t.Context(), "", chat.ID)).Path(), "start", "stopped", "", "goes on", "ok")
 }
 
 func TestASecondWindowTellsTheTruthOfALiveCall(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 // They are separate rows so that neither we nor SQLite hold a large stream whole.
 const (
 	chunkBytes = 256 << 10
-	// reach is how far back the compressor finds a repeat, such as a result's text in its frames.
+	// reach is how far back the compressor finds a repeat, such as a text that is escaped in two ways.
 	reach           = 1 << 20
 	maxSectionBytes = 1 << 30
 )
@@ -33,7 +33,8 @@ type compressor struct {
 var (
 	compressors = sync.Pool{New: func() any {
 		encoder, _ := zstd.NewWriter(nil, // It fails only for a bad option.
-			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(reach), zstd.WithLowerEncoderMem(true))
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
+			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(reach), zstd.WithLowerEncoderMem(true))
 		return &compressor{encoder, bufio.NewWriterSize(nil, chunkBytes)}
 	}}
 	decompressors = sync.Pool{New: func() any {

@@ -29,6 +29,8 @@ type payloadFields struct {
 	Entry   session.Entry `json:"entry"`
 	Result  quotes        `json:"result,omitzero"`
 	Request quotes        `json:"request,omitzero"`
+	// Frames quote the start of the raw result, by each frame's place.
+	Frames map[int]quotes `json:"frames,omitempty"`
 }
 
 // Quotes put back into a section what it shares with the messages of some entries.
@@ -71,6 +73,7 @@ func writePayload(ctx context.Context, tx *sql.Tx, chat, key int64, entry sessio
 	if entry.Tool != nil {
 		fields.Entry.Tool = new(*entry.Tool)
 		result, fields.Entry.Tool.Result = entry.Tool.Result, nil
+		fields.quoteInFrames(result)
 		// Searching a result that is far longer than its message costs more than it saves.
 		if len(message) >= worthQuoting && len(result) < 4*len(message) {
 			fields.Result, result = quote(message, result, nil)
@@ -91,6 +94,20 @@ func writePayload(ctx context.Context, tx *sql.Tx, chat, key int64, entry sessio
 		return err
 	}
 	return writeSections(ctx, tx, key, message, encoded, result, request)
+}
+
+// quoteInFrames takes the result out of the frame that brought it.
+func (f *payloadFields) quoteInFrames(result []byte) {
+	frames := slices.Clone(f.Entry.Tool.Frames)
+	f.Entry.Tool.Frames, f.Frames = frames, map[int]quotes{}
+	for i, frame := range frames {
+		if len(frame.Data) < worthQuoting {
+			continue
+		}
+		if q, rest := quote(result[:min(len(result), len(frame.Data))], []byte(frame.Data), nil); len(q.Runs) > 0 {
+			f.Frames[i], frames[i].Data = q, string(rest)
+		}
+	}
 }
 
 // recentMessages returns about size bytes of the long messages that lead up to an entry, oldest first.
@@ -153,6 +170,12 @@ func (r entryRow) read(ctx context.Context, tx *sql.Tx, through int) (session.En
 	}
 	if result, ok := fields.Result.restore(message, sections[throughResult-1]); ok && entry.Tool != nil {
 		entry.Tool.Result = result
+		for i, frame := range entry.Tool.Frames {
+			if q, quoted := fields.Frames[i]; quoted {
+				data, _ := q.restore(result, []byte(frame.Data)) // The result has just passed the same check.
+				entry.Tool.Frames[i].Data = string(data)
+			}
+		}
 	}
 	if entry.Model != nil && entry.Model.Wire != nil {
 		source, err := quotedMessages(ctx, tx, r.chat, fields.Request.Entries)

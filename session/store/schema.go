@@ -45,6 +45,7 @@ CREATE VIRTUAL TABLE search USING fts5(text, content='', contentless_delete=1, `
 //
 // A chat's cost is in US dollars, or null if unknown. Its settings are a JSON object.
 // Attachments are JSON that belongs to a chat, or to one of its entries, but not to its history.
+// The search index merges its parts less eagerly, since that was the largest cost of a step.
 const format2 = `
 CREATE TABLE chunks (
 	entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
@@ -65,6 +66,7 @@ CREATE TABLE attachments (
 	body    TEXT NOT NULL,
 	UNIQUE (chat, id)
 );
+INSERT INTO search (search, rank) VALUES ('automerge', 16), ('crisismerge', 32), ('deletemerge', 0);
 `
 
 func (s *Store) schema() sqlitedb.Schema {
