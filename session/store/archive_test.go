@@ -30,7 +30,7 @@ func document(seed, size int) string {
 }
 
 // reader returns an agent that reads so many documents in each turn.
-func reader(t *testing.T, documents, size int) (session.Agent, *providertest.Server) {
+func reader(t testing.TB, documents, size int) (session.Agent, *providertest.Server) {
 	calls := 0
 	llm := providertest.New(t, providertest.Func(func(r providertest.Request) providertest.Reply {
 		if len(r.Tools) == 0 {

@@ -82,3 +82,23 @@ func BenchmarkLongChat(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkReopeningALongRun reads the outline of 2,000 tool calls.
+func BenchmarkReopeningALongRun(b *testing.B) {
+	s := newStore(b)
+	agent, _ := reader(b, 1, 2000)
+	live := converse(s, NewChat(""), agent)
+	must(live.Chat(b.Context(), "Read."))
+	turn := live.Entries()
+	chat := Chat{Entries: turn[:1:1], Leaf: turn[0].ID}
+	for range 2000 {
+		for _, entry := range turn[1:3] {
+			entry.ID, entry.Parent = newID(), chat.Leaf
+			chat.Entries, chat.Leaf = append(chat.Entries, entry), entry.ID
+		}
+	}
+	id := must(s.Add(b.Context(), chat)).ID
+	for b.Loop() {
+		converse(s, must(s.Outline(b.Context(), "", id)), agent)
+	}
+}

@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
+
+	// Decoding is most of the cost of opening a chat, and encoding/json takes three times as long.
+	"github.com/segmentio/encoding/json"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/jsontext"
