@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"errors"
 
-	// Decoding is most of the cost of opening a chat, and encoding/json takes three times as long.
+	// Decoding is most of the cost of opening a chat, and encoding/json takes twice as long.
 	"github.com/segmentio/encoding/json"
 
 	"github.com/triptych/triptych/provider"
