@@ -47,6 +47,8 @@ type Options struct {
 	Mouse       bool
 	// Alert returns the sequence that calls the user back to the terminal, or "".
 	Alert func(text string) string
+	// BeforeQuit, if set, calls quit once nothing would be lost.
+	BeforeQuit func(quit func())
 }
 
 // Model is the one Bubble Tea model.
@@ -203,4 +205,11 @@ func (m *Model) turnEnded(took time.Duration) {
 	}
 }
 
-func (m *Model) quit() { m.s.Run(tea.Quit) }
+func (m *Model) quit() {
+	now := func() { m.s.Run(tea.Quit) }
+	if m.options.BeforeQuit == nil {
+		now()
+		return
+	}
+	m.options.BeforeQuit(now)
+}

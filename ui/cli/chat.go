@@ -20,6 +20,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/plain/console"
 	"github.com/triptych/triptych/ui/internal/screen/approvals"
 	"github.com/triptych/triptych/ui/internal/screen/conversation"
+	"github.com/triptych/triptych/ui/internal/screen/sessions"
 	"github.com/triptych/triptych/ui/internal/screen/turns"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -150,6 +151,7 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 		},
 		Trace: a.traceOptions(hub), Servers: a.serversOptions(hub),
 		Commands:    append(models.commands, a.chatCommands(s, func(title string) { screen.root.SetChatTitle(title) })...),
+		BeforeQuit:  sessions.BeforeQuit(s, a.sessionsOptions()),
 		LoadThemes:  func() ([]themes.Theme, error) { return themes.Load(a.cfg.Dirs.ThemesDir()) },
 		SaveTheme:   func(name string) error { return a.cfg.Dirs.Save(map[string]string{"theme": name}) },
 		ThemeChosen: a.cfg.Theme != "", Mouse: !a.cfg.NoMouse, Alert: a.alertSequence, Redact: a.secrets.String,

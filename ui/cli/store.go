@@ -17,8 +17,8 @@ import (
 const previewEntries = 100
 
 type chatStore struct {
-	once  sync.Once
-	store *store.Store
+	once    sync.Once
+	store   *store.Store
 	unsaved unsaved.Chats
 }
 
