@@ -44,7 +44,7 @@ type Conn struct {
 	signingIn chan struct{}  // holds a value during a sign-in
 
 	ctx    context.Context
-	cancel context.CancelFunc
+	cancel context.CancelCauseFunc
 	done   sync.WaitGroup
 	wake   dirtyFlag // cuts a pause between attempts short
 
@@ -118,7 +118,7 @@ func newConn(server Server, options Options, frames *frameLog, onChange func()) 
 	if server.Disabled {
 		c.status.State = StateOff
 	}
-	c.ctx, c.cancel = context.WithCancel(context.Background())
+	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.account, c.signingIn = c.newAccount(), make(chan struct{}, 1)
 	return c
 }
@@ -157,7 +157,7 @@ func (c *Conn) watchSource() {
 
 // Close ends the connection, and returns when the server's processes have ended.
 func (c *Conn) Close() error {
-	c.cancel()
+	c.cancel(wire.ErrClosed) // A call in hand must not take this for its caller's own stop.
 	c.update(func(s *Status) { s.State, s.Err, c.session, c.settled = StateOff, nil, nil, true })
 	c.done.Wait()
 	return nil

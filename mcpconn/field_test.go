@@ -279,3 +279,13 @@ func TestAPinnedRevisionIsSpokenOrRefused(t *testing.T) {
 		wantError(t, err, c[2])
 	}
 }
+
+func TestRemovingAServerIsNotTakenForAStop(t *testing.T) {
+	overEach(t, func(t *testing.T, transport mcpconn.Transport) {
+		hub := mcptest.Hub(t, mcpconn.Options{}, script{}.over(t, transport))
+		_, err := hub.Call(t.Context(), mcpconn.Call{Server: "test", Tool: "hang", OnProgress: func(mcpconn.Progress) { go hub.Remove("test") }})
+		if errors.Is(err, context.Canceled) || !errors.Is(err, mcpconn.ErrMayHaveRun) {
+			t.Errorf("the call ended with %v", err)
+		}
+	})
+}

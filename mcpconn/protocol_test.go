@@ -61,7 +61,9 @@ func TestCancellationReachesTheServer(t *testing.T) {
 				t.Fatalf("%s: the call ended with %v", revision, err)
 			}
 			if far.modern() && transport == mcpconn.TransportHTTP {
-				wantText(t, <-far.hungUp, "tools/call")
+				for method := ""; method != "tools/call"; { // An answered request may be hung up on too.
+					method = <-far.hungUp
+				}
 			} else {
 				awaitFrame(t, hub, mcpconn.FrameSent, "notifications/cancelled")
 			}

@@ -149,6 +149,8 @@ func serverLimits() []limit {
 				feed(t, home, endless("{", " "), "mcp", "call", "echo", "-", "--mcp", server.URL).Exits(2).Says("16 MiB")
 				feed(t, home, endless("{", " "), "mcp", "prompt", "greet", "-", "--mcp", server.URL).Exits(2).Says("16 MiB")
 			})),
+		fileLimit("A `server.json` for `mcp add`", "256 KiB", 256*kib, "server.json", publishedServer, running("mcp", "add", "server.json", "--pick", "2", "--yes")),
+		fileLimit("Saved tools for `mcp diff`", "64 MiB", 64*mib, "tools.json", "[]", running("mcp", "diff", "tools.json")),
 		fileLimit("A check file", "16 MiB", 16*mib, "checks.yaml", "- tool: t\n", func(t *testing.T, home *storytest.Home) *storytest.Result {
 			return home.Run("mcp", "check", "checks.yaml", "--mcp", bareServer(t, nil))
 		}),

@@ -15,6 +15,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/mcpconn/oauthtest"
+	"github.com/triptych/triptych/provider/providertest"
 	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
@@ -117,4 +118,19 @@ func TestAnAnswerThatCameWhileWeWereStoppedWinsOverTheTimer(t *testing.T) {
 	time.Sleep(1500 * time.Millisecond)
 	run.Signal(syscall.SIGCONT)
 	run.Wait().Succeeds().Prints("in time")
+}
+
+func TestSavingAnExportRestartsNoWatchedServer(t *testing.T) {
+	t.Parallel()
+	home := storytest.New(t)
+	starts := filepath.Join(home.Root, "starts")
+	home.Write("server.sh", "echo >>"+starts+"; exec "+mcptest.Command(t))
+	screen := home.ScreenIn(wide, "--mcp", "plant=sh server.sh", "--watch", ".", "--model", "test-model", "--api-base", providertest.New(t, providertest.Text("hello there")).URL)
+	screen.Match(`plant .*\d+ tools`).Say("hi").See("hello there").Say("/export chat.md")
+	storytest.Until(t, "the export is saved", func() bool { return home.Exists("chat.md") })
+	if time.Sleep(600 * time.Millisecond); home.Read(starts) != "\n" {
+		t.Error("the export restarted the server")
+	}
+	home.Write("chat.md", "an edit of the user's")
+	storytest.Until(t, "the edit restarts it", func() bool { return home.Read(starts) == "\n\n" })
 }

@@ -197,14 +197,13 @@ func (n *negotiation) SendRequest(ctx context.Context, request transport.JSONRPC
 // while the server still starts would queue an initialize behind it, which a newer server refuses.
 func (l *Link) limitProbe(ctx context.Context, giveUp func(), offer Offer) {
 	const step = 50 * time.Millisecond
-	for began := time.Now(); !within(step, ctx.Done()); {
-		if waited := time.Since(began); l.isStarting() && l.streams && waited > offer.ColdStart {
-			giveUp()
-		} else if !l.isStarting() {
-			within(offer.Probe-step, ctx.Done())
-			giveUp()
+	defer giveUp()
+	for began := time.Now(); !within(step, ctx.Done()) && l.isStarting(); {
+		if l.streams && time.Since(began) > offer.ColdStart {
+			return
 		}
 	}
+	within(offer.Probe-step, ctx.Done())
 }
 
 // StatusOf returns the HTTP status that err is about, or 0.
