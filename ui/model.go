@@ -98,7 +98,7 @@ func New(options Options) *Model {
 		HistoryFile: options.HistoryFile, Redact: options.Redact, Commands: m.commands.All, Submit: m.submit,
 		Mentions: m.servers.Mentions,
 	})
-	m.dock.Input, m.dock.Alert = m.input, m.alert
+	m.dock.Input, m.dock.Alert = m.input, m.asked
 	m.views = [frame.Parts]shell.View{m.input, m.chat, m.trace, m.servers}
 	m.runner.Connect(turns.Views{
 		Conversation: m.chat, Trace: m.trace, Input: m.input, Inspect: m.trace.Inspect,
@@ -190,6 +190,15 @@ func (m *Model) Note(text string) { m.runner.Note(text) }
 
 // SetChatTitle renames the open chat on screen. It is for Update.
 func (m *Model) SetChatTitle(title string) { m.chat.SetTitle(title) }
+
+// asked is told of each question. Outside a turn the user's own key in a pane has
+// led to it, so the focus goes to where it is answered, unless they are typing there.
+func (m *Model) asked(text string) {
+	if _, typing := m.cursorOf(m.listener()); !typing && !m.runner.Busy() && m.s.Top() == nil {
+		m.focus(frame.Input)
+	}
+	m.alert(text)
+}
 
 // alert calls the user back to the terminal, if they asked for that.
 func (m *Model) alert(text string) {

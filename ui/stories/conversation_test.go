@@ -14,7 +14,7 @@ const richAnswer = "## Findings\n\n- one **bold** point\n\n> quoted\n\n| a | b |
 
 func answeredScreen(t *testing.T, home *storytest.Home, terminal storytest.Terminal, flags ...string) *storytest.Screen {
 	t.Helper()
-	model := providertest.New(t, providertest.Reasoning("Pondering it.").Text(richAnswer))
+	model := providertest.New(t, providertest.Reasoning("**Plan**\n\nPondering it.").Text(richAnswer))
 	terminal.Width, terminal.Height = 120, 40
 	return home.ScreenIn(terminal, append(model.Flags(), flags...)...).See("Servers").Say("go").See("The end.").Gone("esc stop")
 }

@@ -73,7 +73,7 @@ func TestAStoredTraceTellsTheWholeStory(t *testing.T) {
 	screen.Press("tab").Match(`\+ +"content": "Ada's holds 40"`).Lacks(`+      "content": "How full?"`)
 	screen.Press("tab").See(`"model": "test-model"`)
 	screen.Press("tab").See("data: {")
-	screen.Press("K").See("allow rule site/*", "The gauge will know.", `"tank": "Ada's"`, "Ada's holds 40", "tools/call")
+	screen.Press("K").See("allow rule site/*", "The gauge will know.", "tank: Ada's", "Ada's holds 40", "tools/call")
 	screen.Press("esc").Gone("On the wire").Type("/server:site").Gone("model 1").See("site/gauge")
 	if strings.Contains(screen.Output(), providertest.Key) {
 		t.Error("the key was shown")

@@ -204,14 +204,14 @@ func TestMCPSignInOnTheScreenServesTheNextRun(t *testing.T) {
 	home.Env["BROWSER"] = `sh -c 'echo "$0" >page.tmp && mv page.tmp page'`
 	screen := home.Screen("--mcp", "web="+issuer.URL+"/mcp")
 	screen.See("needs a sign-in").Press("shift+tab", "home", "L").See("Sign in to web", "o open").Press("esc").See("Not signed in")
-	screen.Press("L").See("Sign in to web", "o open").Press("o")
+	screen.Press("shift+tab", "L").Answer("o open", "o")
 	storytest.Until(t, "a browser is opened", func() bool { return home.Exists("page") })
 	resp, err := http.Get(strings.TrimSpace(home.Read("page")))
 	if err != nil {
 		t.Fatal(err)
 	}
 	resp.Body.Close()
-	screen.Gone("Sign in to web").Match(`web .*\d+ tools`).Press("tab").Quit()
+	screen.Gone("Sign in to web").Match(`web .*\d+ tools`).Quit()
 	home.Run("mcp", "call", "--mcp", issuer.URL+"/mcp", "echo").Succeeds()
 }
 

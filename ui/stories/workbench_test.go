@@ -19,8 +19,8 @@ func TestAnApprovalIsEditedInAForm(t *testing.T) {
 	t.Parallel()
 	llm := providertest.New(t, providertest.Calls(providertest.Call{Name: "dp-set", Arguments: `{"point":"P2","value":4}`}), providertest.Text("All set."))
 	tools := mcptest.New(t)
-	screen := workbench(storytest.New(t), llm, tools).Say("set it").See("plant/dp-set", `"point": "P2"`, "e edit")
-	screen.Press("e").See("value*").Press("tab").Type("x").Press("enter").See("must be a number")
+	screen := workbench(storytest.New(t), llm, tools).Say("set it").See("plant/dp-set", "point: P2")
+	screen.Answer("e edit", "e").See("value*").Press("tab").Type("x").Press("enter").See("must be a number")
 	screen.Press("backspace").Type("2").Press("enter").See("All set.").Quit()
 	if calls := tools.Calls(); len(calls) != 1 || string(calls[0].Arguments) != `{"point":"P2","value":42}` {
 		t.Fatalf("%s", calls)
@@ -31,12 +31,12 @@ func TestAServerAsksTheUserAndTheModel(t *testing.T) {
 	t.Parallel()
 	llm := providertest.New(t, providertest.Text("forty-two"))
 	screen := workbench(storytest.New(t), llm, mcptest.New(t))
-	screen.Say("/call elicit").See("What is your name?", "decline").Say("Ada").See(`accept {"name":"Ada"}`)
-	screen.Say(`/call sample {"prompt":"Six times seven"}`).See("user: Six times seven", "n no").Press("n").See("declined")
+	screen.Say("/call elicit").See("What is your name?").Answer("n decline", "enter").See("name*").Say("Ada").See(`accept {"name":"Ada"}`)
+	screen.Say(`/call sample {"prompt":"Six times seven"}`).See("user: Six times seven", "n no").Answer("n no", "n").See("declined")
 	if len(llm.Requests()) > 0 {
 		t.Fatal("the model was asked without consent")
 	}
-	screen.Say(`/call sample {"prompt":"Once more"}`).See("user: Once more", "y yes").Press("y").See("the model said forty-two").Quit()
+	screen.Say(`/call sample {"prompt":"Once more"}`).See("user: Once more", "y yes").Answer("y yes", "y").See("the model said forty-two").Quit()
 }
 
 func TestAPromptAResourceAndAResultReachTheModel(t *testing.T) {

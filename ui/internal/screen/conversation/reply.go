@@ -114,9 +114,26 @@ func (t *marginWriter) replyFoot() {
 			t.line(" ", l.Dim.Paint("The text above is incomplete."), "")
 		}
 	case e.Kind == session.KindReply:
+		t.sources()
 		if warning := finishWarning(e, partial); warning != "" {
 			t.paragraph(l.Warning.Paint(l.Glyph.Warning), l.Warning, warning)
 		}
+	}
+}
+
+// sources lists what an answer cites. An address shows whole, as text, since it is the endpoint's word.
+func (t *marginWriter) sources() {
+	if t.e.Model == nil || len(t.e.Model.Sources) == 0 {
+		return
+	}
+	t.line(" ", "", "")
+	t.line(" ", t.l.Dim.Paint("Sources"), "")
+	for i, source := range t.e.Model.Sources {
+		name := cmp.Or(source.Title, source.URL, source.Quote)
+		if name != source.URL && source.URL != "" {
+			name += t.l.Glyph.Sep + source.URL
+		}
+		t.paragraph(" ", t.l.Dim, fmt.Sprintf("%d. %s", i+1, termtext.OneLine(name, maxErrorBytes)))
 	}
 }
 

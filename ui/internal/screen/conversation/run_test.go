@@ -126,3 +126,9 @@ func TestOnlyWhatIsNearTheViewIsHeldWhole(t *testing.T) {
 		t.Errorf("%d items are held whole", whole)
 	}
 }
+
+func TestSourcesStandUnderTheAnswer(t *testing.T) {
+	e := reply("r", "It rains.")
+	e.Model.Sources = []provider.Source{{Title: "Weather\x1b[2J", URL: "https://w.example/a"}, {Quote: "a passage"}}
+	newRig(t, e).shows("It rains.\n\n  Sources\n  1. Weather · https://w.example/a\n  2. a passage")
+}

@@ -72,6 +72,9 @@ func (m *Meter) timeReply(e session.Entry) { m.speed = cmp.Or(SpeedOf(e), m.spee
 
 // SpeedOf returns how many tokens a second a finished model call wrote, or 0.
 func SpeedOf(e session.Entry) float64 {
+	if e.Model.Speed.Output > 0 { // The server's own clock leaves out the network.
+		return e.Model.Speed.Output
+	}
 	const measurable = 50 * time.Millisecond
 	streamed := e.Ended.Sub(e.Model.FirstToken)
 	if streamed < measurable { // It came in one piece, so the wait was the work.

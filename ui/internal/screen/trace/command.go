@@ -21,7 +21,7 @@ const (
 
 func cannotCopyCommand(e session.Entry) string {
 	switch {
-	case isModel(e) && e.Model.Wire == nil:
+	case isModel(e) && e.Model.Wire == nil && e.WholeSize == nil:
 		return "No request is recorded for this model call."
 	case e.Kind == session.KindRemote:
 		return "A remote agent made this call, so no command here can repeat it."

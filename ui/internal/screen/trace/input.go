@@ -158,11 +158,13 @@ func (p *Pane) act(action keys.Action, e session.Entry) bool {
 		if action != a.inPane {
 			continue
 		}
-		if why := a.refusal(e); why != "" {
-			p.s.Warn(errors.New(why))
-		} else {
-			p.s.Load(e, func(e session.Entry) { a.run(complete(e)) })
-		}
+		p.s.Load(e, func(e session.Entry) {
+			if why := a.refusal(complete(e)); why != "" {
+				p.s.Warn(errors.New(why))
+			} else {
+				a.run(complete(e))
+			}
+		})
 		return true
 	}
 	return false

@@ -83,17 +83,24 @@ type wholeRow struct {
 	comparedWord string
 }
 
-// load runs use once a row and all that its story needs have been read.
-func (p *Pane) load(r *row, use func(*wholeRow)) {
+// withRelated returns a row and the entries that its story draws on, as far as they are held.
+func (p *Pane) withRelated(r *row) *wholeRow {
 	w := &wholeRow{row: *r}
-	entries := []*session.Entry{&w.Entry}
 	if isCall(r.Entry) {
 		w.cause, _ = p.cause(r)
-		entries = append(entries, &w.cause)
 		if earlier, word := p.compared(r); earlier != nil {
 			w.compared, w.comparedWord = new(*earlier), word
-			entries = append(entries, w.compared)
 		}
+	}
+	return w
+}
+
+// load runs use once a row and all that its story needs have been read.
+func (p *Pane) load(r *row, use func(*wholeRow)) {
+	w := p.withRelated(r)
+	entries := []*session.Entry{&w.Entry, &w.cause}
+	if w.compared != nil {
+		entries = append(entries, w.compared)
 	}
 	var next func()
 	next = func() {

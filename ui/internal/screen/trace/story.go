@@ -19,21 +19,19 @@ type story struct {
 	actions map[keys.Action]func(tab int)
 }
 
-// open shows a row's story, on the named tab if it has one.
+// open shows a row's story, on the named tab if it has one. It opens at once, so
+// that the next key finds it, and fills in what the row lacks once that has been read.
 func (p *Pane) open(r *row, tab string) {
-	p.load(r, func(whole *wholeRow) {
-		p.closeStory()
-		st := &story{pane: p, id: r.ID, tabs: p.tabs(whole), actions: map[keys.Action]func(int){}}
-		st.offer(&whole.row)
-		st.viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
-			Title: storyTitle(r), Tabs: st.tabs, Scope: keys.Story, Actions: st.actions,
-			Closed: func() { p.story = nil },
-		})
-		p.story = st
-		if st.showTab(tab); whole.Status != r.Status { // It has moved on while it was being read.
-			st.update(r)
-		}
+	p.closeStory()
+	st := &story{pane: p, id: r.ID, tabs: p.tabs(p.withRelated(r)), actions: map[keys.Action]func(int){}}
+	st.offer(r)
+	st.viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
+		Title: storyTitle(r), Tabs: st.tabs, Scope: keys.Story, Actions: st.actions,
+		Closed: func() { p.story = nil },
 	})
+	p.story = st
+	st.showTab(tab)
+	st.update(r)
 }
 
 func (p *Pane) closeStory() {
@@ -58,7 +56,7 @@ func (st *story) offer(r *row) {
 	clear(st.actions)
 	for _, action := range st.pane.rowActions() {
 		if action.refusal(r.Entry) == "" {
-			st.actions[action.inStory] = func(int) { action.run(r.Entry) }
+			st.actions[action.inStory] = func(int) { st.pane.act(action.inPane, r.Entry) }
 		}
 	}
 	st.actions[keys.StoryPrevious] = func(int) { st.step(keys.Up) }

@@ -114,6 +114,8 @@ func (p *Pane) callSheet(r *row, cause session.Entry) *sheet {
 		s.fact("What if", "you wrote this result; the tool did not run")
 	case e.Kind == session.KindManual:
 		s.fact("Called", "by hand; the model sees it only if you attach it")
+	case e.Kind == session.KindRemote && call.Location == session.LocationProvider:
+		s.fact("Called", "by the model's provider, which ran it itself")
 	case e.Kind == session.KindRemote:
 		s.fact("Called", "by the remote agent itself")
 	case e.Status == session.StatusRefused:

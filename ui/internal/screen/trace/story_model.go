@@ -100,6 +100,11 @@ func (p *Pane) modelSheet(r *row) *sheet {
 	s.section("Error", e.Error, errorsText, "Response")
 	s.section("Reasoning", e.Message.Reasoning, reasoningText, reasoningTab)
 	s.section("Answer", e.Message.Content, plainText, answerTab)
+	var sources []string
+	for _, source := range model.Sources {
+		sources = append(sources, strings.Join(present(source.Title, source.URL, source.Quote), " · "))
+	}
+	s.section("Sources", strings.Join(sources, "\n"), plainText, "Response")
 	s.section("It asked for", strings.Join(calls, "\n"), plainText, "Response")
 	s.section("Request headers", strings.Join(headers, "\n"), plainText, "")
 	return s
