@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	timeout  = 2 * time.Minute
+	timeout  = 5 * time.Minute
 	maxPages = 40_000
 )
 
