@@ -79,17 +79,22 @@ var footerRules = []footerRule{
 		if l.width == 1 {
 			unlike = l.novel&word != 0
 		}
-		return l.rows > 0 && (unlike || l.novel&lone != 0 && l.width > 1 && l.has&sentence == 0) && sourceLabel().MatchString(l.firstText())
+		return l.rows > 0 && unlike && sourceLabel().MatchString(l.firstText())
 	}},
 	{"a bare line after an empty row, or a comment", footnote, func(l endLine) bool {
 		return l.rows > 0 && l.width > 1 && len(l.fields) == 1 && (l.setOff || strings.HasPrefix(l.field(0), "#"))
 	}},
 	{"a marked or wordy line after an empty row", footnote, func(l endLine) bool {
-		return l.rows > 0 && l.width > 1 && l.setOff && (l.novel&(prose|lone) != 0 && noteMark().MatchString(l.firstText()) ||
-			l.novel&prose != 0 && (l.novel&sentence != 0 || l.filled() > l.width) || l.novel&sentence != 0 && isLabelled(l.record))
+		if l.rows == 0 || l.width == 1 || !l.setOff {
+			return false
+		}
+		marked := l.novel&(prose|lone) != 0 && noteMark().MatchString(l.firstText())
+		wordy := l.novel&sentence != 0 && (l.novel&prose != 0 || isLabelled(l.record))
+		return marked || wordy || l.novel&prose != 0 && l.filled() > l.width
 	}},
 	{"a caption", footnote, func(l endLine) bool {
-		return l.isUnlikeRows() && (l.afterBlank || !l.setOff) && (l.novel&lone != 0 || l.novel&prose != 0 && (l.has&short != 0 || isYear(l.field(len(l.fields)-1))))
+		cutAtComma := l.novel&prose != 0 && (l.has&short != 0 || isYear(l.field(len(l.fields)-1))) // as in "Plant data, 2024"
+		return l.isUnlikeRows() && (l.afterBlank || !l.setOff) && (l.novel&lone != 0 || cutAtComma)
 	}},
 	{"a row that was cut off", cutShort, func(l endLine) bool { return l.rows > 1 && l.novel&short != 0 }},
 	{"a remark, or a row typed by hand", remark, func(l endLine) bool { return l.isUnlikeRows() && l.novel&prose != 0 && !l.afterBlank }},

@@ -25,53 +25,71 @@ const unsure = -1
 // headerRules are tried on each line from the top, and the first line to which none
 // applies is the header. Each has an example in TestEveryRuleHasAnExample.
 var headerRules = []headerRule{
-	{"a comment or Excel's sep= line", func(l topLine) int {
-		first := l.field(0)
-		return oneIf(l.filled() == 1 && (strings.HasPrefix(first, "sep=") || strings.HasPrefix(first, "# ")) ||
-			strings.HasPrefix(first, "#") && (l.filled() < l.width || l.width > 1 && strings.HasPrefix(l.below[0].field(0), "# ")))
-	}},
-	{"a title above a single column", func(l topLine) int {
-		return oneIf(l.width == 1 && len(l.below) > 1 && l.below[0].afterBlank && !l.below[1].afterBlank && !isValue(l.below[0].field(0)))
-	}},
+	{"a comment or Excel's sep= line", skipComment},
+	{"a title above a single column", skipListTitle},
 	{"a label and its value", func(l topLine) int { return oneIf(l.width > 1 && isLabelled(l.record)) }},
-	{"a line that is narrower than a header below it", func(l topLine) int {
-		at := slices.IndexFunc(l.below, func(r record) bool {
-			return r.filled() > l.width/2 && (r.filled() > l.filled() || len(r.fields) > len(l.fields))
-		})
-		if l.filled() >= l.width || at < 0 || l.field(0) == "" && l.filled() == l.width-1 && l.filled() > 1 { // An index column has no name.
-			return 0
-		}
-		next, half := l.below[at], l.filled()*2 <= l.width
-		names := namesValues(next, l.below[at+1:]) && (allWords(next) || l.filled() == 1 || isProse(l.record))
-		return oneIf(len(l.fields) == 1 || next.afterBlank || names || half && (len(l.fields) < l.width || l.field(0) != "" && allWords(next)))
-	}},
-	{"details of the export above an empty row", func(l topLine) int {
-		n := 1 + slices.IndexFunc(l.below[:min(len(l.below), 8)], func(r record) bool { return r.afterBlank })
-		if n == 0 || n == len(l.below) || l.filled() > 2 {
-			return 0
-		}
-		details, header, body := l.below[:n-1], l.below[n-1], l.below[n:]
-		// Rows of the table itself would have its kind of value in that column, or none.
-		hasRow := slices.ContainsFunc(details, func(r record) bool {
-			return isMissing(r.field(1)) || isValue(r.field(1)) && isDate(r.field(1)) == isDate(body[0].field(1))
-		})
-		dated := isDate(l.field(1)) && (allWords(header) || n > 1 && namesValues(header, body))
-		return n * oneIf(!hasRow && (dated || n > 1 && allWords(header) && namesValues(header, body)))
-	}},
-	{"a title with as many commas as the header, or more", func(l topLine) int {
-		next, body := l.below[0], l.below[1:]
-		sentence := isProse(l.record) && !isProse(next) && (len(body) == 0 || !isProse(body[0]))
-		names := namesValues(next, body) && (allWords(next) || sentence)
-		wider := !slices.ContainsFunc(l.below, func(r record) bool { return len(r.fields) >= l.filled() })
-		rival := l.width > 1 && len(next.fields) >= l.width && next.filled()*2 > l.width && !isRule(next) && (names || allWords(next))
-		switch {
-		case rival && (names && (sentence || next.afterBlank) || sentence && !allWords(l.record)):
-			return 1
-		case rival && (wider || sentence && next.afterBlank), wider && len(body) > 0 && (sentence || len(next.fields) == 1):
-			return unsure
-		}
+	{"a line that is narrower than a header below it", skipNarrowTitle},
+	{"details of the export above an empty row", skipDetails},
+	{"a title with as many commas as the header, or more", skipWideTitle},
+}
+
+func skipComment(l topLine) int {
+	first := l.field(0)
+	alone := l.filled() == 1 && (strings.HasPrefix(first, "sep=") || strings.HasPrefix(first, "# "))
+	inBlock := l.width > 1 && strings.HasPrefix(l.below[0].field(0), "# ")
+	return oneIf(alone || strings.HasPrefix(first, "#") && (l.filled() < l.width || inBlock))
+}
+
+func skipListTitle(l topLine) int {
+	return oneIf(l.width == 1 && len(l.below) > 1 && l.below[0].afterBlank && !l.below[1].afterBlank && !isValue(l.below[0].field(0)))
+}
+
+// skipNarrowTitle leaves a header with gaps alone, unless a better one follows.
+func skipNarrowTitle(l topLine) int {
+	at := slices.IndexFunc(l.below, func(r record) bool {
+		return r.filled() > l.width/2 && (r.filled() > l.filled() || len(r.fields) > len(l.fields))
+	})
+	unnamedIndex := l.field(0) == "" && l.filled() == l.width-1 && l.filled() > 1
+	if l.filled() >= l.width || at < 0 || unnamedIndex {
 		return 0
-	}},
+	}
+	next := l.below[at]
+	names := namesValues(next, l.below[at+1:]) && (allWords(next) || l.filled() == 1 || isProse(l.record))
+	sparse := l.filled()*2 <= l.width && (len(l.fields) < l.width || l.field(0) != "" && allWords(next))
+	return oneIf(len(l.fields) == 1 || next.afterBlank || names || sparse)
+}
+
+// skipDetails recognises lines such as "Author,Ada" that are as wide as a table of two columns.
+func skipDetails(l topLine) int {
+	const mostDetails = 8
+	n := 1 + slices.IndexFunc(l.below[:min(len(l.below), mostDetails)], func(r record) bool { return r.afterBlank })
+	if n == 0 || n == len(l.below) || l.filled() > 2 {
+		return 0
+	}
+	details, header, body := l.below[:n-1], l.below[n-1], l.below[n:]
+	// Rows of the table itself would have its kind of value in that column, or none.
+	hasRow := slices.ContainsFunc(details, func(r record) bool {
+		return isMissing(r.field(1)) || isValue(r.field(1)) && isDate(r.field(1)) == isDate(body[0].field(1))
+	})
+	dated, names := isDate(l.field(1)), n > 1 && namesValues(header, body)
+	return n * oneIf(!hasRow && (dated && names || allWords(header) && (dated || names)))
+}
+
+// skipWideTitle weighs the line against the next one as the header.
+func skipWideTitle(l topLine) int {
+	next, body := l.below[0], l.below[1:]
+	sentence := isProse(l.record) && !isProse(next) && (len(body) == 0 || !isProse(body[0]))
+	widest := !slices.ContainsFunc(l.below, func(r record) bool { return len(r.fields) >= l.filled() })
+	names := namesValues(next, body) && (allWords(next) || sentence)
+	full := l.width > 1 && len(next.fields) >= l.width && next.filled()*2 > l.width
+	rival := full && !isRule(next) && (names || allWords(next))
+	switch {
+	case rival && names && (sentence || next.afterBlank), rival && sentence && !allWords(l.record):
+		return 1
+	case rival && widest, rival && sentence && next.afterBlank, widest && len(body) > 0 && (sentence || len(next.fields) == 1):
+		return unsure
+	}
+	return 0
 }
 
 func oneIf(applies bool) int {
