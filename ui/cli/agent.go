@@ -29,7 +29,7 @@ func (a *app) agent(model provider.Provider, hub *mcpconn.Hub) session.Agent {
 	return session.Agent{
 		Model: model, Hub: hub, Secrets: keys,
 		SystemPrompt: cfg.SystemPrompt, Date: cfg.Date,
-		Effort: cfg.ReasoningEffort, Temperature: cfg.Temperature, MaxTokens: cfg.MaxTokens, Params: params,
+		Effort: cfg.ReasoningEffort, ThinkingBudget: cfg.ThinkingBudget, Temperature: cfg.Temperature, MaxTokens: cfg.MaxTokens, Params: params,
 		MaxIterations: cfg.MaxIterations, Sequential: cfg.SequentialTools, NoTextCalls: cfg.NoTextCalls, ServerWait: cfg.ToolTimeout(),
 		Tools: cfg.ToolGlobs(), ContextWindow: cfg.ContextWindow, Compaction: session.Compaction(cfg.Compaction),
 		Rules: session.Rules{Allow: cfg.Allow, Deny: cfg.Deny, AllowAll: cfg.Yes},

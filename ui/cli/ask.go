@@ -42,6 +42,7 @@ type askOutput struct {
 	SessionID            string           `json:"session_id"`
 	Usage                askUsage         `json:"usage"`
 	Error                string           `json:"error,omitempty"`
+	console.Footer
 }
 
 type askUsage struct {
@@ -59,12 +60,14 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 		return err
 	}
 	printer := a.console.Turn(console.TurnOptions{Hub: chat.Agent().Hub, HideAnswer: asJSON, HideReasoning: a.cfg.NoReasoning})
-	result, err := chat.Send(ctx, prompt, a.checkingRules(chat.Agent().Hub, printer.Observe))
+	var footer console.Footer
+	result, err := chat.Send(ctx, prompt, a.checkingRules(chat.Agent().Hub, footer.Before(printer.Observe)))
+	a.console.PrintFooter(&footer)
 	printErr := printer.Err()
 	if asJSON {
 		output := askOutput{
 			Messages: chat.Messages(), Iterations: result.Iterations, MaxIterationsReached: result.MaxIterationsReached,
-			SessionID: chat.ID(), Usage: askUsage{result.Usage, result.Usage.Input + result.Usage.Output},
+			SessionID: chat.ID(), Usage: askUsage{result.Usage, result.Usage.Input + result.Usage.Output}, Footer: footer,
 		}
 		if err != nil {
 			output.Error = a.secrets.String(err.Error())

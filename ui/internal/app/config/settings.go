@@ -38,6 +38,7 @@ type Settings struct {
 	AzureEndpoint   string   `toml:"azure_endpoint" group:"Model" arg:"URL" help:"the Azure resource (or AZURE_OPENAI_ENDPOINT)"`
 	API             string   `toml:"api" group:"Model" arg:"FORMAT" oneof:"chat responses messages" help:"the wire format: chat, responses or messages"`
 	ReasoningEffort string   `toml:"reasoning_effort" group:"Model" arg:"LEVEL" help:"how hard to think; none asks not to, off sends nothing"`
+	ThinkingBudget  int      `toml:"thinking_budget" group:"Model" arg:"N" help:"the most tokens to think for, where the server takes a budget"`
 	Temperature     *float64 `toml:"temperature" group:"Model" arg:"N" help:"sent only when given"`
 	MaxTokens       int      `toml:"max_tokens" group:"Model" arg:"N" help:"the most tokens in one reply; sent only when given"`
 	Params          []string `toml:"param" list:"adds whole" group:"Model" arg:"KEY=JSON" help:"any other request field (repeatable)"`
@@ -167,6 +168,8 @@ func (s *Settings) check() (key string, err error) {
 	switch {
 	case s.MaxIterations < 1:
 		return "max_iterations", errors.New("must be at least 1")
+	case s.ThinkingBudget < 0:
+		return "thinking_budget", errors.New("must not be negative")
 	case s.MaxTokens < 0:
 		return "max_tokens", errors.New("must not be negative")
 	case s.ContextWindow < 0:
