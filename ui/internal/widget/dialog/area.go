@@ -169,7 +169,10 @@ func (a *Area) sync() {
 	if !a.changed && !resized {
 		return
 	}
-	a.changed, a.frame, a.rows = false, nil, 0
+	if a.changed {
+		a.rows = 0
+	}
+	a.changed, a.frame = false, nil
 	reach := max(height, a.limit) + 1
 	if needed, to := a.around(reach); resized || !a.holds(a, needed, to) {
 		const spare = 8 // rows that the cursor can move before the next load
@@ -222,8 +225,8 @@ func (a *Area) state() (shown string, cursor int) {
 	return shown, byteOffset(shown, textarea.Position{Row: a.input.Line(), Col: a.input.Column()})
 }
 
-func (a *Area) update(key tea.KeyPressMsg) {
-	*a.input, _ = a.input.Update(key)
+func (a *Area) update(msg tea.Msg) {
+	*a.input, _ = a.input.Update(msg)
 	a.cursorY = a.input.Cursor().Y
 }
 

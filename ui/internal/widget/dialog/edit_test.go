@@ -115,6 +115,17 @@ func TestALongTextScrollsARowAtATime(t *testing.T) {
 	sees(19_996, 4)
 }
 
+func TestAnUnchangedAreaIsNotDrawnAgain(t *testing.T) {
+	s, area := shelltest.New(t), Area{}
+	area.Paste(strings.Repeat("line\n", 20))
+	frame := func() {
+		area.Lines(s.Look, 30, area.Rows(30, 6)-1) // as under a row of chips
+	}
+	if allocations := testing.AllocsPerRun(3, frame); allocations != 0 {
+		t.Errorf("a frame allocates %v times", allocations)
+	}
+}
+
 // BenchmarkEditorKey times a key and its frame, beside a textarea that holds all of the text.
 func BenchmarkEditorKey(b *testing.B) {
 	s, presses := shelltest.New(b), []tea.KeyPressMsg{keys.Press("x"), keys.Press("backspace")}

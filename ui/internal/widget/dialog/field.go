@@ -99,4 +99,4 @@ func (f *Field) state() (shown string, cursor int) {
 	return shown, runeOffset(shown, f.input.Position())
 }
 
-func (f *Field) update(key tea.KeyPressMsg) { *f.input, _ = f.input.Update(key) }
+func (f *Field) update(msg tea.Msg) { *f.input, _ = f.input.Update(msg) }

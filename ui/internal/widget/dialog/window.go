@@ -19,7 +19,7 @@ type control interface {
 	sync()
 	// state returns the control's text, and its cursor as a byte offset.
 	state() (shown string, cursor int)
-	update(tea.KeyPressMsg)
+	update(tea.Msg)
 }
 
 // A window is the part of a buffer that its control holds.
@@ -38,20 +38,21 @@ var controlKeys = map[string]rune{
 
 // press reports whether key edits text or moves within a line.
 func (b *buffer) press(c control, key tea.KeyPressMsg) bool {
+	var msg tea.Msg
 	switch typed := termtext.Clean(keys.Typed(key)); {
 	case typed != printable(typed):
 		b.insert(typed)
 		return true
 	case typed != "":
-		key = tea.KeyPressMsg{Code: tea.KeyExtended, Text: typed}
+		msg = tea.PasteMsg{Content: typed} // As a key, an input method's word "left" would move the cursor.
 	default:
 		code, ok := controlKeys[keys.Keystroke(key)]
 		if !ok {
 			return b.shellKey(key)
 		}
-		key = tea.KeyPressMsg{Code: code}
+		msg = tea.KeyPressMsg{Code: code}
 	}
-	b.follow(c, func() { c.update(key) })
+	b.follow(c, func() { c.update(msg) })
 	return true
 }
 
@@ -74,6 +75,9 @@ func (b *buffer) follow(c control, action func()) {
 
 // show returns text as a control holds it.
 func (b *buffer) show(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' && (r != '\n' || b.oneLine) }) {
+		return text
+	}
 	var shown strings.Builder
 	for text != "" {
 		size, _ := cell(text)
