@@ -79,5 +79,5 @@ func TestAClickOnAHintPressesItsKey(t *testing.T) {
 	t.Parallel()
 	model := providertest.New(t, callOf("echo", `{"message":"x"}`), relayResult())
 	screen := workbench(storytest.New(t), model, mcptest.New(t)).Say("go").Answer("y once").ClickOn("y once").See("Result: ran echo")
-	screen.Gone("esc stop").ClickOn("f1 help").See("/compact").ClickOn("esc close").Gone("/compact").Quit()
+	screen.Gone("esc stop").ClickOn("f1 help").See("Break the line").ClickOn("esc close").Gone("Break the line").Quit()
 }
