@@ -116,7 +116,7 @@ func (p *Pane) block(at place) (rows []markdown.Row, isText bool) {
 	case at.part == head, at.part == foot:
 		return p.margin(&p.items[at.item], at.part), false
 	case at.part == gallery:
-		return p.galleryRows(&p.items[at.item], at.block), true
+		return p.galleryRows(at), true
 	}
 	switch d := p.items[at.item].text(at.part).(type) {
 	case *toolview.Text:

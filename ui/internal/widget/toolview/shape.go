@@ -83,6 +83,9 @@ func (m member) brief() string {
 	switch value := m.value; {
 	case m.isText() && m.holdsPath():
 		return termtext.OneLine(shortPath(value.Str), lineBytes)
+	case m.isText() && strings.Contains(value.Str, "\n\n"): // A blank line follows a title, as in a commit's message.
+		title, _, _ := strings.Cut(strings.TrimSpace(value.Str), "\n\n")
+		return termtext.OneLine(title, lineBytes) + " …"
 	case m.isText():
 		return termtext.OneLine(value.Str, lineBytes)
 	case value.IsArray():
