@@ -156,7 +156,7 @@ func (c *Client) tryCure(ctx context.Context, t *trial, p *plan, r refusal, obse
 		}
 	}
 	r.MaybeOverflow = r.isCurable() && r.Kind != ErrNotFound && r.Kind != ErrAuth && r.isInvalidRequest() &&
-		len(cures) == 0 && t.guesses == 0 && r.mayConcern("messages", "input", "prompt") && int64(p.size) > c.largest.Load()
+		len(cures) == 0 && r.mayConcern("messages", "input", "prompt") && int64(p.size) > c.largest.Load()
 	return false
 }
 

@@ -149,7 +149,7 @@ func encodeMessages(p *plan, req Request) ([]byte, error) {
 // user's to the user's. With no tools on offer, calls and results become text,
 // since the endpoint refuses their blocks then.
 func (p *plan) messagesTurns(req Request) (system []messagesBlock, turns []messagesTurn) {
-	hasTools, history := len(req.Tools) > 0, newHistoryDigest(req.Tools)
+	hasTools, history := len(req.Tools) > 0, newHistoryDigest(req)
 	add := func(role Role, blocks ...messagesBlock) {
 		if last := len(turns) - 1; last >= 0 && turns[last].Role == role {
 			turns[last].Content = append(turns[last].Content, blocks...)

@@ -116,9 +116,10 @@ func (p *plan) usableBlocks(stored []messagesBlock, req Request, history string)
 // A historyDigest stands for all of a request up to some message.
 type historyDigest struct{ hash hash.Hash }
 
-func newHistoryDigest(tools []Tool) historyDigest {
+func newHistoryDigest(req Request) historyDigest {
 	d := historyDigest{sha256.New()}
-	for _, tool := range tools {
+	d.write(string(req.Params["system"]), string(req.Params["tools"]))
+	for _, tool := range req.Tools {
 		d.write(tool.Name, tool.Description, string(tool.Parameters))
 	}
 	return d

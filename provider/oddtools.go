@@ -99,7 +99,7 @@ func (c *Client) findOddTool(ctx context.Context, lessons lesson.Set, tools []To
 		failure, ok := errors.AsType[*Error](err)
 		return ok && failure.isInvalidRequest()
 	}
-	if refused(nil) {
+	if refused(nil) || !refused(tools) {
 		return Tool{}, false
 	}
 	for len(tools) > 1 {

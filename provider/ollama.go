@@ -44,7 +44,7 @@ func (c *Client) lookUpOllama(ctx context.Context) (info ModelInfo, lessons less
 // first. It returns an overflow if Ollama would cut a request that can be made smaller.
 func (c *Client) checkOllamaWindow(ctx context.Context, req Request) error {
 	size := textSize(req.Messages, req.Tools)
-	if size/3 < smallestOllamaWindow {
+	if size/3 < smallestOllamaWindow || len(req.Messages) == 0 {
 		return nil
 	}
 	loading, cancel := context.WithTimeout(ctx, c.idle)
@@ -54,13 +54,9 @@ func (c *Client) checkOllamaWindow(ctx context.Context, req Request) error {
 	}
 	c.description.answered()
 	info, _ := c.Describe(ctx) // With no window, the request is made as it is.
-	var needed []Message       // What no summary can shorten.
-	for _, m := range slices.Backward(req.Messages) {
-		if m.Role == RoleSystem || m.Role == RoleUser && !slices.ContainsFunc(needed, func(m Message) bool { return m.Role == RoleUser }) {
-			needed = append(needed, m)
-		}
-	}
-	if info.Window == 0 || size/4 < info.Window || textSize(needed, nil)/3 > info.Window {
+	// No summary shortens the first message, which is the system's, or the last one.
+	fixed := textSize(slices.Concat(req.Messages[:1], req.Messages[max(len(req.Messages)-1, 1):]), nil)
+	if info.Window == 0 || size/4 < info.Window || fixed/3 > info.Window {
 		return nil
 	}
 	return &Error{Kind: ErrOverflow, Window: info.Window, Hint: ollamaWindowAdvice,

@@ -116,7 +116,9 @@ func (a *app) answerWith(current func(context.Context) (provider.Provider, error
 
 func (a *app) requestDefaults() provider.Request {
 	params, _ := a.cfg.RequestParams() // checked when the settings were loaded
-	return provider.Request{Effort: a.cfg.ReasoningEffort, Temperature: a.cfg.Temperature, MaxTokens: a.cfg.MaxTokens, Params: params}
+	return provider.Request{
+		Effort: a.cfg.ReasoningEffort, ThinkingBudget: a.cfg.ThinkingBudget, Temperature: a.cfg.Temperature, MaxTokens: a.cfg.MaxTokens, Params: params,
+	}
 }
 
 func (a *app) backend() (*backend.Client, error) {

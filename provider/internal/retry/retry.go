@@ -29,4 +29,4 @@ func InWords(message string) time.Duration {
 
 // WakeGrace returns the last part of an idle limit, which gets a timer of its own. After the
 // machine has slept, the first timer fires at once, before what arrived meanwhile has been read.
-func WakeGrace(idle time.Duration) time.Duration { return min(idle/4, time.Second) }
+func WakeGrace(idle time.Duration) time.Duration { return min(idle/2, time.Second) }

@@ -53,6 +53,8 @@ func (h *Handler) readChat(c *call) (request provider.Request, stream bool, err 
 		Effort:      cmp.Or(body.ReasoningEffort, body.Reasoning.Effort, h.Defaults.Effort),
 		Temperature: cmp.Or(body.Temperature, h.Defaults.Temperature),
 		MaxTokens:   cmp.Or(body.MaxCompletionTokens, body.MaxTokens, h.Defaults.MaxTokens),
+
+		ThinkingBudget: h.Defaults.ThinkingBudget,
 	}
 	maps.Copy(request.Params, h.Defaults.Params)
 	maps.Copy(request.Params, params)
