@@ -137,6 +137,8 @@ type ToolCall struct {
 	ApprovedBy string `json:"approved_by,omitempty"`
 	// DecidedBy is the same for a program to read. Entries of the first release lack it.
 	DecidedBy Source `json:"decided_by,omitempty"`
+	// Task is the id of the task that the server made of the call; see [Conversation.ResumeTasks].
+	Task string `json:"task,omitempty"`
 	// Frames are the call's JSON-RPC messages, progress included, and what its
 	// server logged meanwhile; FramesDropped counts those past the limit.
 	Frames        []mcpconn.Frame `json:"frames,omitempty"`

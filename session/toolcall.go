@@ -24,6 +24,8 @@ type pendingCall struct {
 	tool  mcpconn.Tool
 	// approved says that it may run without asking anyone.
 	approved bool
+	// onProgress, if set, is told of each report of progress.
+	onProgress func()
 }
 
 // record notes who decided on the call.
@@ -177,7 +179,8 @@ func (t *turn) resolveByHand(ctx context.Context, name string) (mcpconn.Tool, er
 			return own, nil
 		}
 	}
-	// Its server may still be connecting.
+	// Its server may still be connecting, or its list be stale.
+	hub.Refresh(ctx)
 	waitFor(ctx, hub, cmp.Or(t.agent.ServerWait, defaultServerWait))
 	return hub.Resolve(name)
 }
@@ -234,13 +237,15 @@ func (t *turn) endCall(call *pendingCall, status Status, reason string) {
 // execute runs an approved call, one of sharing whose results must fit the window
 // together. It returns why the server could not answer, if it couldn't.
 func (t *turn) execute(ctx context.Context, call *pendingCall, sharing int) error {
-	call.entry.Status, call.entry.Started = StatusRunning, time.Now()
+	call.entry.Status, call.entry.Started = StatusRunning, cmp.Or(call.entry.Started, time.Now())
 	t.update(call.entry)
 	t.save()
 	defer t.save()
 
 	result, err := t.interceptTool(ctx, call)
 	switch {
+	case t.endUnfetched(ctx, call, err):
+		return cmp.Or(ctx.Err(), err)
 	case err != nil && ctx.Err() != nil:
 		t.endCall(call, StatusStopped, "the user stopped this call while it ran; it may have taken effect")
 		return ctx.Err()
@@ -266,6 +271,9 @@ func (t *turn) invoke(ctx context.Context, call *pendingCall) (*mcpconn.Result, 
 		ctx = mcpconn.WithUser(ctx, t.conv.user)
 	}
 	var frames frameLog
+	for _, earlier := range trace.Frames { // A task that is taken up again has some.
+		frames.add(earlier)
+	}
 	result, err := t.agent.Hub.Call(ctx, mcpconn.Call{
 		Server: call.tool.Server, Tool: call.tool.Name, Arguments: json.RawMessage(trace.Arguments),
 		OnFrame: func(frame mcpconn.Frame) {
@@ -273,9 +281,20 @@ func (t *turn) invoke(ctx context.Context, call *pendingCall) (*mcpconn.Result, 
 				t.emit(Log{id, strings.TrimRight(frame.Data, "\n")})
 			}
 		},
-		OnProgress: func(p mcpconn.Progress) { t.emit(Progress{id, p.Done, p.Total, p.Message}) },
+		OnProgress: func(p mcpconn.Progress) {
+			if t.emit(Progress{id, p.Done, p.Total, p.Message}); call.onProgress != nil {
+				call.onProgress()
+			}
+		},
+		Task: trace.Task,
+		OnTask: func(task string) {
+			trace.Task = task
+			t.update(call.entry)
+			t.save()
+		},
 	})
-	trace.Frames, trace.FramesDropped = frames.take()
+	all, dropped := frames.take()
+	trace.Frames, trace.FramesDropped = all, trace.FramesDropped+dropped
 	return result, err
 }
 

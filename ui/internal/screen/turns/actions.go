@@ -43,6 +43,9 @@ func (r *Runner) Open(open Opener, failed func(error)) {
 			} else if r.wanted != "" {
 				r.goTo(r.wanted)
 			}
+			if err == nil && len(r.queue) == 0 {
+				r.resumeTasks()
+			}
 			r.sendQueued()
 		}
 	})
