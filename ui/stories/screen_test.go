@@ -163,7 +163,7 @@ func TestKeysAreReboundAndAClashIsReported(t *testing.T) {
 	t.Parallel()
 	home := storytest.New(t)
 	home.Configure("[keys]\nglobal.help = 'f9'\n")
-	home.Screen(providertest.New(t).Flags()...).See("f9 help").Press("f9").See("/compact").Press("esc").Gone("/compact").Quit()
+	home.Screen(providertest.New(t).Flags()...).See("f9 help").Press("f9").See("Break the line").Press("esc").Gone("Break the line").Quit()
 	home.Configure("[keys]\nglobal.help = 'ctrl+p'\n")
 	home.Screen().See("ctrl+p", "config.toml").Exits(2)
 }
