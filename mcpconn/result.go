@@ -10,6 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // Result is what a tool returned.
@@ -35,9 +37,9 @@ type Content struct {
 	Data []byte
 }
 
-// ParseResult reads the raw result of a tool call.
+// ParseResult reads the raw result of a tool call. The Result shares its memory, so it must not be changed afterwards.
 func ParseResult(result json.RawMessage) (*Result, error) {
-	parsed := gjson.ParseBytes(result)
+	parsed := jsontext.View(result)
 	if !parsed.IsObject() || !gjson.ValidBytes(result) {
 		return nil, errors.New("the result is not a JSON object")
 	}

@@ -93,6 +93,44 @@ func (t *turn) shrink(ctx context.Context, sent plan, overflow error) (plan, err
 	return p, err
 }
 
+// mayBeOverflow reports whether a refusal that names no cause is worth one smaller request.
+func (t *turn) mayBeOverflow(sent plan, err error) bool {
+	refusal, ok := errors.AsType[*provider.Error](err)
+	if !ok || !refusal.MaybeOverflow || t.triedSmaller || t.agent.Compaction == CompactOff || sent.tokens <= smallRequest {
+		return false
+	}
+	counted := requestTokens(sent.request)
+	return !slices.ContainsFunc(sent.path, func(e *Entry) bool {
+		return e.Kind == KindReply && e.Status == StatusDone && e.Model.Name == t.modelName() && e.Model.Counted >= counted
+	})
+}
+
+// trySmaller sends about half of a refused request. It changes no history, since the cause may be
+// another, such as a wrong parameter. If it is answered, the window that it learns compacts the next.
+func (t *turn) trySmaller(ctx context.Context, sent plan, refusal error) (provider.Message, error) {
+	t.triedSmaller = true
+	p := sent
+	if cut := p.cut(); cut > 0 {
+		p.view.entries = p.view.after(cut)
+	}
+	if p = t.squeeze(t.withResultRoom(p, resultRoom(p.window)), sent.tokens/2); p.tokens > sent.tokens*3/4 {
+		return provider.Message{}, refusal
+	}
+	reply, err := t.send(ctx, p)
+	if err != nil {
+		if ctx.Err() != nil || errors.Is(err, ErrStopped) {
+			return reply, err
+		}
+		return reply, refusal
+	}
+	limits := t.learnt()
+	limits.window = sent.tokens * 9 / 10
+	t.learn(limits)
+	t.note(fmt.Sprintf("The endpoint refused about %d tokens and took %d, so that reply saw only part of the chat. "+
+		"The window now counts as %d tokens; --context-window sets it.", sent.tokens, p.tokens, limits.window))
+	return reply, nil
+}
+
 func (p plan) smallerThan(other plan) bool {
 	return requestTokens(p.request) < requestTokens(other.request)
 }

@@ -1,6 +1,7 @@
 package session_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -170,5 +171,33 @@ func TestALongResultCanBeReadToItsEndThroughCompactions(t *testing.T) {
 	send(t, conv, "go")
 	if want := strings.Repeat("a \"line\" é\n", 5001); read.String() != want || len(ofKind(conv, session.KindSummary)) == 0 {
 		t.Errorf("the model read %d of %d bytes, with %d summaries", read.Len(), len(want), len(ofKind(conv, session.KindSummary)))
+	}
+}
+
+func TestAnUnknownRefusalIsTriedSmallerAndCostsNoHistory(t *testing.T) {
+	for name, limit := range map[string]int{"for its size": 6000, "for another cause": 0} {
+		t.Run(name, func(t *testing.T) {
+			model := providertest.New(t, providertest.Func(func(r providertest.Request) providertest.Reply {
+				if len(r.Body) > limit {
+					return providertest.Fail(400, "Computer says no")
+				}
+				return providertest.Text("ok")
+			}))
+			var history session.Messages
+			for range 10 {
+				history.AddUser("question")
+				history.AddAssistant(strings.Repeat("word ", 160))
+			}
+			entries, err := session.FromMessages(history)
+			if err != nil {
+				t.Fatal(err)
+			}
+			conv := open(t, agentWith(t, model), session.ConversationOptions{Entries: entries})
+			answer, err := conv.Chat(t.Context(), "next")
+			expect(t, "the answer", cmp.Or(answer, "failed"), map[bool]string{true: "ok", false: "failed"}[limit > 0])
+			expect(t, "the first refusal is the error", err != nil && strings.Contains(err.Error(), "Computer says no"), limit == 0)
+			expect(t, "a window was learnt", conv.Budget(t.Context()).Window > 0, limit > 0)
+			expect(t, "the summaries", len(ofKind(conv, session.KindSummary)), 0)
+		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"image/png"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -90,4 +91,25 @@ func TestALargeImageIsScaledDownAndTheTraceKeepsIt(t *testing.T) {
 	if err != nil || !bytes.Equal(kept.Content[0].Data, noise(1, 4000, 10)) {
 		t.Errorf("the trace lost the image: %v", err)
 	}
+}
+
+func TestALimitOnBytesSendsFewerImagesAndSpoilsNoLaterPrompt(t *testing.T) {
+	shots := 0
+	model := providertest.New(t, providertest.Func(func(r providertest.Request) providertest.Reply {
+		switch {
+		case len(r.Body) > 200_000:
+			return providertest.Raw(413, "<html>413 Request Entity Too Large</html>")
+		case shots < 10:
+			shots++
+			return calling(shoot)
+		}
+		return providertest.Text("ok")
+	}))
+	conv := open(t, camera(t, model, 200, 200))
+	send(t, conv, "go")
+	_, err := conv.Send(t.Context(), session.Prompt{Text: "And this?", Images: []provider.Image{{MIME: "image/png", Data: noise(0, 500, 500)}}}, nil)
+	if err == nil || !strings.Contains(err.Error(), "the images in your message alone") {
+		t.Errorf("got %v", err)
+	}
+	expect(t, "the next answer", send(t, conv, "Never mind.").Text, "ok")
 }

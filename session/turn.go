@@ -107,7 +107,10 @@ func (t *turn) nextReply(ctx context.Context) (provider.Message, error) {
 	p, err := t.fit(ctx, 0)
 	for overflows := 0; err == nil; overflows++ {
 		var reply provider.Message
-		if reply, err = t.send(ctx, p); !errors.Is(err, provider.ErrOverflow) || overflows == maxOverflows {
+		if reply, err = t.send(ctx, p); t.mayBeOverflow(p, err) {
+			return t.trySmaller(ctx, p, err)
+		}
+		if !errors.Is(err, provider.ErrOverflow) || overflows == maxOverflows {
 			return reply, err
 		}
 		p, err = t.shrink(ctx, p, err)

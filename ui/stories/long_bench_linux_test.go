@@ -12,7 +12,8 @@ import (
 // BenchmarkAHugeResult compares the peak memory of a stored turn with a 30 MB result to one with a tiny result.
 func BenchmarkAHugeResult(b *testing.B) {
 	const size = 30_000_000
-	for transport, server := range map[string]string{"stdio": mcptest.Command(b), "http": mcptest.New(b).URL} {
+	web := mcptest.New(b)
+	for transport, server := range map[string]string{"stdio": mcptest.Command(b), "http": web.URL, "sse": web.SSEURL} {
 		peak := func(b *testing.B, size int) float64 {
 			call := providertest.Call{Name: "flood", Arguments: fmt.Sprintf(`{"size":%d}`, size)}
 			model := providertest.New(b, providertest.Calls(call), providertest.Text("ok"))

@@ -74,7 +74,8 @@ type sender struct {
 	id       int64
 	endless  bool // it stays open for notices
 	sent     atomic.Bool
-	answered bool // guarded by orphans.mu
+	result   atomic.Pointer[[]byte] // if it went round the transport
+	answered bool                   // guarded by orphans.mu
 }
 
 func newLink(peer Peer) *Link {
@@ -178,6 +179,9 @@ func (l *Link) send(ctx context.Context, request transport.JSONRPCRequest) (*tra
 
 	response, err := l.transport.SendRequest(ctx, request)
 	if err == nil {
+		if result := waiting.result.Load(); result != nil {
+			response.Result = *result
+		}
 		return response, nil
 	}
 	if caller.Err() != nil {

@@ -11,6 +11,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // Kind says what an Event is.
@@ -36,12 +38,12 @@ type Event struct {
 
 // envelope is the outside of a JSON-RPC message.
 type envelope struct {
-	id, method string
-	hasID      bool
-	quotedID   bool
-	isAnswer   bool
-	failure    gjson.Result
-	params     []byte
+	id, method     string
+	hasID          bool
+	quotedID       bool
+	isAnswer       bool
+	failure        gjson.Result
+	params, result []byte
 }
 
 func (e envelope) isRequest() bool { return e.hasID && e.method != "" }
@@ -58,7 +60,7 @@ func (e envelope) err() error {
 // parseEnvelope reads the envelope of valid JSON in one pass.
 func parseEnvelope(message []byte) envelope {
 	var e envelope
-	for key, value := range gjson.ParseBytes(message).ForEach {
+	for key, value := range jsontext.View(message).ForEach {
 		switch key.Str {
 		case "id":
 			e.id, e.hasID = strings.Clone(value.String()), value.Type != gjson.Null
@@ -68,7 +70,7 @@ func parseEnvelope(message []byte) envelope {
 		case "params":
 			e.params = message[value.Index : value.Index+len(value.Raw)]
 		case "result":
-			e.isAnswer = true
+			e.isAnswer, e.result = true, message[value.Index:value.Index+len(value.Raw)]
 		case "error":
 			e.isAnswer, e.failure = true, value
 		}
@@ -146,6 +148,14 @@ func (l *Link) failRequest(id string, err error) {
 func (l *Link) receiveAnswer(e envelope, message []byte, owner string, pass func([]byte)) {
 	if e.hasID {
 		l.receivedAnswerTo(e.id)
+	}
+	// The transport would copy a large result several times, so it gets an empty one, and the sender the real.
+	// No source of messages reuses a buffer of this size.
+	const large = 1 << 20
+	if waiting, ok := l.senders.Load(e.id); ok && len(e.result) > large && e.failure.Type == gjson.Null {
+		waiting.(*sender).result.Store(&e.result)
+		pass(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{}}`, e.id))
+		return
 	}
 	switch failed := e.failure.Type != gjson.Null; {
 	case failed && (e.hasID || owner != ""): // the transport would also round the numbers in its data

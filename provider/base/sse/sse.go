@@ -56,14 +56,20 @@ func (r *Reader) LastID() string { return r.id }
 // Retry returns the last wait that the server asked for before reconnecting, or 0.
 func (r *Reader) Retry() time.Duration { return r.retry }
 
+// reusedBytes is the most room that a Reader keeps for the next event's data.
+const reusedBytes = 64 << 10
+
 // Next returns the next event that has data, or io.EOF after the last one.
+// Data of more than 64 KiB is the caller's to keep.
 func (r *Reader) Next() (Event, error) {
 	var (
 		name      string
 		dataLines int
 		bare      bool // inside JSON that has no field names
 	)
-	r.data = r.data[:0]
+	if r.data = r.data[:0]; cap(r.data) > reusedBytes {
+		r.data = nil
+	}
 	for {
 		line, ok := r.nextLine()
 		if len(line) == 0 {
