@@ -2,13 +2,15 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/ui/internal/app/checks"
+	"github.com/triptych/triptych/ui/internal/app/junit"
 	"github.com/triptych/triptych/ui/internal/app/roster"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
@@ -23,20 +25,14 @@ func checkCommand(a *app) *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	asJSON := jsonFlag(cmd, "print an array with an object for each check")
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error { return a.runChecks(cmd.Context(), paths, *asJSON) }
+	report := junitFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		return a.runChecks(cmd.Context(), paths, *asJSON, *report)
+	}
 	return cmd
 }
 
-// checkOutcome is one item of `mcp check --json`.
-type checkOutcome struct {
-	Name     string   `json:"name"`
-	File     string   `json:"file"`
-	Line     int      `json:"line"`
-	Passed   bool     `json:"passed"`
-	Problems []string `json:"problems"`
-}
-
-func (a *app) runChecks(ctx context.Context, paths []string, asJSON bool) error {
+func (a *app) runChecks(ctx context.Context, paths []string, asJSON bool, report string) error {
 	var all []checks.Check
 	for _, path := range paths {
 		list, err := checks.Read(path)
@@ -51,27 +47,18 @@ func (a *app) runChecks(ctx context.Context, paths []string, asJSON bool) error 
 	}
 	_ = a.reportServers(servers) // a server that failed fails the checks that need it, and only those
 
-	var standIns []string
-	for _, server := range servers.Statuses {
-		if a.roster.Origin(server.Name) == roster.CommandLine {
-			standIns = append(standIns, server.Name)
-		}
-	}
-	outcomes, failed := make([]checkOutcome, len(all)), 0
+	outcomes, tests, failed := make([]checks.Outcome, len(all)), make([]junit.Test, len(all)), 0
 	for i, check := range all {
-		began := time.Now()
-		problems := check.Run(ctx, servers.Hub, standIns)
+		outcome := check.Try(ctx, servers.Hub, a.standIns(servers.Hub), a.secrets)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		for i := range problems {
-			problems[i] = a.secrets.String(problems[i])
-		}
-		if outcomes[i] = (checkOutcome{check.Name, check.File, check.Line, len(problems) == 0, append([]string{}, problems...)}); !outcomes[i].Passed {
+		outcomes[i], tests[i] = outcome, junit.Test{Class: check.File, Name: check.Name, Took: outcome.Took, Failure: strings.Join(outcome.Problems, "\n")}
+		if !outcome.Passed {
 			failed++
 		}
 		if !asJSON {
-			fmt.Fprint(a.stdout, outcomes[i].text(time.Since(began)))
+			fmt.Fprint(a.stdout, checkText(outcome))
 		}
 	}
 	if asJSON {
@@ -79,16 +66,33 @@ func (a *app) runChecks(ctx context.Context, paths []string, asJSON bool) error 
 	} else {
 		_, err = fmt.Fprintf(a.stdout, "%d passed, %d failed\n", len(all)-failed, failed)
 	}
+	if report != "" {
+		err = errors.Join(err, junit.Write(report, "triptych mcp check", tests))
+	}
 	if err == nil && failed > 0 {
 		return errReported
 	}
 	return err
 }
 
-func (o checkOutcome) text(took time.Duration) string {
+func junitFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("junit", "", "also write a JUnit report to `FILE`")
+}
+
+// standIns are the servers that may take the place of one that a check names.
+func (a *app) standIns(hub *mcpconn.Hub) (names []string) {
+	for _, server := range hub.Servers() {
+		if a.roster.Origin(server.Name) == roster.CommandLine {
+			names = append(names, server.Name)
+		}
+	}
+	return names
+}
+
+func checkText(o checks.Outcome) string {
 	name := strings.Join(strings.Fields(o.Name), " ")
 	if o.Passed {
-		return fmt.Sprintf("ok    %s (%s)\n", name, look.Duration(took))
+		return fmt.Sprintf("ok    %s (%s)\n", name, look.Duration(o.Took))
 	}
 	const indent = "\n      "
 	details := strings.ReplaceAll(strings.TrimRight(strings.Join(o.Problems, "\n"), "\n"), "\n", indent)

@@ -56,7 +56,7 @@ func rootCommand(a *app) *cobra.Command {
 	showFlags(root, config.GroupModel, config.GroupTurn, config.GroupServers, config.GroupTools, config.GroupToolsets, config.GroupScreen)
 
 	root.AddCommand(slices.Concat(
-		[]*cobra.Command{askCommand(a)},
+		[]*cobra.Command{askCommand(a), evalCommand(a)},
 		mcpCommands(a), sessionCommands(a), toolsetCommands(a), batchCommands(a), doctorCommands(a),
 		[]*cobra.Command{trustCommand(a)},
 	)...)

@@ -52,17 +52,20 @@ type endpoint struct{ provider, address string }
 // New reads cfg. Trouble with what we keep on disk goes to warn, and stops nothing.
 func New(cfg *config.Config, secrets *redact.Secrets, warn func(error)) *Catalog {
 	c := &Catalog{cfg: cfg, secrets: secrets, warn: warn}
-	var byFlag bool
-	c.endpoint, byFlag = c.settingsEndpoint()
-	switch {
-	case c.endpoint == endpoint{}:
-		c.named = c.split(cfg.Model)
-	case !byFlag && cfg.Model != cfg.Saved.Model:
-		c.named = c.Parse(cfg.Model, "")
-	default:
-		c.named = Choice{Model: cfg.Model}
-	}
+	c.endpoint, _ = c.settingsEndpoint()
+	c.named = c.Named(cfg.Model)
 	return c
+}
+
+// Named reads a model's name as --model does.
+func (c *Catalog) Named(name string) Choice {
+	switch _, byFlag := c.settingsEndpoint(); {
+	case c.endpoint == endpoint{}:
+		return c.split(name)
+	case !byFlag && name != c.cfg.Saved.Model:
+		return c.Parse(name, "")
+	}
+	return Choice{Model: name}
 }
 
 // settingsEndpoint takes provider and address from one layer, since a provider

@@ -10,10 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-
-	"github.com/tidwall/gjson"
+	"time"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/session/eval/match"
 )
 
 // A Check is one call and what to expect of it.
@@ -45,8 +46,8 @@ func (c Check) Run(ctx context.Context, hub *mcpconn.Hub, standIns []string) (pr
 	// A JSON-RPC error is the server's answer and may be expected; a time-out or a crash is not.
 	var answered atomic.Bool
 	result, err := hub.Call(ctx, mcpconn.Call{Server: tool.Server, Tool: tool.Name, Arguments: c.Arguments, OnFrame: func(frame mcpconn.Frame) {
-		if frame.Kind == mcpconn.FrameReceived && frame.Method == "tools/call" {
-			answered.Store(gjson.Get(frame.Data, "error").Exists())
+		if match.IsError(frame) {
+			answered.Store(true)
 		}
 	}})
 	if err != nil && answered.Load() {
@@ -94,7 +95,7 @@ func (e Expect) judge(tool mcpconn.Tool, result *mcpconn.Result) (problems []str
 			problems = append(problems, fmt.Sprintf("the result does not contain %q:\n%s", want, excerpt(text)))
 		}
 	}
-	if e.Equals != nil && !same(*e.Equals, text) && (len(result.Structured) == 0 || !same(*e.Equals, string(result.Structured))) {
+	if e.Equals != nil && !match.Same(*e.Equals, text) && (len(result.Structured) == 0 || !match.Same(*e.Equals, string(result.Structured))) {
 		problems = append(problems, "the result differs:\n"+Diff("expected", "got", *e.Equals, text))
 	}
 	switch {
@@ -113,4 +114,23 @@ func excerpt(text string) string {
 		return text
 	}
 	return fmt.Sprintf("%s… (%d bytes in all)", strings.ToValidUTF8(text[:limit], ""), len(text))
+}
+
+// An Outcome is how a check went. Its JSON is an item of `mcp check --json`.
+type Outcome struct {
+	Name     string        `json:"name"`
+	File     string        `json:"file"`
+	Line     int           `json:"line"`
+	Passed   bool          `json:"passed"`
+	Problems []string      `json:"problems"`
+	Took     time.Duration `json:"-"`
+}
+
+// Try is [Check.Run], timed and with secrets hidden.
+func (c Check) Try(ctx context.Context, hub *mcpconn.Hub, standIns []string, secrets *redact.Secrets) Outcome {
+	began, problems := time.Now(), []string{}
+	for _, problem := range c.Run(ctx, hub, standIns) {
+		problems = append(problems, secrets.String(problem))
+	}
+	return Outcome{c.Name, c.File, c.Line, len(problems) == 0, problems, time.Since(began)}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/mcptest"
+	"github.com/triptych/triptych/session/eval/match"
 )
 
 func saved(t *testing.T, text string) string {
@@ -40,7 +41,7 @@ func TestReadTakesFilesAsPeopleSaveThem(t *testing.T) {
 		"arguments as text": `- {tool: get, arguments: '{"point":"Pümpe"}', expect: {equals: "a\nb", success: yes}}`,
 	} {
 		list, err := Read(saved(t, text))
-		if err != nil || len(list) != 1 || string(list[0].Arguments) != `{"point":"Pümpe"}` || !same(*list[0].Expect.Equals, "a\nb") || list[0].Expect.Failure {
+		if err != nil || len(list) != 1 || string(list[0].Arguments) != `{"point":"Pümpe"}` || !match.Same(*list[0].Expect.Equals, "a\nb") || list[0].Expect.Failure {
 			t.Errorf("%s: %+v, %v", name, list, err)
 		}
 	}
@@ -165,7 +166,7 @@ func FuzzAppend(f *testing.F) {
 			t.Fatal(err)
 		}
 		file, _ := parse(written)
-		if got := file.checks[0]; !same(string(got.Arguments), string(arguments)) || !same(*got.Expect.Equals, text) {
+		if got := file.checks[0]; !match.Same(string(got.Arguments), string(arguments)) || !match.Same(*got.Expect.Equals, text) {
 			t.Errorf("%q came back as %s and %q from:\n%s", text, got.Arguments, *got.Expect.Equals, written)
 		}
 	})

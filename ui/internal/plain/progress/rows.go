@@ -19,6 +19,9 @@ const (
 // Rows shows a batch's progress on stderr: as a bar that warnings scroll
 // above, or off a terminal as a plain line now and then.
 type Rows struct {
+	// Unit is the word for the rows, if they are something else.
+	Unit string
+
 	console *console.Console
 	drawn   bool // as a bar
 
@@ -32,7 +35,7 @@ type Rows struct {
 
 // NewRows draws no bar beside debug output, which would tear it.
 func NewRows(on *console.Console, ascii, debugging bool) *Rows {
-	return &Rows{console: on, bar: Bar{ASCII: ascii}, drawn: Visible() && !debugging}
+	return &Rows{Unit: "rows", console: on, bar: Bar{ASCII: ascii}, drawn: Visible() && !debugging}
 }
 
 // Update takes the latest figures; the first ones start the clock.
@@ -83,7 +86,7 @@ func (m *Rows) Stop() {
 }
 
 func (m *Rows) show() {
-	if figures := describeProgress(m.progress, time.Since(m.started)); m.drawn {
+	if figures := describeProgress(m.progress, time.Since(m.started), m.Unit); m.drawn {
 		m.bar.Show(float64(m.progress.Done)/float64(max(m.progress.Total, 1)), figures)
 	} else {
 		fmt.Fprintln(m.console.Err, figures)
@@ -91,14 +94,14 @@ func (m *Rows) show() {
 }
 
 // describeProgress leaves rows that an earlier run finished out of the rate.
-func describeProgress(p batch.Progress, elapsed time.Duration) string {
-	parts := []string{fmt.Sprintf("%d/%d rows", p.Done, p.Total)}
+func describeProgress(p batch.Progress, elapsed time.Duration, rows string) string {
+	parts := []string{fmt.Sprintf("%d/%d %s", p.Done, p.Total, rows)}
 	if ran := p.Done - p.Reused; ran > 0 && elapsed > 0 {
 		rate, unit := float64(ran)/elapsed.Seconds(), "s"
 		if rate < 1 {
 			rate, unit = rate*60, "min"
 		}
-		parts = append(parts, fmt.Sprintf("%.1f rows/%s", rate, unit))
+		parts = append(parts, fmt.Sprintf("%.1f %s/%s", rate, rows, unit))
 		if left := p.Total - p.Done; left > 0 {
 			parts = append(parts, max(elapsed/time.Duration(ran)*time.Duration(left), time.Second).Round(time.Second).String()+" left")
 		}

@@ -1,0 +1,77 @@
+// Package junit writes the test reports that CI services read. It is no API.
+package junit
+
+import (
+	"encoding/xml"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+)
+
+// A Test is one test case. It passed if it has no Failure, Error or Skipped.
+type Test struct {
+	Class, Name             string
+	Took                    time.Duration
+	Failure, Error, Skipped string
+	Output                  string
+}
+
+type report struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Suite   suite    `xml:"testsuite"`
+}
+
+type suite struct {
+	Name     string     `xml:"name,attr"`
+	Tests    int        `xml:"tests,attr"`
+	Failures int        `xml:"failures,attr"`
+	Errors   int        `xml:"errors,attr"`
+	Skipped  int        `xml:"skipped,attr"`
+	Cases    []testCase `xml:"testcase"`
+}
+
+type testCase struct {
+	Class   string   `xml:"classname,attr"`
+	Name    string   `xml:"name,attr"`
+	Seconds string   `xml:"time,attr"`
+	Failure *problem `xml:"failure"`
+	Error   *problem `xml:"error"`
+	Skipped *problem `xml:"skipped"`
+	Output  string   `xml:"system-out,omitempty"`
+}
+
+type problem struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// counted returns text as a problem and adds it to count, unless it is empty.
+func counted(text string, count *int) *problem {
+	if text == "" {
+		return nil
+	}
+	*count++
+	first, _, _ := strings.Cut(text, "\n")
+	return &problem{first, text}
+}
+
+// Write saves the tests as one suite.
+func Write(path, name string, tests []Test) error {
+	s := suite{Name: name, Tests: len(tests)}
+	for _, t := range tests {
+		c := testCase{
+			t.Class, t.Name, fmt.Sprintf("%.3f", t.Took.Seconds()),
+			counted(t.Failure, &s.Failures), counted(t.Error, &s.Errors), counted(t.Skipped, &s.Skipped), t.Output,
+		}
+		s.Cases = append(s.Cases, c)
+	}
+	data, err := xml.MarshalIndent(report{Suite: s}, "", "  ")
+	if err == nil {
+		err = os.WriteFile(path, fmt.Appendf(nil, "%s%s\n", xml.Header, data), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the JUnit report: %w", err)
+	}
+	return nil
+}
