@@ -43,6 +43,16 @@ func Read(path string) (*Suite, error) {
 	return &r.suite, nil
 }
 
+// IsSuite reports whether a file is meant for [Read], rather than being one of checks.
+func IsSuite(path string) bool {
+	text, _ := textfile.Read(path, yamltree.MaxBytes) // Either reader will say what is wrong with it.
+	document, err := yamltree.Parse(text, "cases")
+	if err != nil || document.Root == nil || document.Root.Kind != yaml.MappingNode {
+		return false
+	}
+	return !slices.ContainsFunc(document.Root.Content, func(key *yaml.Node) bool { return key.Value == "checks" })
+}
+
 // A reader keeps the first fault that it meets, and reads nothing of worth after it.
 type reader struct {
 	*yamltree.Document
@@ -282,7 +292,7 @@ func (r *reader) expect(node *yaml.Node) Expect {
 	e.Contains = r.texts(f["contains"], "contains")
 	for _, item := range r.items(f["calls"]) {
 		if item.Kind == yaml.ScalarNode {
-			e.Calls = append(e.Calls, Pattern{Tool: r.tool(item)})
+			e.Calls = append(e.Calls, Pattern{r.tool(item), "{}"})
 		} else {
 			e.Calls = append(e.Calls, r.pattern(item, r.fields(item, "tool", "arguments")))
 		}

@@ -66,6 +66,7 @@ func (w *world) commands() []command {
 		staying("The end.", use("", shows|starts)),
 		use("ask", shows|exact|starts, "go"),
 		use("batch", shows, "p.yaml", "--input", "rows.csv", "--output", "out.csv"),
+		use("eval", shows|starts, "evals.yaml"),
 		use("doctor", shows|starts, "--call"),
 		staying("serving http", use("serve", 0, "--listen", ":0")),
 		use("trust", asks),
@@ -166,6 +167,7 @@ func newWorld(t *testing.T, text string) *world {
 	w.Write(filepath.Join(w.Root, ".cursor/mcp.json"), `{"mcpServers":{"other":{"command":"true","disabled":true,"args":[`+encode(hostile)+`]}}}`)
 	w.Write("tools.json", `[{"name":`+encode(text)+`}]`)
 	w.Write("checks.yaml", "- {tool: odd, expect: {contains: something else}}")
+	w.Write("evals.yaml", "{runs: 1, cases: [{prompt: go, expect: {calls: {tool: odd, arguments: {note: other}}}}, {prompt: refused}]}")
 	w.Write("p.yaml", fmt.Sprintf("- block_type: MCPAgentBlock\n  block_config: {block_name: b, input_cols: [question], output_cols: [trace], "+
 		"model: openai/test-model, mcp_server_url: %q}", w.server))
 	w.Write("rows.csv", "question,\""+hostile+"\"\nwhy,=1+1\nrefused,\n")
