@@ -242,10 +242,12 @@ func (d *chatDecoder) readUsage(usage gjson.Result) {
 		return
 	}
 	report := Usage{
-		Input:     count(usage, "prompt_tokens"),
-		Output:    count(usage, "completion_tokens"),
-		Cached:    cmp.Or(count(usage, "prompt_tokens_details.cached_tokens"), count(usage, "prompt_cache_hit_tokens")),
-		Reasoning: cmp.Or(count(usage, "completion_tokens_details.reasoning_tokens"), count(usage, "reasoning_tokens")),
+		Input:      count(usage, "prompt_tokens"),
+		Output:     count(usage, "completion_tokens"),
+		Cached:     cmp.Or(count(usage, "prompt_tokens_details.cached_tokens"), count(usage, "prompt_cache_hit_tokens")),
+		Reasoning:  cmp.Or(count(usage, "completion_tokens_details.reasoning_tokens"), count(usage, "reasoning_tokens")),
+		CacheWrite: count(usage, "prompt_tokens_details.cache_write_tokens"),
+		Cost:       reportedCost(usage),
 	}
 	// Gemini and xAI count thinking in the total alone.
 	if rest := count(usage, "total_tokens") - report.Input - report.Output; rest > 0 && report.Input > 0 {

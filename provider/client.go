@@ -34,6 +34,7 @@ type Client struct {
 	batch     bool
 	store     LessonStore
 	window    int
+	catalog   func(provider, model string) ModelInfo
 
 	mu      sync.Mutex
 	lessons lesson.Set // nil until recalled; replaced, never changed in place
@@ -60,6 +61,7 @@ func New(config Config) (*Client, error) {
 		batch:     config.BatchReads,
 		store:     config.Lessons,
 		window:    config.Window,
+		catalog:   config.Catalog,
 	}
 	if c.http == nil {
 		if c.http, err = httpclient.New("", false); err != nil {
@@ -115,6 +117,7 @@ func (c *Client) Chat(ctx context.Context, req Request, observe func(Event)) (Re
 	for retries := 0; ; {
 		plan := c.plan(trial.lessons())
 		reply, err := c.attempt(ctx, plan, req, observe, func() { trial.announce(observe) })
+		reply.Usage = c.priced(reply.Usage)
 		var failure *Error
 		switch {
 		case err == nil:

@@ -55,6 +55,10 @@ type Config struct {
 
 	Window int // the context window in tokens, for an endpoint that does not tell
 
+	// Catalog, if set, gives a model's Price and Window for when the endpoint tells none.
+	// It gets a known provider's name, or "". It is called only once one of them is wanted.
+	Catalog func(provider, model string) ModelInfo
+
 	HTTPClient *http.Client    // nil means one that follows no redirect to another origin
 	Secrets    *redact.Secrets // learns the key, and hides it and others in events and errors
 

@@ -119,7 +119,7 @@ func (c *Client) Describe(ctx context.Context) (ModelInfo, error) {
 	if c.profile.Name != "anthropic" {
 		info.MaxTools = maxTools
 	}
-	return info, d.err
+	return c.withCatalog(info), d.err
 }
 
 func (c *Client) explained(err error) error {

@@ -169,10 +169,12 @@ func (d *messagesDecoder) readUsage(usage gjson.Result) {
 	d.cacheRead = cmp.Or(count(usage, "cache_read_input_tokens"), d.cacheRead)
 	d.cacheWritten = cmp.Or(count(usage, "cache_creation_input_tokens"), d.cacheWritten)
 	d.usage = Usage{
-		Input:     d.fresh + d.cacheRead + d.cacheWritten,
-		Output:    cmp.Or(count(usage, "output_tokens"), d.usage.Output),
-		Cached:    d.cacheRead,
-		Reasoning: cmp.Or(count(usage, "output_tokens_details.thinking_tokens"), d.usage.Reasoning),
+		Input:      d.fresh + d.cacheRead + d.cacheWritten,
+		Output:     cmp.Or(count(usage, "output_tokens"), d.usage.Output),
+		Cached:     d.cacheRead,
+		Reasoning:  cmp.Or(count(usage, "output_tokens_details.thinking_tokens"), d.usage.Reasoning),
+		CacheWrite: d.cacheWritten,
+		Cost:       cmp.Or(reportedCost(usage), d.usage.Cost),
 	}
 }
 

@@ -34,7 +34,7 @@ func (c *Client) Models(ctx context.Context) ([]ModelInfo, error) {
 			if c.profile.Name == "gemini" {
 				info.ID = strings.TrimPrefix(info.ID, "models/")
 			}
-			models = append(models, info)
+			models = append(models, c.withCatalog(info))
 		}
 	}
 	return models, nil

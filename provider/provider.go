@@ -100,11 +100,24 @@ type Usage struct {
 	Output    int `json:"completion_tokens"`          // includes Reasoning
 	Cached    int `json:"cached_tokens,omitempty"`    // read from the prompt cache
 	Reasoning int `json:"reasoning_tokens,omitempty"` // spent on thinking
+	// CacheWrite is the part of Input that was written to the prompt cache.
+	CacheWrite int `json:"cache_write_tokens,omitempty"`
+
+	// Cost is what the endpoint reported, or else follows from [Config.Catalog]'s price.
+	Cost Cost `json:"cost,omitzero"`
+	// CostEstimated says that some of Cost comes from a listed price.
+	CostEstimated bool `json:"cost_estimated,omitempty"`
+	// CostPartial says that Cost lacks some requests, whose cost is unknown.
+	CostPartial bool `json:"cost_partial,omitempty"`
 }
 
 // Add returns the sum of u and other.
 func (u Usage) Add(other Usage) Usage {
-	return Usage{u.Input + other.Input, u.Output + other.Output, u.Cached + other.Cached, u.Reasoning + other.Reasoning}
+	cost, partial := u.addCost(other)
+	return Usage{
+		Input: u.Input + other.Input, Output: u.Output + other.Output, Cached: u.Cached + other.Cached, Reasoning: u.Reasoning + other.Reasoning,
+		CacheWrite: u.CacheWrite + other.CacheWrite, Cost: cost, CostEstimated: u.CostEstimated || other.CostEstimated, CostPartial: partial,
+	}
 }
 
 // ModelInfo is what an endpoint tells about a model. Zero means unknown.
@@ -114,6 +127,7 @@ type ModelInfo struct {
 	MaxTools int // the most tools that one request may offer
 	Vision   Support
 	Tools    Support
+	Price    Price // from [Config.Catalog]
 }
 
 // Support says whether a model has an ability.

@@ -176,7 +176,7 @@ func TestMessagesKeepsThinkingBlocksAndMarksTheCache(t *testing.T) {
 	req := hello()
 	req.Messages = append([]provider.Message{{Role: provider.RoleSystem, Content: "Be brief."}}, req.Messages...)
 	first := chat(t, client, req)
-	equal(t, "usage", first.Usage, provider.Usage{Input: 100, Output: 9, Cached: 70})
+	equal(t, "usage", first.Usage, provider.Usage{Input: 100, Output: 9, Cached: 70, CacheWrite: 25})
 	chat(t, client, answered(req, first.Reply))
 
 	body, header := site.last()

@@ -189,10 +189,12 @@ func (d *responsesDecoder) finishCall(item gjson.Result) error {
 func (d *responsesDecoder) finishResponse(response gjson.Result, status string) error {
 	usage := response.Get("usage")
 	d.usage = Usage{
-		Input:     count(usage, "input_tokens"),
-		Output:    count(usage, "output_tokens"),
-		Cached:    count(usage, "input_tokens_details.cached_tokens"),
-		Reasoning: count(usage, "output_tokens_details.reasoning_tokens"),
+		Input:      count(usage, "input_tokens"),
+		Output:     count(usage, "output_tokens"),
+		Cached:     count(usage, "input_tokens_details.cached_tokens"),
+		Reasoning:  count(usage, "output_tokens_details.reasoning_tokens"),
+		CacheWrite: count(usage, "input_tokens_details.cache_write_tokens"),
+		Cost:       reportedCost(usage),
 	}
 	if status == "failed" {
 		if !response.Get("error").IsObject() {

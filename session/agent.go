@@ -58,6 +58,8 @@ type Agent struct {
 
 	// MaxIterations bounds a turn's model calls; 0 means 10.
 	MaxIterations int
+	// MaxCost, in US dollars, ends a turn with [ErrMaxCost] before the next model call; 0 is no limit.
+	MaxCost float64
 	// Sequential runs a reply's calls one at a time rather than together.
 	Sequential bool
 	// NoTextCalls leaves a call that the model prints as text unrun, and offers

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/triptych/triptych/provider"
 )
 
 // A Conversation is one chat with an [Agent]. It is safe for concurrent use and
@@ -23,11 +25,15 @@ type Conversation struct {
 	inbox   inbox
 	// learnt holds what overflows have shown, by model.
 	learnt map[string]learntLimits
+	// expenses is nil once a model call has changed it; charged is what the running turn has yet to count.
+	expenses []Expense
+	charged  provider.Usage
 
 	// Only the turn that has claimed the conversation touches these.
 	late        []string // servers that a turn has already gone on without
 	lastSent    sentBody
-	searchNoted bool // the user has been told of tool_search
+	unpriced    string // the model whose cost was last said to be unknown
+	searchNoted bool   // the user has been told of tool_search
 
 	// readerOffered says that a request has had cause to offer read_result.
 	readerOffered atomic.Bool
@@ -156,6 +162,9 @@ func (c *Conversation) appendEntry(e Entry) Entry {
 	defer c.mu.Unlock()
 	e.Created = time.Now()
 	e = c.tree.appendEntry(e.clone())
+	if e.Model != nil {
+		c.expenses = nil
+	}
 	c.journal.mark(e.ID)
 	// A recorder moves its leaf to each new entry by itself.
 	c.journal.leafMoved = c.journal.leafMoved || c.journal.archive != nil
@@ -166,6 +175,9 @@ func (c *Conversation) replace(e Entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.tree.replace(e.clone())
+	if e.Model != nil {
+		c.expenses = nil
+	}
 	c.journal.mark(e.ID)
 }
 

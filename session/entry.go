@@ -85,6 +85,9 @@ type ModelCall struct {
 	Estimated bool `json:"estimated,omitempty"`
 	// CutShort says that [Conversation.AnswerNow] ended the reply while it was thinking.
 	CutShort bool `json:"cut_short,omitempty"`
+	// Purpose and Calls are those of a [Conversation.Charge].
+	Purpose string `json:"purpose,omitempty"`
+	Calls   int    `json:"calls,omitempty"`
 	// Counted is our own count of the request, which Usage.Input corrects.
 	Counted int              `json:"counted,omitempty"`
 	Retries int              `json:"retries,omitempty"`

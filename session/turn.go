@@ -60,11 +60,13 @@ func (c *Conversation) runTurn(ctx context.Context, observe func(Event), prepare
 	}
 	defer t.end()
 	c.openInbox()
+	c.takeCharges() // Those from before the turn are not its own.
 	if err := prepare(t); err != nil {
 		return Result{Unsent: c.closeInbox()}, err
 	}
 	t.save()
 	err = t.loop(ctx)
+	t.result.Usage = t.result.Usage.Add(c.takeCharges())
 	t.result.Unsent = c.closeInbox()
 	if c.journal.archive == nil {
 		path := c.heldPath()
@@ -78,6 +80,9 @@ func (t *turn) loop(ctx context.Context) error {
 		return err
 	}
 	for t.result.Iterations < cmp.Or(max(t.agent.MaxIterations, 0), defaultMaxIterations) {
+		if err := t.checkCost(); err != nil {
+			return err
+		}
 		if t.agent.Hub != nil {
 			t.agent.Hub.Refresh(ctx)
 		}
@@ -128,6 +133,7 @@ func (t *turn) send(ctx context.Context, p plan) (provider.Message, error) {
 	if err != nil {
 		return provider.Message{}, err
 	}
+	t.noteUnpriced(entry)
 	if problem := t.diagnose(entry, p.request.Tools); problem != "" {
 		t.note(problem)
 	}

@@ -195,6 +195,9 @@ func (m *Model) facts() []string {
 	if m.runner.Stepping() {
 		facts = append(facts, l.Warning.Paint("step mode"))
 	}
+	if cost := m.runner.Conversation().Spent().CostText(); cost != "" {
+		facts = append(facts, l.Dim.Paint(cost))
+	}
 	return append(facts, m.runner.Meter.Facts(l)...)
 }
 

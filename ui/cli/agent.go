@@ -30,7 +30,7 @@ func (a *app) agent(model provider.Provider, hub *mcpconn.Hub) session.Agent {
 		Model: model, Hub: hub, Secrets: keys,
 		SystemPrompt: cfg.SystemPrompt, Date: cfg.Date,
 		Effort: cfg.ReasoningEffort, ThinkingBudget: cfg.ThinkingBudget, Temperature: cfg.Temperature, MaxTokens: cfg.MaxTokens, Params: params,
-		MaxIterations: cfg.MaxIterations, Sequential: cfg.SequentialTools, NoTextCalls: cfg.NoTextCalls, ServerWait: cfg.ToolTimeout(),
+		MaxIterations: cfg.MaxIterations, MaxCost: cfg.MaxCost, Sequential: cfg.SequentialTools, NoTextCalls: cfg.NoTextCalls, ServerWait: cfg.ToolTimeout(),
 		Tools: cfg.ToolGlobs(), ContextWindow: cfg.ContextWindow, Compaction: session.Compaction(cfg.Compaction),
 		Rules: session.Rules{Allow: cfg.Allow, Deny: cfg.Deny, AllowAll: cfg.Yes},
 	}

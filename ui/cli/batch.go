@@ -11,8 +11,10 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/table"
 	"github.com/triptych/triptych/provider/profiles"
+	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/batch"
 	"github.com/triptych/triptych/ui/internal/app/catalog"
+	"github.com/triptych/triptych/ui/internal/app/prices"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
@@ -55,7 +57,7 @@ func batchCommands(a *app) []*cobra.Command {
 	tableFlags(cmd, &layout)
 	_ = cmd.MarkFlagRequired("input") // fails only for a flag that doesn't exist
 	cmd.MarkFlagsMutuallyExclusive("update", "restart")
-	return []*cobra.Command{showFlags(cmd, "deny", "timeout", "mcp-ca-bundle", "mcp-insecure")}
+	return []*cobra.Command{showFlags(cmd, "deny", "max-cost", "timeout", "mcp-ca-bundle", "mcp-insecure")}
 }
 
 // tableFlags adds the flags that settle what a CSV file leaves ambiguous.
@@ -83,8 +85,10 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 		meter.Aside(func() { agreed, err = a.confirm(ctx, question) })
 		return agreed, err
 	}
+	ctx, budget := prices.NewBudget(ctx, a.cfg.MaxCost, func(format string, args ...any) { meter.Aside(func() { a.notify(format, args...) }) })
 	pipeline, err := batch.Load(path, batch.Options{
-		LookupEnv: a.cfg.Env.Lookup, Log: meter.Log, Secrets: a.secrets, MCP: connections, Deny: a.cfg.Deny, OpenModel: a.batchModel,
+		LookupEnv: a.cfg.Env.Lookup, Log: meter.Log, Secrets: a.secrets, MCP: connections, Deny: a.cfg.Deny,
+		OpenModel: func(wanted provider.Config) (provider.Provider, error) { return a.batchModel(wanted, budget) },
 	})
 	if err != nil {
 		return badUsage(a.hintAtTrust(err))
@@ -100,6 +104,9 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 	switch {
 	case ctx.Err() != nil && err != nil:
 		a.notify("stopped after %d of %s; the same command goes on from there", rows.Done, look.Plural(rows.Total, "row"))
+		if cause := context.Cause(ctx); errors.Is(cause, session.ErrMaxCost) {
+			return cause
+		}
 		return err
 	case err != nil:
 		return err
@@ -116,11 +123,12 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 }
 
 // batchModel opens a known provider's model, local/NAME, or a model of a provider that config.toml defines.
-func (a *app) batchModel(wanted provider.Config) (model provider.Provider, err error) {
+func (a *app) batchModel(wanted provider.Config, budget *prices.Budget) (model provider.Provider, err error) {
 	_, known := profiles.Lookup(wanted.Provider)
 	_, defined := a.cfg.Providers[wanted.Provider]
 	switch {
 	case known:
+		wanted.Catalog = prices.Catalog(a.cfg, wanted.Provider)
 		model, err = provider.New(wanted)
 	case wanted.BaseURL == "" && wanted.APIKey == "" && (defined || wanted.Provider == catalog.Local):
 		model, err = a.connect(catalog.Choice{Source: wanted.Provider, Model: wanted.Model}, false)
@@ -130,7 +138,7 @@ func (a *app) batchModel(wanted provider.Config) (model provider.Provider, err e
 	if err != nil {
 		return nil, err
 	}
-	return a.logModel(model), nil
+	return budget.Bound(a.logModel(model)), nil
 }
 
 // refuseChatFlags keeps a flag that a pipeline would not heed from passing unnoticed.

@@ -11,6 +11,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/triptych/triptych/session"
 )
 
 // The exit codes.
@@ -65,6 +67,9 @@ func (a *app) exitCode(ctx context.Context, err error) int {
 		return exitInterrupted
 	}
 	code := exitFailed
+	if errors.Is(err, session.ErrMaxCost) {
+		code = exitIterations
+	}
 	if coded, ok := errors.AsType[*exitError](err); ok {
 		if code = coded.code; coded.err == nil {
 			return code

@@ -18,6 +18,7 @@ import (
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/app/prices"
 )
 
 const (
@@ -52,7 +53,7 @@ func (c *Catalog) settings(choice Choice) (provider.Config, error) {
 	if choice.Source == c.named.Source && (c.cfg.FromFlag("api") || c.isFileEndpoint(settings, choice.Source)) {
 		settings.API = cmp.Or(provider.API(c.cfg.API), settings.API)
 	}
-	settings.Model = choice.Model
+	settings.Model, settings.Catalog = choice.Model, prices.Catalog(c.cfg, choice.Source)
 	return settings, nil
 }
 

@@ -21,6 +21,7 @@ type Config struct {
 	Saved Settings
 
 	Providers map[string]Provider
+	Prices    map[string]Price // by model
 	Serve     Serve
 	Keys      map[string][]string // key bindings by action
 	Profiles  []string            // their names
@@ -44,7 +45,7 @@ func Load(dirs Dirs, env *Env, flags *Flags) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{
-		Settings: saved.Settings, Providers: saved.Providers, Serve: saved.Serve, Keys: saved.bindings,
+		Settings: saved.Settings, Providers: saved.Providers, Prices: saved.Prices, Serve: saved.Serve, Keys: saved.bindings,
 		Profiles: slices.Sorted(maps.Keys(saved.Profiles)), Dirs: dirs, Env: env, sources: map[string]source{},
 	}
 	for _, f := range fields() {

@@ -24,6 +24,7 @@ type file struct {
 	Settings
 	Profiles  map[string]Settings `toml:"profiles"`
 	Providers map[string]Provider `toml:"providers"`
+	Prices    map[string]Price    `toml:"prices"`
 	Serve     Serve               `toml:"serve"`
 	Keys      map[string]any      `toml:"keys"` // nested, since an action's name has a dot
 
@@ -55,6 +56,9 @@ func parseFile(path, text string) (*file, error) {
 	}
 	if err := toml.Unmarshal([]byte(text), f); err != nil {
 		return nil, fmt.Errorf("%s:%d: %s", path, lineOf(err), strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	if err := f.checkPrices(); err != nil {
+		return nil, err
 	}
 	f.normalize()
 	return f, f.collectBindings(nil, f.Keys)

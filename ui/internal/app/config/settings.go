@@ -48,15 +48,16 @@ type Settings struct {
 	LocalPorts      []int    `toml:"local_ports"`  // nil: each local provider's usual port
 	LlamaServer     string   `toml:"llama_server"` // the program that runs local/ models; by default from PATH
 
-	SystemPrompt  string `toml:"system_prompt" group:"Chat" arg:"TEXT" help:"replace the short default prompt"`
-	Date          bool   `toml:"date" group:"Chat" help:"add the date and time to the system prompt"`
-	MaxIterations int    `toml:"max_iterations" group:"Chat" arg:"N" help:"the most model calls in a turn; 100 on the screen"`
-	Compaction    string `toml:"compaction" group:"Chat" arg:"MODE" oneof:"summary window off" help:"when the window fills: summary, window or off"`
-	NoReasoning   bool   `toml:"no_reasoning" group:"Chat" help:"hide the model's thinking"`
-	Thoughts      string `toml:"thoughts" oneof:"gist open"` // how the screen shows reasoning that has ended
-	Continue      bool   `toml:"-" flag:"continue" group:"Chat" help:"reopen the last chat"`
-	Session       string `toml:"-" flag:"session" group:"Chat" arg:"ID" help:"reopen a given chat"`
-	NoSave        bool   `toml:"no_save" group:"Chat" help:"don't store this chat"`
+	SystemPrompt  string  `toml:"system_prompt" group:"Chat" arg:"TEXT" help:"replace the short default prompt"`
+	Date          bool    `toml:"date" group:"Chat" help:"add the date and time to the system prompt"`
+	MaxIterations int     `toml:"max_iterations" group:"Chat" arg:"N" help:"the most model calls in a turn; 100 on the screen"`
+	MaxCost       float64 `toml:"max_cost" group:"Chat" arg:"DOLLARS" help:"end a turn, or a whole batch or eval, once it has cost this much"`
+	Compaction    string  `toml:"compaction" group:"Chat" arg:"MODE" oneof:"summary window off" help:"when the window fills: summary, window or off"`
+	NoReasoning   bool    `toml:"no_reasoning" group:"Chat" help:"hide the model's thinking"`
+	Thoughts      string  `toml:"thoughts" oneof:"gist open"` // how the screen shows reasoning that has ended
+	Continue      bool    `toml:"-" flag:"continue" group:"Chat" help:"reopen the last chat"`
+	Session       string  `toml:"-" flag:"session" group:"Chat" arg:"ID" help:"reopen a given chat"`
+	NoSave        bool    `toml:"no_save" group:"Chat" help:"don't store this chat"`
 
 	MCP         []string `toml:"mcp" list:"whole" group:"MCP server" arg:"[NAME=]ENDPOINT" help:"a server's URL, script or command line (repeatable)"`
 	MCPURL      []string `toml:"mcp_url" list:"whole" group:"MCP server" arg:"URL" help:"a server's URL (repeatable)"`
@@ -170,6 +171,8 @@ func (s *Settings) check() (key string, err error) {
 		return "max_iterations", errors.New("must be at least 1")
 	case s.ThinkingBudget < 0:
 		return "thinking_budget", errors.New("must not be negative")
+	case !(s.MaxCost >= 0):
+		return "max_cost", errors.New("must be a number of dollars from 0 up, where 0 is no limit")
 	case s.MaxTokens < 0:
 		return "max_tokens", errors.New("must not be negative")
 	case s.ContextWindow < 0:

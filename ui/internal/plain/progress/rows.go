@@ -107,12 +107,18 @@ func describeProgress(p batch.Progress, elapsed time.Duration, rows string) stri
 		}
 	}
 	parts = append(parts, fmt.Sprintf("%d failed", p.Failed), look.Count(p.Usage.Input+p.Usage.Output)+" tokens")
+	if p.Usage.Cost.Known {
+		parts = append(parts, p.Usage.CostText())
+	}
 	return strings.Join(parts, ", ")
 }
 
 // Summary ends the sentence that says what was written.
 func (m *Rows) Summary() string {
 	text := " in " + look.Duration(time.Since(m.started))
+	if m.progress.Usage.Cost.Known {
+		text += " for " + m.progress.Usage.CostText()
+	}
 	if m.progress.Reused > 0 {
 		text += fmt.Sprintf("; %d came from an earlier run", m.progress.Reused)
 	}

@@ -52,6 +52,7 @@ func (c *Set) All() []shell.Command {
 		{Name: "tools", Usage: "[next] [LIST|none|all]", Help: "Choose the tools for this chat or the next message", Run: c.tools, Complete: c.completeTools},
 		{Name: "new", Help: "Start a new chat", Run: func(string) { r.OpenChat("") }},
 		{Name: "context", Help: "Show what fills the model's window", Run: c.context},
+		{Name: "cost", Help: "Show what this chat has cost, by model and kind of token", Run: c.cost},
 		{Name: "compact", Help: "Summarise the chat so far, to make room", Run: func(string) { r.Compact() }},
 		{Name: "retry", Help: "Ask for the last answer again, on a new branch", Run: c.retry},
 		{Name: "edit", Help: "Edit the last prompt, on a new branch", Run: func(string) { r.Edit(r.Last(session.KindPrompt)) }},

@@ -138,26 +138,26 @@ func (m *Screen) show() {
 func (m *Screen) rows() []dialog.Item {
 	inUse := m.s.Chat.Agent().Model != nil
 	var rows []dialog.Item
-	add := func(choice catalog.Choice, detail string, window int) {
+	add := func(choice catalog.Choice, detail string, info provider.ModelInfo) {
 		row := dialog.Item{ID: choice.Source + "\x00" + choice.Model, Label: choice.String(), Detail: detail, Current: inUse && choice == m.current}
-		if window > 0 {
-			row.Right = look.Window(window)
+		if row.Right = priceText(info.Price); info.Window > 0 {
+			row.Right = strings.TrimSpace(row.Right + "  " + look.Window(info.Window))
 		}
 		rows = append(rows, row)
 	}
 	for _, l := range m.listings {
 		for _, model := range l.models {
-			add(catalog.Choice{Source: l.Name, Model: model.ID}, abilities(model), model.Window)
+			add(catalog.Choice{Source: l.Name, Model: model.ID}, abilities(model), model)
 		}
 	}
 	for _, name := range m.downloaded {
-		add(catalog.Choice{Source: catalog.Local, Model: name}, "downloaded", 0)
+		add(catalog.Choice{Source: catalog.Local, Model: name}, "downloaded", provider.ModelInfo{})
 	}
 	if !slices.Contains(m.downloaded, suggested) {
-		add(catalog.Choice{Source: catalog.Local, Model: suggested}, "runs here; downloads "+suggestedSize, 0)
+		add(catalog.Choice{Source: catalog.Local, Model: suggested}, "runs here; downloads "+suggestedSize, provider.ModelInfo{})
 	}
 	if inUse && m.current.Model != "" && !slices.ContainsFunc(rows, func(row dialog.Item) bool { return row.Current }) {
-		add(m.current, "", 0)
+		add(m.current, "", provider.ModelInfo{})
 		rows = slices.Insert(rows[:len(rows)-1], 0, rows[len(rows)-1])
 	}
 	rows = append(rows,
@@ -168,6 +168,18 @@ func (m *Screen) rows() []dialog.Item {
 		rows = append(rows, dialog.Item{ID: rowForget, Label: "Forget a key or a URL", Detail: "remove " + strings.Join(m.pasted, " or ")})
 	}
 	return rows
+}
+
+// priceText gives the dollars for a million tokens.
+func priceText(price provider.Price) string {
+	if !price.Known {
+		return ""
+	}
+	text := fmt.Sprintf("$%.4g in, $%.4g out", price.Input, price.Output)
+	if price.Listed {
+		text = "~" + text
+	}
+	return text
 }
 
 func abilities(model provider.ModelInfo) string {

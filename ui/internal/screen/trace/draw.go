@@ -100,7 +100,8 @@ func (p *Pane) line(r *row, marked bool, width int, now time.Time) string {
 	}
 	var line string
 	if r.heads() {
-		line = l.Spread(pointer+p.turnLabel(r), l.Dim.Paint(elapsed(r.turn.span(now))), width)
+		took := elapsed(r.turn.span(now)) // It comes first, since it adds up the usage too.
+		line = l.Spread(pointer+p.turnLabel(r), l.Dim.Paint(strings.Join(present(r.turn.usage.CostText(), took), " ")), width)
 	} else {
 		cells := 0
 		if width >= 36 {
@@ -275,7 +276,7 @@ func modelDetail(r *row, room int) string {
 		return termtext.OneLine(r.Error, previewBytes)
 	}
 	detail := tokensText(usage.Input, r.Model.Estimated) + " in, " + tokensText(usage.Output, r.Model.Estimated) + " out"
-	for _, more := range []string{cachedText(usage.Cached), firstTokenText(r)} {
+	for _, more := range []string{usage.CostText(), cachedText(usage.Cached), firstTokenText(r)} {
 		if more != "" && len(detail)+2+len(more) <= room {
 			detail += ", " + more
 		}

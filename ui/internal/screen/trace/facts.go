@@ -64,7 +64,7 @@ func usageFacts(usage provider.Usage, estimated bool) []string {
 	if usage.Input == 0 && usage.Output == 0 {
 		return nil
 	}
-	facts := present(tokensText(usage.Input, estimated)+" in", cachedText(usage.Cached), tokensText(usage.Output, estimated)+" out")
+	facts := present(tokensText(usage.Input, estimated)+" in", cachedText(usage.Cached), tokensText(usage.Output, estimated)+" out", usage.CostText())
 	if usage.Reasoning > 0 {
 		facts = append(facts, look.Count(usage.Reasoning)+" reasoning")
 	}

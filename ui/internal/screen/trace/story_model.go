@@ -75,6 +75,7 @@ func (p *Pane) modelSheet(r *row) *sheet {
 		}
 		s.fact("Tokens", fmt.Sprintf("%d in (%d cached), %d out (%d reasoning)", usage.Input, usage.Cached, usage.Output, usage.Reasoning), source)
 	}
+	s.fact("Cost", model.Usage.CostText())
 	if model.Retries > 0 {
 		s.fact("Attempts", strconv.Itoa(model.Retries+1), "the last one is shown")
 	}

@@ -259,6 +259,8 @@ func (r *Runner) finish(result session.Result, err error) {
 		r.s.Warn(err)
 	case errors.Is(err, provider.ErrOverflow):
 		r.views.Advise("Try /compact, switch tools off in /tools, or start again with /new.")
+	case errors.Is(err, session.ErrMaxCost):
+		r.views.Advise(fmt.Sprintf("The turn has cost %s, which reaches --max-cost. Press %s to go on, or send a new message.", result.Usage.CostText(), enter))
 	case errors.Is(err, errNothingToSay):
 		err = nil
 	case isStop(err):
