@@ -53,7 +53,7 @@ func (c *Conn) Call(ctx context.Context, call Call) (*Result, error) {
 	}
 	answer, err := c.perform(ctx, call, func(ctx context.Context, x exchange) (json.RawMessage, error) {
 		answer, err := x.callTool(ctx, call.Tool, arguments)
-		if _, started := errors.AsType[startedError](err); !started && x.hello.Modern() && wire.CodeOf(err) == mcp.HEADER_MISMATCH {
+		if !mayHaveStarted(err) && x.hello.Modern() && wire.CodeOf(err) == mcp.HEADER_MISMATCH {
 			x.relistTools(ctx) // The tool now mirrors other arguments in headers, and it has not run.
 			return x.callTool(ctx, call.Tool, arguments)
 		}
@@ -153,9 +153,8 @@ func (c *Conn) withSession(ctx context.Context, r *request, work func(context.Co
 				s.checkAlive()
 			}
 		}
-		_, started := errors.AsType[startedError](err)
 		switch {
-		case started || ctx.Err() != nil:
+		case mayHaveStarted(err) || ctx.Err() != nil:
 		case s != nil && wire.IsNotRun(err) && !resent:
 			resent = true
 			continue
@@ -177,6 +176,11 @@ func (c *Conn) withSession(ctx context.Context, r *request, work func(context.Co
 type startedError struct{ error }
 
 func (e startedError) Unwrap() error { return e.error }
+
+func mayHaveStarted(err error) bool {
+	_, started := errors.AsType[startedError](err)
+	return started || wire.IsCutOff(err)
+}
 
 func (x exchange) send(ctx context.Context, r wire.Request) (json.RawMessage, error) {
 	r.OnID = func(id string) { x.conn.requests.addID(x.request, id) }

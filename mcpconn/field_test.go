@@ -289,3 +289,22 @@ func TestRemovingAServerIsNotTakenForAStop(t *testing.T) {
 		}
 	})
 }
+
+func TestARefusalToResumeAnAnswerDoesNotMeanThatTheCallNeverRan(t *testing.T) {
+	t.Parallel()
+	hub := mcptest.Hub(t, mcpconn.Options{}, twisted(t, script{}, func(w http.ResponseWriter, r *http.Request, m gjson.Result) bool {
+		switch {
+		case r.Header.Get("Last-Event-ID") != "":
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case m.Get("method").Str == "tools/call":
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprint(w, "id: 1\nretry: 1\ndata:\n\n")
+		default:
+			return false
+		}
+		return true
+	}))
+	if _, err := call(t, hub, "echo", ""); !errors.Is(err, mcpconn.ErrMayHaveRun) {
+		t.Errorf("the call ended with %v", err)
+	}
+}

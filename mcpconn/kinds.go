@@ -51,7 +51,6 @@ func (e *mayHaveRunError) Unwrap() []error { return []error{e.cause, ErrMayHaveR
 
 // classify explains a request's failure on a session, which is nil if there was none, and says whether it ran.
 func (c *Conn) classify(err error, s *session) error {
-	_, started := errors.AsType[startedError](err)
 	refusal, _ := errors.AsType[*wire.HTTPError](err)
 	if refusal == nil {
 		refusal = new(wire.HTTPError)
@@ -62,7 +61,7 @@ func (c *Conn) classify(err error, s *session) error {
 	switch explained := c.failure(err); {
 	case errors.Is(err, context.Canceled), errors.Is(explained, ErrUnauthorized), errors.Is(err, errSwitchedOff):
 		return explained
-	case !started && (s == nil || wire.IsNotRun(err) || turnedAway):
+	case s == nil, !mayHaveStarted(err) && (wire.IsNotRun(err) || turnedAway):
 		return &UnavailableError{RetryAfter: refusal.RetryAfter, Err: explained}
 	case errors.Is(err, ErrTimeout), s.link.Err() != nil, wire.IsCutOff(err), turnedAway, wire.IsNotRun(err), refusal.Status >= http.StatusInternalServerError:
 		return &mayHaveRunError{explained, "the request may have run, so it was not sent again"}

@@ -209,6 +209,9 @@ func (s *streamable) RoundTrip(req *http.Request) (*http.Response, error) {
 	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
 		err = cutOffError{err}
 	}
+	if req.Method == http.MethodGet && !listens && !IsCutOff(err) { // What is refused is the rest of an answer, and its request has run.
+		err = cutOffError{err}
+	}
 	return nil, &exchangeError{err}
 }
 
