@@ -6,7 +6,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/session/internal/picture"
+	"github.com/triptych/triptych/provider/base/imagefile"
 )
 
 // How many images a request holds. Tools' images and the user's are counted apart,
@@ -24,7 +24,7 @@ func addImage(m *provider.Message, image provider.Image) {
 		return
 	}
 	// The model may go on to name a point in the image.
-	if small, scaled := picture.Shrink(image.Data); scaled {
+	if small, scaled := imagefile.Shrink(image.Data); scaled {
 		image = provider.Image{MIME: small.MIME, Data: small.Data}
 		if small.From != small.To {
 			m.Content += fmt.Sprintf("\n[An image of %d×%d is shown at %d×%d.]", small.From.X, small.From.Y, small.To.X, small.To.Y)
@@ -40,7 +40,7 @@ func addImage(m *provider.Message, image provider.Image) {
 func shrunk(images []provider.Image) []provider.Image {
 	images = slices.Clone(images)
 	for i, image := range images {
-		if small, scaled := picture.Shrink(image.Data); scaled {
+		if small, scaled := imagefile.Shrink(image.Data); scaled {
 			images[i] = provider.Image{MIME: small.MIME, Data: small.Data}
 		}
 	}

@@ -8,13 +8,14 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/imagefile"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/picture"
 )
 
 // isImage goes by the bytes, whatever a server has called them.
 func (t Tab) isImage() bool {
-	_, err := picture.Format(t.Data)
+	_, _, err := imagefile.Inspect(t.Data)
 	return err == nil
 }
 

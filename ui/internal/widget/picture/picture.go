@@ -2,23 +2,14 @@
 package picture
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"image"
-	_ "image/gif" // Each of these registers its format.
-	_ "image/jpeg"
-	_ "image/png"
 
-	"golang.org/x/image/draw"
-	_ "golang.org/x/image/webp"
-
+	"github.com/triptych/triptych/provider/base/imagefile"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 const (
-	// maxPixels is checked before decoding, since a small file can claim a huge picture.
-	maxPixels = 50_000_000
 	// maxSide is as many pixels as a pane can show.
 	maxSide = 1200
 	// A cell is about this many pixels. The picture keeps its own shape within its box whatever the true size.
@@ -31,34 +22,15 @@ type Picture struct {
 	Caption string
 }
 
-// Format returns "png", "jpeg", "gif" or "webp", by the data's own bytes.
-func Format(data []byte) (string, error) {
-	_, format, err := image.DecodeConfig(bytes.NewReader(data))
-	if err != nil {
-		return "", errors.New("it is no PNG, JPEG, GIF or WebP image")
-	}
-	return format, nil
-}
-
 // Decode takes long, so call it in the background.
 func Decode(data []byte) Picture {
-	size := look.Bytes(len(data))
-	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	caption := "image, " + look.Bytes(len(data))
+	if size, format, _ := imagefile.Inspect(data); format != "" {
+		caption = fmt.Sprintf("%s, %d×%d, %s", format, size.X, size.Y, look.Bytes(len(data)))
+	}
+	decoded, err := imagefile.Decode(data, maxSide)
 	if err != nil {
-		return Picture{Caption: "image, " + size + ", in a format that cannot be shown"}
-	}
-	caption := fmt.Sprintf("%s, %d×%d, %s", format, config.Width, config.Height, size)
-	if pixels := int64(config.Width) * int64(config.Height); pixels > maxPixels || pixels == 0 {
-		return Picture{Caption: caption + ", not shown: the limit is 50 megapixels"}
-	}
-	decoded, _, err := image.Decode(bytes.NewReader(data))
-	if err != nil {
-		return Picture{Caption: caption + ", damaged"}
-	}
-	if side := max(config.Width, config.Height); side > maxSide {
-		small := image.NewRGBA(image.Rect(0, 0, max(config.Width*maxSide/side, 1), max(config.Height*maxSide/side, 1)))
-		draw.ApproxBiLinear.Scale(small, small.Bounds(), decoded, decoded.Bounds(), draw.Src, nil)
-		decoded = small
+		return Picture{Caption: fmt.Sprintf("%s, not shown: %v", caption, err)}
 	}
 	return Picture{decoded, caption}
 }

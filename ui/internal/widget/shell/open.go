@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/ui/internal/widget/picture"
+	"github.com/triptych/triptych/provider/base/imagefile"
 )
 
 // OpenImages shows images in the system's viewer, from private temporary files.
@@ -19,9 +19,9 @@ func (s *Shell) OpenImages(images []provider.Image) {
 	s.Go(func(context.Context) func() {
 		for _, image := range images[:min(len(images), mostWindows)] {
 			// The name's ending picks the program, so it comes from the bytes and never from a server's word.
-			format, err := picture.Format(image.Data)
+			_, format, err := imagefile.Inspect(image.Data)
 			var path string
-			if err == nil {
+			if format != "" {
 				path, err = writeTemporary(string(image.Data), "."+format)
 			}
 			if err == nil {

@@ -1,8 +1,9 @@
-// Package picture scales an image down to what a model makes use of.
-package picture
+// Package imagefile decodes outside images within bounds, and scales them down. It is no API.
+package imagefile
 
 import (
 	"bytes"
+	"errors"
 	"image"
 	"image/color"
 	"slices"
@@ -27,15 +28,46 @@ type Small struct {
 	From, To image.Point
 }
 
+// The reasons for which an image is not decoded.
+var (
+	ErrFormat   = errors.New("it is no PNG, JPEG, GIF or WebP image")
+	ErrTooLarge = errors.New("the limit is 50 megapixels")
+)
+
+// Inspect returns an image's size and format by its first bytes. With [ErrTooLarge] it still does.
+func Inspect(data []byte) (size image.Point, format string, err error) {
+	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	switch size = image.Pt(config.Width, config.Height); {
+	case err != nil || size.X <= 0 || size.Y <= 0 || !slices.Contains([]string{"png", "jpeg", "gif", "webp"}, format):
+		return size, "", ErrFormat
+	case int64(size.X)*int64(size.Y) > maxPixels:
+		return size, format, ErrTooLarge
+	}
+	return size, format, nil
+}
+
 // decoding lets one image at a time take its hundreds of megabytes.
 var decoding sync.Mutex
 
-// Shrink returns the image within 2,000 pixels a side and 1 MiB. It reports false
-// for one that is so already, and for one that it cannot read.
+// Decode returns an image the right way up, and within side pixels each way.
+func Decode(data []byte, side int) (image.Image, error) {
+	if _, _, err := Inspect(data); err != nil {
+		return nil, err
+	}
+	decoding.Lock()
+	defer decoding.Unlock()
+	source, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
+	if err != nil {
+		return nil, errors.New("it is damaged")
+	}
+	return imaging.Fit(source, side, side, imaging.Linear), nil
+}
+
+// Shrink returns the image within 2,000 pixels a side and 1 MiB, which is what a model makes
+// use of. It reports false for one that is so already, and for one that it cannot read.
 func Shrink(data []byte) (Small, bool) {
-	config, format, err := image.DecodeConfig(bytes.NewReader(data))
-	small := max(config.Width, config.Height) <= maxSide && len(data) <= maxBytes
-	if err != nil || small || int64(config.Width)*int64(config.Height) > maxPixels || !slices.Contains([]string{"png", "jpeg", "gif", "webp"}, format) {
+	size, format, err := Inspect(data)
+	if err != nil || max(size.X, size.Y) <= maxSide && len(data) <= maxBytes {
 		return Small{}, false
 	}
 	decoding.Lock()
@@ -46,7 +78,7 @@ func Shrink(data []byte) (Small, bool) {
 	}
 	// PNG keeps a screenshot's text sharp, so it has the first try.
 	lossless := format == "png" || format == "gif"
-	for side := min(max(config.Width, config.Height), maxSide); ; side = side * 3 / 4 {
+	for side := min(max(size.X, size.Y), maxSide); ; side = side * 3 / 4 {
 		scaled := imaging.Fit(source, side, side, imaging.CatmullRom)
 		out := Small{From: source.Bounds().Size(), To: scaled.Bounds().Size()}
 		if lossless {
