@@ -15,8 +15,8 @@ import (
 
 // isImage goes by the bytes, whatever a server has called them.
 func (t Tab) isImage() bool {
-	_, _, err := imagefile.Inspect(t.Data)
-	return err == nil
+	_, format, _ := imagefile.Inspect(t.Data)
+	return format != ""
 }
 
 // decode readies a page's picture in the background.
