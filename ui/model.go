@@ -15,6 +15,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/screen/conversation"
 	"github.com/triptych/triptych/ui/internal/screen/frame"
+	"github.com/triptych/triptych/ui/internal/screen/lab"
 	"github.com/triptych/triptych/ui/internal/screen/servers"
 	"github.com/triptych/triptych/ui/internal/screen/trace"
 	"github.com/triptych/triptych/ui/internal/screen/turns"
@@ -34,6 +35,7 @@ type Options struct {
 	Chat    conversation.Options
 	Trace   trace.Options
 	Servers servers.Options
+	Lab     lab.Options
 	// HistoryFile keeps earlier prompts; "" keeps them in memory.
 	HistoryFile string
 	// Redact takes keys out of a prompt on its way to that file.
@@ -61,6 +63,7 @@ type Model struct {
 	chat     *conversation.Pane
 	trace    *trace.Pane
 	servers  *servers.Pane
+	lab      *lab.Lab
 	views    [frame.Parts]shell.View
 	runner   *turns.Runner
 	commands *commands.Set
@@ -83,14 +86,17 @@ type Model struct {
 // New builds the screen. Nothing runs until [Model.Run].
 func New(options Options) *Model {
 	s := options.Shell
-	m := &Model{s: s, options: options, dock: options.Dock, layout: frame.NewLayout(), runner: turns.New(s, options.Turns)}
+	experiments, agent := lab.New(s, options.Turns.Agent, options.Lab)
+	options.Turns.Agent, options.Trace.Lab, options.Servers.Edited = agent, experiments, experiments.Edited
+	m := &Model{s: s, options: options, dock: options.Dock, lab: experiments, layout: frame.NewLayout(), runner: turns.New(s, options.Turns)}
 	s.Chat = m.runner
 	m.chat = conversation.New(s, options.Chat)
 	m.trace = trace.New(s, options.Trace)
+	m.lab.ChecksFile = m.trace.ChecksFile
 	m.servers = servers.New(s, options.Turns.Agent.Hub, options.Servers)
 	m.commands = &commands.Set{
 		Shell: s, Runner: m.runner, OpenTool: m.servers.OpenTool, Do: m.doFromPalette, Quit: m.quit,
-		Others:     func() []shell.Command { return slices.Concat(options.Commands, m.servers.Commands()) },
+		Others:     func() []shell.Command { return slices.Concat(options.Commands, m.servers.Commands(), m.lab.Commands()) },
 		Refill:     func(text string) { m.input.Restore(composer.Draft{Text: text}) },
 		LoadThemes: options.LoadThemes, SaveTheme: options.SaveTheme, ThemeChosen: options.ThemeChosen,
 	}
@@ -102,7 +108,7 @@ func New(options Options) *Model {
 	m.views = [frame.Parts]shell.View{m.input, m.chat, m.trace, m.servers}
 	m.runner.Connect(turns.Views{
 		Conversation: m.chat, Trace: m.trace, Input: m.input, Inspect: m.trace.Inspect,
-		Advise: m.chat.Advise, Observe: m.servers.Observe, ChatChanged: m.servers.ForgetCalls,
+		Advise: m.chat.Advise, Observe: m.servers.Observe, ChatChanged: m.chatChanged,
 		FocusInput:   func() { m.focus(frame.Input) },
 		AgentChanged: m.greet, TurnEnded: m.turnEnded,
 	})
@@ -183,6 +189,11 @@ func (m *Model) submit(draft composer.Draft) {
 	default:
 		m.runner.Submit(draft)
 	}
+}
+
+func (m *Model) chatChanged() {
+	m.servers.ForgetCalls()
+	m.lab.ChatChanged()
 }
 
 // Note shows a line in the conversation. It is for Update.

@@ -32,6 +32,7 @@ func (m *Model) Run(ctx context.Context, stopWork func(), options ...tea.Program
 	_, err := program.Run()
 	stopWork()
 	m.runner.Wait()
+	m.lab.Wait()
 	switch {
 	case guard.crash != nil:
 		return guard.crash

@@ -149,7 +149,7 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 				return a.cfg.Dirs.Save(map[string]string{"thoughts": map[bool]string{true: "open", false: "gist"}[open]})
 			},
 		},
-		Trace: a.traceOptions(hub), Servers: a.serversOptions(hub),
+		Trace: a.traceOptions(hub), Servers: a.serversOptions(hub), Lab: a.labOptions(hub),
 		Commands:    append(models.commands, a.chatCommands(s, func(title string) { screen.root.SetChatTitle(title) })...),
 		BeforeQuit:  sessions.BeforeQuit(s, a.sessionsOptions()),
 		LoadThemes:  func() ([]themes.Theme, error) { return themes.Load(a.cfg.Dirs.ThemesDir()) },

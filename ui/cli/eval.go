@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"github.com/triptych/triptych/session/eval"
 	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/app/grants"
+	"github.com/triptych/triptych/ui/internal/app/prices"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
 )
 
@@ -92,17 +94,20 @@ func (a *app) runEval(ctx context.Context, path string, f evalFlags) error {
 	runner.Agent = a.agent(nil, servers.Hub)
 	runner.Agent.Approve = a.evalApprover(meter)
 
+	bounded, budget := prices.NewBudget(ctx, a.cfg.MaxCost, func(format string, args ...any) { meter.Log(fmt.Sprintf(format, args...)) })
+	runner.Agent.MaxCost = 0 // The limit is the whole eval's.
+	for i, model := range models {
+		models[i].Provider = budget.Bound(model.Provider)
+	}
 	cells, runs := suite.Cells(models), a.newRunFile(path)
 	state := batch.Progress{Total: len(cells) * suite.Runs}
 	meter.Update(state)
-	stopped := runner.Run(ctx, cells, func(cell *eval.Cell, trial eval.Trial) {
+	stopped := runner.Run(bounded, cells, func(cell *eval.Cell, trial eval.Trial) {
 		state.Done++
 		passed := cell.Passed
 		cell.Count(state.Done, trial, cell.Case.Expect)
 		runs.add(state.Done, cell, trial)
-		var used eval.Totals
-		used.Add(trial)
-		state.Usage, state.Failed = state.Usage.Add(used.Usage), state.Failed+1-(cell.Passed-passed)
+		state.Usage, state.Failed = budget.Spent(), state.Failed+1-(cell.Passed-passed)
 		meter.Update(state)
 	})
 	meter.Stop()

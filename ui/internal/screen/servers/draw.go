@@ -221,6 +221,9 @@ func (p *Pane) drawTool(s *server, it *item, labelWidth int) (left, right string
 	if len(it.warnings) > 0 {
 		right = l.Warning.Paint(l.Glyph.Warning) + " " + right
 	}
+	if edited := p.options.Edited; edited != nil && edited(it.tool.Server, it.tool.Name) {
+		right = l.Warning.Paint(l.Glyph.Edited+" edited") + " " + right
+	}
 	if slices.Contains(s.Change.Added, it.id) {
 		right = l.Added.Paint("new") + " " + right
 	} else if slices.Contains(s.Change.Changed, it.id) {

@@ -17,6 +17,8 @@ import (
 // Options are how the pane changes the server list. All but IsSaved and Endpoint run in the
 // background. Without one, what it does is not offered.
 type Options struct {
+	// Edited, if set, reports whether the user has changed how the model sees a tool.
+	Edited func(server, tool string) bool
 	// Add starts and saves "[NAME=]ENDPOINT".
 	Add func(endpoint string) (name string, err error)
 	// Endpoint returns a server's endpoint for editing, and Move starts it again at another.

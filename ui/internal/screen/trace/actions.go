@@ -33,6 +33,16 @@ func cannotRerun(e session.Entry) string {
 	return ""
 }
 
+func cannotExperiment(e session.Entry) string {
+	switch {
+	case e.Kind == session.KindManual || e.Kind == session.KindSummary:
+		return "Select a turn, a model call, or a tool call that the model made."
+	case e.Status.Active():
+		return stillActive
+	}
+	return ""
+}
+
 func cannotEdit(e session.Entry) string {
 	if isModel(e) {
 		return "Select a tool call to edit its arguments, or a turn to edit its prompt."

@@ -159,6 +159,9 @@ func (p *Pane) marks(r *row) string {
 	if r.Edited {
 		marks += " " + l.Warning.Paint(l.Glyph.Edited+" edited")
 	}
+	if lab := p.options.Lab; lab != nil && r.Kind == session.KindResult && lab.Edited(r.Tool.Server, r.Tool.Name) {
+		marks += " " + l.Warning.Paint(l.Glyph.Edited+" tool edited")
+	}
 	if at, of := p.branch(r); of > 1 {
 		marks += " " + l.Accent.Paint(fmt.Sprintf("%s %d/%d", l.Glyph.Branch, at, of))
 	}

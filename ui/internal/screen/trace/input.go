@@ -143,7 +143,7 @@ type rowAction struct {
 }
 
 func (p *Pane) rowActions() []rowAction {
-	return []rowAction{
+	actions := []rowAction{
 		{keys.TraceRerun, keys.StoryRerun, cannotRerun, p.rerun},
 		{keys.TraceEdit, keys.StoryEdit, cannotEdit, p.edit},
 		{keys.TraceWhatIf, keys.StoryWhatIf, p.cannotWhatIf, p.whatIf},
@@ -151,6 +151,22 @@ func (p *Pane) rowActions() []rowAction {
 		{keys.TraceCheck, keys.StoryCheck, cannotCheck, p.saveCheck},
 		{keys.TraceAttach, keys.StoryAttach, cannotAttach, p.attach},
 	}
+	lab := p.options.Lab
+	if lab == nil {
+		return actions
+	}
+	// The lab may change the branch, which would leave a story open on a row that is gone.
+	leaving := func(run func(session.Entry)) func(session.Entry) {
+		return func(e session.Entry) {
+			p.closeStory()
+			run(e)
+		}
+	}
+	return slices.Concat([]rowAction{{keys.TraceSample, keys.StorySample, cannotExperiment, leaving(lab.Sample)}}, actions[:3], []rowAction{
+		{keys.TraceVersus, keys.StoryVersus, cannotExperiment, leaving(lab.Versus)},
+		{keys.TraceCompare, keys.StoryCompare, cannotExperiment, leaving(lab.Compare)},
+		{keys.TraceKeep, keys.StoryKeep, cannotExperiment, leaving(lab.Keep)},
+	}, actions[3:])
 }
 
 func (p *Pane) act(action keys.Action, e session.Entry) bool {

@@ -25,6 +25,17 @@ type Options struct {
 	// KeyVariable names the environment variable that holds the key for a
 	// model's URL, for a curl command.
 	KeyVariable func(url string) string
+	Lab         Lab
+}
+
+// A Lab experiments on the turn that an entry belongs to.
+type Lab interface {
+	Sample(session.Entry)
+	Versus(session.Entry)
+	Compare(session.Entry)
+	Keep(session.Entry)
+	// Edited reports whether the user has changed how the model sees a tool.
+	Edited(server, tool string) bool
 }
 
 // Pane is the Trace pane.
@@ -262,6 +273,9 @@ func (p *Pane) SetFocus(focused bool) {
 		p.focused, p.query.Typing, p.frame.valid = focused, false, false
 	}
 }
+
+// ChecksFile names the file in which a check was saved last.
+func (p *Pane) ChecksFile() string { return p.checksFile }
 
 // Animating implements shell.Animated.
 func (p *Pane) Animating() bool { return p.active > 0 }

@@ -57,7 +57,11 @@ func Arrow(l *look.Look) string {
 
 // Used gives a run's mean tokens and time, and then the cost of all runs if that is known.
 func Used(t eval.Totals) []string {
-	return []string{look.Count(t.Tokens()) + " tok", look.Duration(t.Time())}
+	used := []string{look.Count(t.Tokens()) + " tok", look.Duration(t.Time())}
+	if cost := t.Usage.CostText(); cost != "" {
+		used = append(used, cost+" in all")
+	}
+	return used
 }
 
 // Failure describes the commonest way in which a cell's runs failed, or is "".

@@ -42,7 +42,7 @@ type Section struct {
 
 func table() []Section {
 	return slices.Concat(
-		globalKeys(), inputKeys(), listKeys(), conversationKeys(), traceKeys(), serversKeys(),
+		globalKeys(), inputKeys(), listKeys(), conversationKeys(), traceKeys(), labKeys(), serversKeys(),
 		questionKeys(), formKeys(), dialogKeys(), chatsKeys(), modelsKeys(), toolsKeys(),
 	)
 }

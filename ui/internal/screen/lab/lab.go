@@ -1,0 +1,338 @@
+// Package lab is where the user experiments on a chat: it sends a request many times, changes one
+// thing and sends it again, runs a turn on other models, and keeps what was found. It is no API.
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/session/store"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/evalview"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
+)
+
+// The kinds of attachment that a chat has from the lab.
+const (
+	kindExperiment = "experiment"
+	kindEdits      = "tool_edits"
+)
+
+// Options are what the lab needs from the settings.
+type Options struct {
+	Secrets *redact.Secrets
+	// Store keeps experiments with the chats of User, and AddChat keeps a run as a chat. Both are nil if nothing is saved.
+	Store   *store.Store
+	User    string
+	AddChat func(ctx context.Context, title string, entries []session.Entry) (id string, err error)
+	// OpenModel takes a name as --model does.
+	OpenModel func(name string) (provider.Provider, error)
+	// StandIns are as [checks.Check.Run] takes them, and ServerFlags are those with which a command reaches the same servers.
+	StandIns, ServerFlags func() []string
+}
+
+// A Lab holds the experiments of the open chat. Its methods are for Update, except Wait.
+type Lab struct {
+	// ChecksFile names the file in which a check was saved last.
+	ChecksFile func() string
+
+	s       *shell.Shell
+	options Options
+	hub     *mcpconn.Hub
+	// interceptors are the agent's own, without step mode and the lab's.
+	interceptors []session.Interceptor
+
+	experiments []*experiment
+	loaded      bool // the stored ones are among them
+	samples     int  // how many the user asked for last
+	casesFile   string
+	saved       *savedRun
+	jobs        map[*job]bool
+
+	// The chat's turns read these two.
+	edits   atomic.Pointer[eval.Edits]
+	adopted atomic.Pointer[adoption]
+
+	unsaved sync.WaitGroup
+	saves   chan struct{} // closed when the last save has ended
+}
+
+// New returns a lab, and the agent with which the chat heeds it.
+func New(s *shell.Shell, agent session.Agent, options Options) (*Lab, session.Agent) {
+	l := &Lab{
+		s: s, options: options, hub: agent.Hub, interceptors: agent.Interceptors,
+		samples: 20, casesFile: "evals.yaml", jobs: map[*job]bool{},
+	}
+	l.edits.Store(&eval.Edits{})
+	agent.Interceptors = append(slices.Clip(agent.Interceptors), l.interceptor())
+	return l, agent
+}
+
+// Commands are the lab's slash commands, which work on the end of the chat.
+func (l *Lab) Commands() []shell.Command {
+	atEnd := func(do func(session.Entry)) func(string) {
+		return func(string) {
+			for _, e := range slices.Backward(l.s.Chat.Conversation().Outline()) {
+				if e.Kind == session.KindPrompt && !e.Steered {
+					do(e)
+					return
+				}
+			}
+			l.s.Warn(errors.New("there is no turn to experiment on yet; send a message first"))
+		}
+	}
+	return []shell.Command{
+		{Name: "sample", Help: "Lab: send the last turn's first request many times, and count the outcomes", Run: atEnd(l.Sample)},
+		{Name: "versus", Help: "Lab: run the last turn on other models, side by side", Run: atEnd(l.Versus)},
+		{Name: "lab", Help: "Lab: list this chat's experiments and edited tools", Run: func(string) { l.withExperiments(l.list) }},
+		{Name: "eval", Usage: "[FILE]", Help: "Lab: run saved checks and cases", Run: l.RunSaved},
+	}
+}
+
+// Edited reports whether the chat's model sees a tool otherwise than its server defines it.
+func (l *Lab) Edited(server, tool string) bool {
+	_, edited := (*l.edits.Load())[server+"/"+tool]
+	return edited
+}
+
+// ChatChanged stops what runs, and takes up the edited tools of the chat that is open now.
+func (l *Lab) ChatChanged() {
+	for j := range l.jobs {
+		j.stop()
+	}
+	conv := l.s.Chat.Conversation()
+	l.experiments, l.loaded = nil, false
+	l.setEdits(eval.Edits{})
+	load(l, kindEdits, func(stored []eval.Edits) {
+		if len(stored) > 0 && conv == l.s.Chat.Conversation() {
+			l.setEdits(stored[0])
+		}
+	})
+}
+
+func (l *Lab) setEdits(edits eval.Edits) {
+	if len(*l.edits.Swap(&edits))+len(edits) > 0 {
+		l.s.Look.Version++ // The panes mark edited tools in lines that they keep.
+	}
+}
+
+// load reads the open chat's attachments of a kind. It warns of those that it cannot read.
+func load[T any](l *Lab, kind string, use func([]T)) {
+	conv, saves := l.s.Chat.Conversation(), l.saves
+	if l.options.Store == nil || len(conv.Outline()) == 0 {
+		use(nil)
+		return
+	}
+	l.s.Go(func(ctx context.Context) func() {
+		if saves != nil {
+			<-saves
+		}
+		bodies, err := l.options.Store.Attachments(ctx, l.options.User, conv.ID(), kind)
+		var values []T
+		for _, body := range bodies {
+			var value T
+			if failure := json.Unmarshal(body, &value); failure != nil {
+				err = failure
+				continue
+			}
+			values = append(values, value)
+		}
+		return func() {
+			if err != nil {
+				l.s.Warn(fmt.Errorf("cannot read all of this chat's experiments: %w", err))
+			}
+			if conv == l.s.Chat.Conversation() {
+				use(values)
+			}
+		}
+	})
+}
+
+// save stores a value that no longer changes. Saves keep their order, and outlast the screen.
+func save[T any](l *Lab, conv *session.Conversation, kind, id string, value T) {
+	if l.options.Store == nil {
+		return
+	}
+	before, done := l.saves, make(chan struct{})
+	l.saves = done
+	l.unsaved.Go(func() {
+		defer close(done)
+		body, err := jsontext.Marshal(value)
+		if before != nil {
+			<-before
+		}
+		if err == nil {
+			err = l.options.Store.Attach(context.WithoutCancel(l.s.Context()), l.options.User, conv.ID(), store.Attachment{ID: id, Kind: kind, Body: body})
+		}
+		if err != nil {
+			l.s.Post(func() { l.s.Warn(fmt.Errorf("the experiment was not saved: %w", err)) })
+		}
+	})
+}
+
+// Wait saves what has come of the experiments that still run. Call it once the screen has ended.
+func (l *Lab) Wait() {
+	for _, x := range l.experiments {
+		if x.job.running() {
+			l.store(x)
+		}
+	}
+	l.unsaved.Wait()
+}
+
+func (l *Lab) withExperiments(then func()) {
+	if l.loaded {
+		then()
+		return
+	}
+	load(l, kindExperiment, func(stored []experiment) {
+		if !l.loaded {
+			for i := range stored {
+				x := &stored[i]
+				x.conv = l.s.Chat.Conversation()
+				x.recount()
+				l.experiments = append(l.experiments, x)
+			}
+		}
+		l.loaded = true
+		then()
+	})
+}
+
+// list offers all that the lab holds for this chat.
+func (l *Lab) list() {
+	var items []dialog.Item
+	opens := map[string]func(){}
+	add := func(label, detail, right string, open func()) {
+		id := fmt.Sprint(len(items))
+		items, opens[id] = append(items, dialog.Item{ID: id, Label: label, Detail: detail, Right: right}), open
+	}
+	for _, x := range slices.Backward(l.experiments) {
+		when := x.Created.Local().Format("2 Jan 15:04")
+		if x.job.running() {
+			when = "running"
+		}
+		add(x.Title, x.summary(l.s.Look), when, func() { l.show(x) })
+	}
+	if l.saved != nil {
+		add("Saved checks and cases", l.saved.summary(), "", l.saved.show)
+	}
+	if edits := *l.edits.Load(); len(edits) > 0 {
+		add("Stop using edited tools", strings.Join(edited(edits), ", "), "", func() { l.useEdits(eval.Edits{}) })
+	}
+	dialog.OpenPicker(l.s, dialog.PickerSpec{
+		Title: "Lab", Items: items, Choose: func(item dialog.Item) { opens[item.ID]() },
+		Empty: fmt.Sprintf("No experiments yet. Try /sample, or press %s on a model call in the trace.", l.s.Keys.Label(keys.TraceSample)),
+	})
+}
+
+// A job is runs in the background. The nil job has ended.
+type job struct {
+	stop  context.CancelFunc
+	ended bool
+}
+
+func (j *job) running() bool { return j != nil && !j.ended }
+
+func (j *job) cancel() {
+	if j != nil {
+		j.stop()
+	}
+}
+
+// work is what a job does. Its functions run inside Update.
+type work struct {
+	cells []*eval.Cell
+	// before, if set, runs first and in the background.
+	before func(context.Context)
+	trial  func(*eval.Cell, eval.Trial)
+	// hide takes the work's dialog away, so that a question under it can be answered.
+	hide  func()
+	ended func(stopped bool)
+}
+
+// start runs cells with the chat's settings, and charges the chat for them.
+func (l *Lab) start(w work) *job {
+	const concurrency, unanswered = 4, 200 * time.Millisecond
+	conv, agent := l.s.Chat.Conversation(), l.s.Chat.Agent()
+	agent.Interceptors = l.interceptors
+	if approve := agent.Approve; approve != nil {
+		var asking sync.Mutex
+		agent.Approve = func(ctx context.Context, call session.Approval) (session.Decision, error) {
+			asking.Lock()
+			defer asking.Unlock()
+			defer l.s.After(unanswered, w.hide).Stop()
+			return approve(ctx, call)
+		}
+	}
+	runner := eval.Runner{Agent: agent, Concurrency: concurrency, Log: func(line string) { l.s.Post(func() { l.s.Say(line) }) }}
+	ctx, stop := context.WithCancel(l.s.Context())
+	j := &job{stop: stop}
+	l.jobs[j] = true
+	l.s.Go(func(context.Context) func() {
+		defer stop()
+		if w.before != nil {
+			w.before(ctx)
+		}
+		err := runCharging(ctx, runner, w.cells, conv, func(cell *eval.Cell, trial eval.Trial) { l.s.Post(func() { w.trial(cell, trial) }) })
+		l.s.Post(func() { // This keeps its place after the trials.
+			j.ended = true
+			delete(l.jobs, j)
+			if w.ended(err != nil); errors.Is(err, session.ErrMaxCost) {
+				l.s.Warn(err)
+			}
+		})
+		return nil
+	})
+	return j
+}
+
+// finished tells of work whose dialog is closed.
+func (l *Lab) finished(summary string) { l.s.Say(summary + ". /lab opens it.") }
+
+// estimate says what some runs will use, if each uses as much as one did.
+func estimate(runs int, one provider.Usage) string {
+	var all provider.Usage
+	for range runs {
+		all = all.Add(one)
+	}
+	text := "about " + look.Count(all.Input+all.Output) + " tokens"
+	if cost := all.CostText(); cost != "" {
+		text += " and " + strings.TrimPrefix(cost, "~")
+	}
+	return text
+}
+
+// model opens a model by the name that an experiment has for it.
+func (l *Lab) model(name string) (eval.Model, error) {
+	if own := l.s.Chat.Agent().Model; own != nil && own.Name() == name {
+		return eval.Model{Name: name, Provider: own}, nil
+	}
+	model, err := l.options.OpenModel(name)
+	if err != nil {
+		return eval.Model{}, fmt.Errorf("%s: %w", evalview.Label(name), err)
+	}
+	return eval.Model{Name: name, Provider: model}, nil
+}
+
+func (l *Lab) tools() []mcpconn.Tool {
+	if l.hub == nil {
+		return nil
+	}
+	return l.hub.Tools()
+}

@@ -1,0 +1,224 @@
+package lab
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/evalview"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+)
+
+const (
+	narrowestLabel, widestLabel   = 30, 60
+	narrowestColumn, widestColumn = 15, 26
+)
+
+// letter names a column.
+func letter(index int) string {
+	if index < 26 {
+		return string(rune('A' + index))
+	}
+	return fmt.Sprint(index + 1)
+}
+
+// A grid lays out rows of a label and the columns that fit.
+type grid struct {
+	look          *look.Look
+	label, column int
+	columns       []int
+}
+
+// grid shows the selected column, the one that it changes, and as many of the latest as fit.
+func (v *samplesView) grid(width int) grid {
+	count := min(len(v.x.Columns), max((width-narrowestLabel)/narrowestColumn, 1))
+	g := grid{look: v.lab.s.Look, column: max(min((width-narrowestLabel)/count, widestColumn), 1)}
+	g.label = max(min(width-count*g.column, widestLabel), 0)
+	wanted := []int{v.column, v.selected().From}
+	for i := range slices.Backward(v.x.Columns) {
+		wanted = append(wanted, i)
+	}
+	for _, i := range wanted {
+		if len(g.columns) < count && i >= 0 && i < len(v.x.Columns) && !slices.Contains(g.columns, i) {
+			g.columns = append(g.columns, i)
+		}
+	}
+	slices.Sort(g.columns)
+	return g
+}
+
+func (g grid) row(label string, cell func(index int) string) string {
+	line := look.Fit(g.look.Truncate(label, max(g.label-2, 0)), g.label)
+	for _, i := range g.columns {
+		line += look.Fit(g.look.Truncate(cell(i), g.column-1), g.column)
+	}
+	return line
+}
+
+func (v *samplesView) draw(width, height int) []string {
+	l, x, g := v.lab.s.Look, v.x, v.grid(width)
+	head := []string{g.row(l.Dim.Paint("    outcome"), func(i int) string {
+		name := letter(i) + " " + evalview.Label(x.Columns[i].Variant.Name)
+		if i == v.column {
+			return l.Title.Paint(l.Glyph.Open + " " + name)
+		}
+		return "  " + name
+	}), l.Rule(width)}
+	foot := slices.Concat([]string{l.Rule(width)}, v.figures(g), []string{""}, v.findings(width))
+	from, to := v.cursor.Window(len(x.outcomes), max(min(height-len(head)-len(foot), max(len(x.outcomes), 1), height/2), 1))
+	lines := head
+	v.listY = len(head)
+	for at := from; at < to; at++ {
+		lines = append(lines, v.outcomeRow(g, x.outcomes[at], at == v.cursor.Index))
+	}
+	if hidden := len(x.outcomes) - (to - from); hidden > 0 {
+		foot[0] = l.Rule(3) + l.Dim.Paint(fmt.Sprintf(" %d more ", hidden)) + l.Rule(width)
+	} else if len(x.outcomes) == 0 && x.job.running() {
+		lines = append(lines, l.Dim.Paint("    Waiting for the first sample"+l.Glyph.Ellipsis))
+	}
+	lines = append(lines, foot...)
+	if room := height - len(lines); room > 2 {
+		lines = append(lines, v.details(width, room)...)
+	}
+	return lines
+}
+
+func (v *samplesView) outcomeRow(g grid, o outcome, selected bool) string {
+	l := g.look
+	mark, bar := " ", l.Accent
+	switch {
+	case o.example.Error != "":
+		mark, bar = l.Error.Paint(l.Glyph.Failed), l.Error
+	case o.right:
+		mark, bar = l.Success.Paint(l.Glyph.Done), l.Success
+	case v.x.Right != nil:
+		bar = l.Dim
+	}
+	return g.row(dialog.Pointer(l, selected)+mark+" "+outcomeLabel(l, o.example), func(i int) string {
+		c := v.x.Columns[i]
+		n := len(o.trials[c])
+		if n == 0 {
+			return l.Dim.Paint("  0")
+		}
+		eighths := max(8*max(g.column-6, 1)*n/max(c.wanted, len(c.Trials)), 1) - 1
+		return fmt.Sprintf("%3d ", n) + bar.Paint(strings.Repeat(l.Glyph.Full, eighths/8)+l.Glyph.Eighths[eighths%8])
+	})
+}
+
+func outcomeLabel(l *look.Look, trial eval.Trial) string {
+	if trial.Error != "" {
+		return l.Error.Paint("an error")
+	}
+	var calls []string
+	for _, call := range trial.Calls() {
+		calls = append(calls, callLabel(l, call.Tool.Name, call.Arguments))
+	}
+	if calls == nil {
+		return "an answer" + l.Dim.Paint(", with no call")
+	}
+	return strings.Join(calls, l.Dim.Paint(" + "))
+}
+
+// callLabel shows every argument, since any of them may be what tells two outcomes apart.
+func callLabel(l *look.Look, name, arguments string) string {
+	label := l.Bold.Paint(evalview.Label(name))
+	if !gjson.Valid(arguments) || !gjson.Parse(arguments).IsObject() {
+		return label + " " + l.Error.Paint(evalview.Label(arguments))
+	}
+	for key, value := range gjson.Parse(arguments).ForEach {
+		label += " " + l.Dim.Paint(evalview.Label(key.Str)+":") + " " + evalview.Label(value.String())
+	}
+	return label
+}
+
+// figures are the rows under the outcomes.
+func (v *samplesView) figures(g grid) (lines []string) {
+	l := g.look
+	add := func(label string, cell func(*column) string) {
+		lines = append(lines, g.row(l.Dim.Paint("    "+label), func(i int) string { return "  " + cell(v.x.Columns[i]) }))
+	}
+	progress := func(c *column) string {
+		if c.wanted > 0 {
+			return fmt.Sprintf(" %s %d more", l.Accent.Paint(v.drawn.spinner), c.wanted-len(c.Trials))
+		}
+		return ""
+	}
+	if v.x.Right == nil {
+		add("samples", func(c *column) string { return fmt.Sprint(len(c.Trials)) + progress(c) })
+	} else {
+		add("right", func(c *column) string { return l.Bold.Paint(evalview.Fraction(c.tally.Share)) + progress(c) })
+		add("95% interval", func(c *column) string { return evalview.Interval(c.tally.Share) })
+	}
+	add("tokens and time, each", func(c *column) string {
+		return look.Count(c.tally.Tokens()) + l.Glyph.Sep + look.Duration(c.tally.Time())
+	})
+	if slices.ContainsFunc(v.x.Columns, func(c *column) bool { return c.tally.Usage.CostText() != "" }) {
+		add("cost, in all", func(c *column) string { return c.tally.Usage.CostText() })
+	}
+	return lines
+}
+
+// findings say what the selected column shows, and what to do next.
+func (v *samplesView) findings(width int) (lines []string) {
+	s, x, c := v.lab.s, v.x, v.selected()
+	l := s.Look
+	say := func(text string) {
+		for _, line := range look.Wrap(text, max(width-2, 1)) {
+			lines = append(lines, "  "+line)
+		}
+	}
+	key := func(action keys.Action) string { return l.Key.Paint(s.Keys.Label(action)) }
+	if c.From >= 0 && c.From < v.column && x.Right != nil && c.tally.Of > 0 {
+		from := x.Columns[c.From].tally.Share
+		say(fmt.Sprintf("%s against %s   %s   %s", letter(v.column), letter(c.From),
+			l.Bold.Paint(evalview.Fraction(from)+evalview.Arrow(l)+evalview.Fraction(c.tally.Share)), evalview.Verdict(l, from, c.tally.Share)))
+	}
+	more := fmt.Sprintf("%d samples use %s", v.lab.samples, estimate(v.lab.samples, c.one()))
+	switch {
+	case x.job.running():
+	case v.newTools:
+		say(l.Warning.Paint("The servers' tools have changed.") + " " + key(keys.SamplesAgain) + " samples the new ones; " + more + ".")
+	case x.Right == nil && len(x.outcomes) > 0:
+		say(key(keys.SamplesMark) + " marks the right outcome, and " + key(keys.SamplesChange) + " changes one thing. " + l.Dim.Paint(more+"."))
+	default:
+		say(key(keys.SamplesChange) + " changes one thing, and " + key(keys.SamplesAgain) + " adds more. " + l.Dim.Paint(more+"."))
+	}
+	return lines
+}
+
+// details fill the room that is left with the column's change and a sample of the selected outcome.
+func (v *samplesView) details(width, room int) (lines []string) {
+	l, c := v.lab.s.Look, v.selected()
+	heading := func(text string) { lines = append(lines, "", l.Rule(2)+" "+l.Dim.Paint(text)+" "+l.Rule(width)) }
+	if c.Diff != "" {
+		heading("what " + letter(v.column) + " changes")
+		const header = 3 // two labels and the first hunk's place
+		for _, line := range strings.SplitN(c.Diff, "\n", header+room)[min(header, strings.Count(c.Diff, "\n")):] {
+			if style, changed := map[string]look.Style{"+": l.Added, "-": l.Removed}[line[:min(len(line), 1)]]; changed {
+				for _, part := range look.Wrap(line[:1]+" "+termtext.OneLine(line[1:], room*width), max(width-2, 1)) {
+					lines = append(lines, "  "+style.Paint(part))
+				}
+			}
+		}
+		lines = lines[:min(len(lines), max(room/2, 5))]
+	}
+	if o, ok := v.outcome(); ok && room-len(lines) > 2 {
+		example := o.example
+		if own := o.trials[c]; len(own) > 0 {
+			example = own[0]
+		}
+		heading("a sample with this outcome")
+		for _, step := range steps(example.Entries) {
+			for _, line := range step.lines(l, max(width-2, 1), 3) {
+				lines = append(lines, "  "+line)
+			}
+		}
+	}
+	return lines
+}
