@@ -53,7 +53,7 @@ func (b bench) flags(first ...string) []string {
 }
 
 func (b bench) asked() *storytest.Screen {
-	return b.Screen(b.flags()...).Say("Is pump two hot?").See("It says warm")
+	return b.Screen(b.flags()...).Say("Is pump two hot?").See("It says warm").Gone("esc stop")
 }
 
 func TestAnEditedDescriptionIsMeasuredKeptAndStored(t *testing.T) {
@@ -107,7 +107,7 @@ func TestSamplesRunBehindTypingAndEscKeepsThem(t *testing.T) {
 	t.Parallel()
 	home := storytest.New(t)
 	model := providertest.New(t, providertest.Text("first"), providertest.Text("second"), providertest.Reply{}.Hang())
-	screen := home.Screen(model.Flags()...).Say("hello").See("first").Say("/sample").See("How many").Press("enter").See("19 more")
+	screen := home.Screen(model.Flags()...).Say("hello").See("first", "tok/s").Gone("esc stop").Say("/sample").See("How many").Press("enter").See("19 more")
 	screen.Press("b").Gone("19 more").Type("a draft").See("a draft").Press("ctrl+u").Say("/lab").See("running").Press("enter").See("19 more")
 	screen.Press("esc").Gone("19 more").See("an answer", "second")
 }
