@@ -15,11 +15,13 @@ func TestAskShowsSourcesAndHowTheReplyEnded(t *testing.T) {
 	t.Parallel()
 	cited := providertest.Raw(200, `{"choices":[{"finish_reason":"stop","message":{"content":"Oil it.",
 		"executed_tools":[{"index":0,"type":"search","arguments":"{}","output":"found"}],
-		"annotations":[{"url_citation":{"url":"https://a.test/p","title":"Pumps"}}]}}]}`)
+		"annotations":[{"url_citation":{"url":"https://a.test/p","title":"Pumps"}}]}}],"timings":{"predicted_per_second":0.46}}`)
 	refused := providertest.Raw(200, `{"choices":[{"finish_reason":"content_filter","content_filter_results":{"violence":{"filtered":true}}}]}`)
 	model, home := providertest.New(t, cited, cited, refused, providertest.Text("So far").Finish(provider.FinishLength)), storytest.New(t)
 	ask := append(model.Flags(), "ask", "go")
 	home.Run(ask...).Succeeds().Prints("Oil it.").Says("[provider] search {}", "[source 1] Pumps https://a.test/p")
+	chat := gjson.Get(home.Run("sessions", "list", "--json").Stdout, "0.id").Str
+	home.Run("sessions", "export", chat, "--json").Succeeds().Prints("https://a.test/p", "0.46", `"provider"`)
 	for _, want := range []string{
 		`["stop",[{"title":"Pumps","url":"https://a.test/p"}]]`, `["content_filter","filtered for violence"]`, `["length"]`,
 	} {
@@ -43,7 +45,7 @@ func TestDoctorListsAndForgetsLessons(t *testing.T) {
 	home.Run(ask...).Succeeds().Omits("sent high")
 	home.Run(doctorWith(model)...).Succeeds().Prints("reasoning effort medium is sent as high", "--forget")
 	home.Run(doctorWith(model, "--forget")...).Succeeds().Prints("forgot 1 lesson")
-	home.Run(doctorWith(model)...).Succeeds().Omits("Lessons")
+	home.Run(doctorWith(model)...).Succeeds().Omits("is sent as")
 	home.Run(ask...).Succeeds().Says("sent high")
 }
 
