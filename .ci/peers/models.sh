@@ -38,5 +38,6 @@ start_ollama() {
 	printf 'FROM %s\nPARAMETER num_thread 1\nPARAMETER num_ctx 4096\nTEMPLATE """%s"""\n' \
 		"$model" "$(cat ".ci/peers/ollama/$1.tmpl")" >"$scratch/Modelfile"
 	start_server "$OLLAMA_URL" OLLAMA_HOST="$host" OLLAMA_MODELS="$PEERS/ollama-models" OLLAMA_NO_CLOUD=1 "$PEERS/ollama/bin/ollama" serve
-	(isolated OLLAMA_HOST="$host" "$PEERS/ollama/bin/ollama" create "$1" --file Modelfile) >>"$scratch/server.log" 2>&1
+	(isolated OLLAMA_HOST="$host" "$PEERS/ollama/bin/ollama" create "$1" --file Modelfile) 2>"$scratch/create.log" ||
+		{ tail -n 3 "$scratch/create.log" >&2 && return 1; }
 }
