@@ -42,12 +42,12 @@ func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 // whyUnrun says why a call that a reply prints was not recovered, or "" if it prints none.
 func (t *turn) whyUnrun(text string) string {
 	_, calls := lenient.FindCalls(text)
-	if t.allOnOffer(calls) && t.agent.NoTextCalls {
+	switch tagged := lenient.HasTag(text); {
+	case t.agent.NoTextCalls && t.allOnOffer(calls):
 		return "--no-text-calls is set. Unset it, or give the model's server a tool-call parser."
-	}
-	if tagged := lenient.HasTag(text); tagged && len(calls) > 0 {
+	case tagged && len(calls) > 0:
 		return "it names a tool that is not on offer. Retry, or check --tools."
-	} else if tagged {
+	case tagged:
 		return "the call is malformed, or the reply goes on after it. Retry, or try another model."
 	}
 	if block, fenced := strings.CutPrefix(strings.TrimSpace(text), "```json"); fenced {
