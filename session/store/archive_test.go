@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -21,7 +22,7 @@ import (
 
 // document returns text that compresses no better than base64, with characters that JSON escapes.
 func document(seed, size int) string {
-	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789\"\n"
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789\"\n<"
 	dice, text := rand.New(rand.NewPCG(uint64(seed), 0)), make([]byte, size)
 	for i := range text {
 		text[i] = letters[dice.IntN(len(letters))]
@@ -99,8 +100,8 @@ func TestALongRunKeepsEachPayloadOnceAndGivesAllOfItBack(t *testing.T) {
 	for _, conversation := range []*session.Conversation{live, again} {
 		calls := 0
 		for _, entry := range conversation.Path()[:len(seen)] {
-			if diff := cmp.Diff(seen[entry.ID], entry); diff != "" {
-				t.Fatal(diff)
+			if !bytes.Equal(must(json.Marshal(seen[entry.ID])), must(json.Marshal(entry))) {
+				t.Fatal(cmp.Diff(seen[entry.ID], entry))
 			}
 			if entry.Model != nil {
 				if !bytes.Equal(must(conversation.Exchange(entry.ID)).Request, requests[calls].Body) {

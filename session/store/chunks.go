@@ -33,7 +33,6 @@ type compressor struct {
 var (
 	compressors = sync.Pool{New: func() any {
 		encoder, _ := zstd.NewWriter(nil, // It fails only for a bad option.
-			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
 			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(reach), zstd.WithLowerEncoderMem(true))
 		return &compressor{encoder, bufio.NewWriterSize(nil, chunkBytes)}
 	}}

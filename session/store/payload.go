@@ -124,7 +124,8 @@ func recentMessages(ctx context.Context, tx *sql.Tx, chat int64, id string, size
 		}
 		id = row.Parent
 		sent := row.Kind == session.KindPrompt || row.Kind == session.KindReply || row.Kind == session.KindResult
-		if whole := row.Size(); !sent || !row.Chunked || row.Status.Active() || !whole.Shortened && whole.Images == 0 {
+		mayChange := row.Status.Active() || row.Status == session.StatusUnknown
+		if whole := row.Size(); !sent || !row.Chunked || mayChange || !whole.Shortened && whole.Images == 0 {
 			size -= min(len(row.Message.Content), size)
 			continue
 		}
