@@ -64,7 +64,7 @@ func (c counting) Load(ctx context.Context, id string) (session.Entry, error) {
 }
 
 func reopen(t *testing.T, s *Store, id string, agent session.Agent) (live *session.Conversation, loads *int) {
-	chat, loads := must(s.Outline(t.Context(), "", id)), new(0)
+	chat, loads := must(s.Resume(t.Context(), "", id)), new(0)
 	return must(agent.Open(session.ConversationOptions{ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf, Archive: counting{s.Archive(chat), loads}})), loads
 }
 
@@ -111,6 +111,16 @@ func TestALongRunKeepsEachPayloadOnceAndGivesAllOfItBack(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestResumeLeavesOutOnlyWhatTheCurrentBranchHasSummarised(t *testing.T) {
+	s, llm := newStore(t), providertest.New(t, providertest.Text("first"), providertest.Text("gist"), providertest.Text("second"))
+	live := converse(s, NewChat(""), session.Agent{Model: llm.Client()})
+	must(live.Chat(t.Context(), "why"))
+	check(t, live.Compact(t.Context(), nil))
+	wantTexts(t, must(s.Resume(t.Context(), "", live.ID())).Entries, "why", "", "gist")
+	check(t, s.Archive(Snapshot(live)).Save(t.Context(), session.Changes{Leaf: live.Outline()[1].ID}))
+	wantTexts(t, must(s.Resume(t.Context(), "", live.ID())).Entries, "why", "first", "gist")
 }
 
 // liveHeap returns what keep holds of the heap.
