@@ -41,8 +41,7 @@ type Result struct {
 // stops the turn at once and leaves a history that can go on.
 func (c *Conversation) Send(ctx context.Context, prompt Prompt, observe func(Event)) (Result, error) {
 	return c.runTurn(ctx, observe, func(t *turn) error {
-		t.addPrompt(prompt, false)
-		return nil
+		return t.addPrompt(ctx, prompt, false)
 	})
 }
 
@@ -93,7 +92,7 @@ func (c *Conversation) Continue(ctx context.Context, observe func(Event)) (Resul
 	return c.runTurn(ctx, observe, func(t *turn) error {
 		last, found := lastModelEntry(c.heldPath())
 		switch {
-		case !found || last.Kind == KindReply && last.Status == StatusDone && len(last.Message.ToolCalls) == 0:
+		case !found || last.Kind == KindPrompt && last.Status == StatusRefused || last.Kind == KindReply && last.Status == StatusDone && len(last.Message.ToolCalls) == 0:
 			return ErrNothingToDo
 		case last.Kind == KindReply && last.Status != StatusDone:
 			t.branchAt(last.Parent)
@@ -119,8 +118,7 @@ func (c *Conversation) Edit(ctx context.Context, id string, prompt Prompt, obser
 			return err
 		}
 		t.branchAt(old.Parent)
-		t.addPrompt(prompt, true)
-		return nil
+		return t.addPrompt(ctx, prompt, true)
 	})
 }
 
@@ -134,6 +132,8 @@ func (c *Conversation) Retry(ctx context.Context, id string, observe func(Event)
 		switch {
 		case err != nil:
 			return err
+		case e.Kind == KindPrompt && e.Status == StatusRefused:
+			return fmt.Errorf("%w: this prompt was not sent, so edit it", ErrNothingToDo)
 		case e.Kind == KindPrompt:
 			t.branchAt(e.ID)
 		default:
@@ -202,6 +202,10 @@ func (c *Conversation) Compact(ctx context.Context, observe func(Event)) error {
 	view := t.plan(ctx).view
 	if len(view.entries) == 0 {
 		return ErrNothingToDo
+	}
+	t.review(ctx, Moment{Phase: PhaseCompact, ByHand: true})
+	if err := t.haltedErr(); err != nil {
+		return err
 	}
 	err = t.summarise(ctx, view, len(view.entries))
 	t.measure(ctx)

@@ -48,6 +48,11 @@ type Agent struct {
 	SystemPrompt string
 	// Date adds the date and time of the day's first prompt to the system message.
 	Date bool
+	// Instructions join the system message. With ServerInstructions so do a server's
+	// own, while any of its tools is on offer. Muted names the sources that are left out.
+	Instructions       []Instruction
+	ServerInstructions bool
+	Muted              []string
 
 	// These five go into each [provider.Request].
 	Effort         string

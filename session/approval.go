@@ -24,6 +24,8 @@ type Approval struct {
 	EntryID string
 	// Of the calls of one reply that need approval, this is number Position, from 1, of Total.
 	Position, Total int
+	// Insist, if set, is why a [Verdict] wants the user asked, whatever has been granted.
+	Insist string
 }
 
 // A Source is where the decision on a tool call came from.
@@ -35,6 +37,7 @@ const (
 	SourceGrant   Source = "grant"   // an earlier answer of the user's covers it
 	SourceRule    Source = "rule"    // one of the agent's [Rules]
 	SourceDefault Source = "default" // the tool needs no approval, or there was nobody to ask
+	SourceHook    Source = "hook"    // an interceptor's [Verdict]
 )
 
 // A Decision answers an [Approval].

@@ -95,10 +95,11 @@ func smallestKnown(a, b int) int {
 
 // A plan is the next request, and how it was arrived at.
 type plan struct {
-	path   []*Entry
-	limits provider.ModelInfo
-	view   view
-	images imageSet
+	path         []*Entry
+	limits       provider.ModelInfo
+	view         view
+	images       imageSet
+	instructions []Instruction
 
 	fitted    view // the view, with its results and images as they are sent
 	readable  bool // read_result has something to give
@@ -126,6 +127,7 @@ func (t *turn) planFor(ctx context.Context, limits provider.ModelInfo) plan {
 	if t.loadWindow(ctx, p) {
 		p.view = viewOf(p.path)
 	}
+	p.instructions = t.instructions(ctx, p)
 	return t.withResultRoom(p, resultRoom(p.window))
 }
 
@@ -138,7 +140,7 @@ func (t *turn) withResultRoom(p plan, room int) plan {
 	p.readable = clipped || hidden || t.conv.readerOffered.Load() || slices.ContainsFunc(p.path, needsReader)
 	p.available, p.tools = len(available), fitTools(available, p.path, p.limits, p.readable)
 	p.request = provider.Request{
-		Messages: withSystem(agent, p.path, p.fitted.forModel()), Tools: ToolsFor(p.tools), ConversationID: t.conv.id, Branch: t.conv.branchName(),
+		Messages: instructed(withSystem(agent, p.path, p.fitted.forModel()), p.instructions), Tools: ToolsFor(p.tools), ConversationID: t.conv.id, Branch: t.conv.branchName(),
 		Effort: agent.Effort, ThinkingBudget: agent.ThinkingBudget, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
 	}
 	p.tokens = calibratedTokens(requestTokens(p.request), p.path, t.modelName())
@@ -169,6 +171,8 @@ type Budget struct {
 	// Total is corrected by the usage last reported, so the parts may not add up to it.
 	Total                    int
 	System, Summary, History int
+	// Instructions are part of System.
+	Instructions []Instruction
 	// Tools are those offered; [ToolTokens] gives the cost of each.
 	Tools []mcpconn.Tool
 	// Searchable counts the further tools that the model reaches through tool_search.
@@ -179,7 +183,7 @@ type Budget struct {
 func (c *Conversation) Budget(ctx context.Context) Budget {
 	t := c.newTurn(ctx, nil)
 	p := t.planFor(ctx, t.limits(ctx))
-	b := Budget{Window: p.window, Total: p.tokens, Summary: textTokens(p.view.summaryText()), Tools: p.tools, Searchable: p.available}
+	b := Budget{Window: p.window, Total: p.tokens, Summary: textTokens(p.view.summaryText()), Tools: p.tools, Searchable: p.available, Instructions: p.instructions}
 	for _, m := range p.request.Messages {
 		if m.Role == provider.RoleSystem {
 			b.System += messageTokens(m)

@@ -21,6 +21,10 @@ const maxSummaryTokens = 4096
 
 // compact gives up the view's entries before cut.
 func (t *turn) compact(ctx context.Context, v view, cut int) error {
+	t.review(ctx, Moment{Phase: PhaseCompact})
+	if err := t.haltedErr(); err != nil {
+		return err
+	}
 	if t.agent.Compaction != CompactWindow && t.summarise(ctx, v, cut) == nil {
 		return nil
 	}

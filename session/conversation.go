@@ -34,6 +34,8 @@ type Conversation struct {
 	lastSent    sentBody
 	unpriced    string // the model whose cost was last said to be unknown
 	searchNoted bool   // the user has been told of tool_search
+	opened      bool   // PhaseOpen has been reviewed
+	opening     string // its context, until a prompt takes it along
 
 	// readerOffered says that a request has had cause to offer read_result.
 	readerOffered atomic.Bool

@@ -24,6 +24,7 @@ const (
 	KindManual  Kind = "manual"  // a tool call made by hand
 	KindRemote  Kind = "remote"  // a tool call that a remote agent or the endpoint made by itself
 	KindNote    Kind = "note"    // a line for the user, in Message.Content
+	KindHook    Kind = "hook"    // one run under [Moment.Trace]: its input is Tool.Arguments, its output Message.Content
 )
 
 // Status is how far an entry's work has come.
@@ -134,6 +135,8 @@ type ToolCall struct {
 	Recovered bool `json:"recovered,omitempty"`
 	// MendedFrom holds the arguments as the model wrote them, if they were mended to fit the tool's schema.
 	MendedFrom string `json:"mended_from,omitempty"`
+	// HookedFrom holds the arguments as they were before a [Verdict] changed them.
+	HookedFrom string `json:"hooked_from,omitempty"`
 	// ArgumentsEdited says that the user changed them when approving the call.
 	ArgumentsEdited bool `json:"arguments_edited,omitempty"`
 	// ApprovedBy names who or what let the call run, or refused it.

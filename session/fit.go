@@ -165,7 +165,7 @@ func (t *turn) largestPart(p plan, byImages bool) string {
 		name, advice string
 		tokens       int
 	}
-	system := withSystem(t.agent, p.path, nil)
+	system := instructed(withSystem(t.agent, p.path, nil), p.instructions)
 	prompts := entryTokens(turnPrompts(p.fitted.entries))
 	rest := part{"the model's last step", "a new message lets it be summarised", entryTokens(p.fitted.entries) - prompts + textTokens(p.view.summaryText())}
 	if t.agent.Compaction == CompactOff {

@@ -20,6 +20,8 @@ type Interceptor struct {
 	// Tool runs in place of an approved tool call, perhaps for several at once. It may
 	// change the result, or answer without calling next. An error is the call's failure.
 	Tool func(ctx context.Context, call Entry, next ToolFunc) (*mcpconn.Result, error)
+	// Review is called at each [Phase] of a turn, after tool calls perhaps for several at once. A call by hand skips it.
+	Review func(ctx context.Context, moment Moment) Verdict
 }
 
 // A ModelFunc makes a model call, through any further interceptors.

@@ -61,6 +61,7 @@ func (e Entry) Light() Entry {
 		shorten(&m.Content, lightPreviewBytes)
 		shorten(&light.Tool.Arguments, lightArgumentsBytes)
 		shorten(&light.Tool.MendedFrom, lightPreviewBytes)
+		shorten(&light.Tool.HookedFrom, lightPreviewBytes)
 	}
 	shorten(&m.Content, lightProseBytes)
 	shorten(&m.Reasoning, lightPreviewBytes)

@@ -50,7 +50,7 @@ func startsTurn(e *Entry) bool { return e.Kind == KindPrompt && !e.Steered }
 // A cut inside a turn keeps them, since they say what the turn is to do.
 func turnPrompts(entries []*Entry) (prompts []*Entry) {
 	for _, e := range slices.Backward(entries) {
-		if e.Kind == KindPrompt {
+		if e.Kind == KindPrompt && e.Status != StatusRefused {
 			prompts = append(prompts, e)
 		}
 		if startsTurn(e) {
@@ -65,7 +65,7 @@ func modelEntries(path []*Entry) []*Entry {
 	entries := make([]*Entry, 0, len(path))
 	for _, e := range path {
 		saidNothing := strings.TrimSpace(e.Message.Content) == "" && len(e.Message.ToolCalls) == 0
-		if e.Kind == KindPrompt || e.Kind == KindResult || e.Kind == KindReply && !saidNothing {
+		if e.Kind == KindPrompt && e.Status != StatusRefused || e.Kind == KindResult || e.Kind == KindReply && !saidNothing {
 			entries = append(entries, e)
 		}
 	}

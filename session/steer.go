@@ -43,20 +43,27 @@ func (c *Conversation) closeInboxIfEmpty() bool {
 }
 
 // takeSteering adds the waiting messages to the history, unless the turn has been stopped.
-func (t *turn) takeSteering(ctx context.Context) {
+// It reports whether there were some, and all of them were refused.
+func (t *turn) takeSteering(ctx context.Context) (allRefused bool) {
 	if ctx.Err() != nil {
-		return
+		return false
 	}
 	t.conv.mu.Lock()
 	prompts := t.conv.inbox.prompts
 	t.conv.inbox.prompts = nil
 	t.conv.mu.Unlock()
+	allRefused = len(prompts) > 0
 	for _, prompt := range prompts {
 		e := prompt.entry()
 		e.Steered = true
-		t.add(e)
+		if err := t.admitPrompt(ctx, e); err != nil {
+			t.note("Your message was not sent: " + err.Error())
+		} else {
+			allRefused = false
+		}
 	}
 	if len(prompts) > 0 {
 		t.save()
 	}
+	return allRefused
 }

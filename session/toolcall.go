@@ -24,6 +24,8 @@ type pendingCall struct {
 	tool  mcpconn.Tool
 	// approved says that it may run without asking anyone.
 	approved bool
+	// context is what reviewers have to say to the model about it.
+	context string
 	// onProgress, if set, is told of each report of progress.
 	onProgress func()
 }
@@ -54,7 +56,13 @@ func (t *turn) runCalls(ctx context.Context, calls []provider.ToolCall) error {
 	start := func(call *pendingCall) {
 		var err error
 		if !call.approved {
-			question.Position++
+			question.Total-- // The review may change whether it needs approval.
+		}
+		if question.Insist = t.reviewCall(ctx, call); !call.entry.Status.Active() {
+			return
+		}
+		if !call.approved {
+			question.Position, question.Total = question.Position+1, question.Total+1
 			err = t.askApproval(ctx, call, question)
 		}
 		if err == nil && call.approved {
@@ -135,20 +143,26 @@ func (t *turn) admit(call provider.ToolCall, written writtenCall) *pendingCall {
 	if err == nil {
 		err = checkArguments(arguments)
 	}
-	decision, decided := t.agent.Rules.decide(tool)
-	switch {
-	case err != nil:
+	if err != nil {
 		p.entry.fail(StatusFailed, err.Error())
+	} else {
+		t.applyRules(p)
+	}
+	p.entry = t.add(p.entry)
+	return p
+}
+
+// applyRules approves or refuses a call, if that needs nobody's word.
+func (t *turn) applyRules(p *pendingCall) {
+	switch decision, decided := t.agent.Rules.decide(p.tool); {
 	case decided && !decision.Allow:
 		p.record(decision)
 		p.entry.fail(StatusRefused, decision.Reason)
-	case isOwnTool(tool) || !t.agent.Hub.NeedsApproval(tool, json.RawMessage(arguments)):
+	case isOwnTool(p.tool) || !t.agent.Hub.NeedsApproval(p.tool, json.RawMessage(p.entry.Tool.Arguments)):
 		p.record(Decision{Allow: true, Source: SourceDefault, By: "needs no approval"})
 	case decided:
 		p.record(decision)
 	}
-	p.entry = t.add(p.entry)
-	return p
 }
 
 func (t *turn) resolve(name string) (mcpconn.Tool, error) {
@@ -243,6 +257,8 @@ func (t *turn) execute(ctx context.Context, call *pendingCall, sharing int) erro
 	defer t.save()
 
 	result, err := t.interceptTool(ctx, call)
+	ended := time.Now()
+	result, err = t.reviewResult(ctx, call, result, err)
 	switch {
 	case t.endUnfetched(ctx, call, err):
 		return cmp.Or(ctx.Err(), err)
@@ -250,11 +266,12 @@ func (t *turn) execute(ctx context.Context, call *pendingCall, sharing int) erro
 		t.endCall(call, StatusStopped, "the user stopped this call while it ran; it may have taken effect")
 		return ctx.Err()
 	case err != nil:
-		t.endCall(call, StatusFailed, clipError(t.agent.Secrets.String(err.Error())))
+		t.endCall(call, StatusFailed, clipError(t.agent.Secrets.String(err.Error()))+call.remarks())
 		return err
 	}
-	call.entry.Ended = time.Now()
+	call.entry.Ended = ended
 	t.deliver(ctx, &call.entry, result, sharing)
+	call.addRemarks()
 	t.update(call.entry)
 	return nil
 }
@@ -266,6 +283,8 @@ func (t *turn) invoke(ctx context.Context, call *pendingCall) (*mcpconn.Result, 
 		return t.searchTools(trace)
 	case isOwnTool(call.tool):
 		return t.readResult(ctx, trace)
+	case t.repeatsSkill(call.entry):
+		return textResult(skillLoaded)
 	}
 	if t.conv.user != "" {
 		ctx = mcpconn.WithUser(ctx, t.conv.user)

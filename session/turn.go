@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -28,6 +29,10 @@ type turn struct {
 	written []writtenCall
 	// sharing counts the last reply's calls, whose results share the window.
 	sharing int
+	// prompt is the last one of this turn. Reviews have sent the model back sentBack times, and may halt the turn.
+	prompt   string
+	sentBack int
+	halted   atomic.Pointer[string]
 	// These keep a turn from saying or trying a thing twice.
 	toldTooLarge, toldUnreadable, triedSmaller bool
 
@@ -79,20 +84,30 @@ func (t *turn) loop(ctx context.Context) error {
 	if err := t.awaitServers(ctx); err != nil {
 		return err
 	}
+	t.fetchTasks(ctx, false)
+	t.review(ctx, Moment{Phase: PhaseReady, Text: t.prompt})
+	var answer string // set while only a message that joins the turn keeps it going
 	for t.result.Iterations < cmp.Or(max(t.agent.MaxIterations, 0), defaultMaxIterations) {
-		if err := t.checkCost(); err != nil {
+		if err := cmp.Or(t.haltedErr(), t.checkCost()); err != nil {
 			return err
 		}
 		if t.agent.Hub != nil {
 			t.agent.Hub.Refresh(ctx)
 		}
-		t.takeSteering(ctx)
+		if allRefused := t.takeSteering(ctx); allRefused && answer != "" {
+			t.result.Text = answer
+			return ctx.Err()
+		}
 		reply, err := t.nextReply(ctx)
 		if err != nil {
 			return err
 		}
 		t.result.Iterations++
-		if len(reply.ToolCalls) == 0 && t.conv.closeInboxIfEmpty() {
+		answered := len(reply.ToolCalls) == 0 && !t.sendsBack(ctx, reply.Content)
+		if answer = ""; answered {
+			answer = reply.Content
+		}
+		if answered && t.conv.closeInboxIfEmpty() {
 			t.result.Text = reply.Content
 			return nil
 		}
@@ -169,13 +184,13 @@ func waitFor(ctx context.Context, hub *mcpconn.Hub, limit time.Duration) (late [
 	return hub.Wait(ctx)
 }
 
-func (t *turn) addPrompt(prompt Prompt, edited bool) {
+func (t *turn) addPrompt(ctx context.Context, prompt Prompt, edited bool) error {
 	if prompt.Tools != nil {
 		t.agent.Tools = prompt.Tools
 	}
 	e := prompt.entry()
 	e.Edited = edited
-	t.add(e)
+	return t.admitPrompt(ctx, e)
 }
 
 func (t *turn) branchAt(id string) {

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 
+	"github.com/triptych/triptych/mcpconn/builtin/skills"
 	"github.com/triptych/triptych/themes"
 	"github.com/triptych/triptych/ui/internal/screen/approvals"
 	"github.com/triptych/triptych/ui/internal/screen/commands"
@@ -41,6 +42,7 @@ type Options struct {
 	// Redact takes keys out of a prompt on its way to that file.
 	Redact   func(string) string
 	Commands []shell.Command
+	Skills   *skills.Library // may be nil
 
 	LoadThemes func() ([]themes.Theme, error)
 	SaveTheme  func(name string) error
@@ -95,7 +97,7 @@ func New(options Options) *Model {
 	m.lab.ChecksFile = m.trace.ChecksFile
 	m.servers = servers.New(s, options.Turns.Agent.Hub, options.Servers)
 	m.commands = &commands.Set{
-		Shell: s, Runner: m.runner, OpenTool: m.servers.OpenTool, Do: m.doFromPalette, Quit: m.quit,
+		Shell: s, Runner: m.runner, Skills: options.Skills, OpenTool: m.servers.OpenTool, Do: m.doFromPalette, Quit: m.quit,
 		Others:     func() []shell.Command { return slices.Concat(options.Commands, m.servers.Commands(), m.lab.Commands()) },
 		Refill:     func(text string) { m.input.Restore(composer.Draft{Text: text}) },
 		LoadThemes: options.LoadThemes, SaveTheme: options.SaveTheme, ThemeChosen: options.ThemeChosen,

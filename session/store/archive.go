@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,12 +18,13 @@ import (
 // Archive returns what saves a conversation into chat, which is from [NewChat], [Store.Outline]
 // or [Store.Load]. Two conversations on one chat each make their own branch.
 func (s *Store) Archive(chat Chat) session.Archive {
-	return &archive{store: s, info: chat.Info, stored: len(chat.Entries) > 0, unsaved: map[string]*unsavedEntry{}}
+	return s.ArchiveWith(chat, nil)
 }
 
 type archive struct {
-	store *Store
-	info  Info
+	store    *Store
+	info     Info
+	settings func() json.RawMessage // may be nil
 
 	// Only Save touches these.
 	order   []string // of unsaved, parents first
@@ -219,6 +221,9 @@ func (a *archive) writeIn(ctx context.Context, tx *sql.Tx, entries []session.Ent
 		if err := index(ctx, tx, -row.key, row.Title); err != nil {
 			return err
 		}
+	}
+	if err := a.keepSettings(ctx, tx, row.key); err != nil {
+		return err
 	}
 	return updateChat(ctx, tx, &row)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 )
 
@@ -19,6 +20,11 @@ type Info struct {
 	Turns   int       `json:"turns"`           // prompts, on all branches
 	Created time.Time `json:"created,omitzero"`
 	Updated time.Time `json:"updated,omitzero"`
+	// Folder is where the chat began. An imported one has none.
+	Folder string `json:"folder,omitempty"`
+	// Cost covers all branches, and CostEstimated says that some of it comes from a listed price.
+	Cost          provider.Cost `json:"cost,omitzero"`
+	CostEstimated bool          `json:"cost_estimated,omitempty"`
 }
 
 // A Chat is a whole history tree.

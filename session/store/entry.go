@@ -56,6 +56,9 @@ func putEntry(ctx context.Context, tx *sql.Tx, chat int64, entry session.Entry, 
 	body := entryBody{Entry: entry.Light(), Writer: writer}
 	// An entry that comes light has nothing more to keep.
 	body.Chunked = body.WholeSize != nil && (entry.WholeSize == nil || !entry.WholeSize.Shortened)
+	if err := addCost(ctx, tx, chat, entry); err != nil {
+		return false, err
+	}
 	key, added, err := putRow(ctx, tx, chat, body)
 	if err == nil && !added {
 		_, err = tx.ExecContext(ctx, "DELETE FROM chunks WHERE entry = ?", key)

@@ -46,6 +46,13 @@ func checkFixture(t *testing.T, stem string) {
 		t.Fatalf("the search found %+v", hits)
 	}
 	chat, export := must(s.Load(t.Context(), "ann", hits[0].Chat.ID)), must(os.ReadFile(stem+".json"))
+	if stem != "testdata/format1" {
+		settings := string(must(s.Settings(t.Context(), "ann", chat.ID)))
+		if chat.Folder != "/plant" || chat.Cost.Dollars != 0.25 || !chat.CostEstimated || settings != `{"effort":"high"}` {
+			t.Errorf("the chat has %+v and the settings %s", chat.Info, settings)
+		}
+		chat.Folder = "" // No export has it.
+	}
 	if diff := cmp.Diff(must(Parse(export)), chat); diff != "" {
 		t.Errorf("the store and its export differ:\n%s", diff)
 	}
@@ -91,8 +98,17 @@ func writeFixture(t *testing.T, stem string) {
 	check(t, live.Compact(ctx, nil))
 	must(live.WhatIf(ctx, live.Path()[2].ID, "what if", nil))
 	chat := must(s.Load(ctx, "ann", live.ID()))
+	chat.Folder = "/plant"
+	check(t, record(s.ArchiveWith(chat, func() json.RawMessage { return json.RawMessage(`{"effort":"high"}`) }), session.Entry{
+		ID: "sampled", Parent: chat.Leaf, Kind: session.KindNote, Status: session.StatusDone, Model: &session.ModelCall{
+			Name: "m", Purpose: "sampling", Calls: 2, Usage: provider.Usage{Input: 9, CacheWrite: 4, Cost: provider.Cost{Dollars: 0.25, Known: true}, CostEstimated: true},
+		},
+	}))
 	check(t, record(s.Archive(chat), session.Entry{
-		ID: "killed", Parent: chat.Leaf, Kind: session.KindManual, Status: session.StatusRunning,
+		ID: "hooked", Parent: "sampled", Kind: session.KindHook, Status: session.StatusDone, Tool: &session.ToolCall{Name: "Stop true", Arguments: "{}", HookedFrom: "{}"},
+	}))
+	check(t, record(s.Archive(chat), session.Entry{
+		ID: "killed", Parent: "hooked", Kind: session.KindManual, Status: session.StatusRunning,
 		Tool: &session.ToolCall{Server: "test", Name: "nap", Arguments: `{"seconds":60}`},
 	}))
 	check(t, s.writer.close()) // as a kill would

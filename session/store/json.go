@@ -32,6 +32,7 @@ type exported struct {
 // WriteJSON writes the chat whole, branches and traces included, an entry to a
 // line, in the form that [Parse] reads.
 func (c Chat) WriteJSON(w io.Writer) error {
+	c.Folder = "" // It is of no use on another machine, and may name its owner.
 	var buffer bytes.Buffer
 	encoder := jsontext.NewEncoder(&buffer)
 	encoder.SetIndent("", "  ")
@@ -179,7 +180,7 @@ func (c Chat) check() error {
 }
 
 func checkEntry(entry session.Entry, earlier map[string]bool) error {
-	calls := []session.Kind{session.KindResult, session.KindManual, session.KindRemote}
+	calls := []session.Kind{session.KindResult, session.KindManual, session.KindRemote, session.KindHook}
 	others := []session.Kind{session.KindSystem, session.KindPrompt, session.KindReply, session.KindSummary, session.KindNote}
 	ended := []session.Status{session.StatusDone, session.StatusFailed, session.StatusRefused, session.StatusStopped, session.StatusUnknown}
 	switch isCall := slices.Contains(calls, entry.Kind); {

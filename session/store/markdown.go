@@ -70,24 +70,14 @@ type transcript struct{ *bufio.Writer }
 func (t transcript) entry(entry session.Entry) {
 	message := entry.Message
 	switch entry.Kind {
-	case session.KindResult, session.KindManual, session.KindRemote:
+	case session.KindResult, session.KindManual, session.KindRemote, session.KindHook:
 		t.call(entry)
 		return
 	case session.KindNote:
 		t.quote(message.Content)
 		return
-	case session.KindSystem:
-		t.heading("## System", entry)
-	case session.KindPrompt:
-		t.heading("## You", entry)
-	case session.KindSummary:
-		t.heading("## Summary of the chat so far", entry)
-	case session.KindReply:
-		name := ""
-		if entry.Model != nil {
-			name = entry.Model.Name
-		}
-		t.heading("## Assistant", entry, name)
+	default:
+		t.paragraph("## " + headingOf(entry))
 	}
 	if message.Reasoning != "" {
 		t.quote("Thinking: " + strings.TrimSpace(message.Reasoning))
@@ -108,8 +98,7 @@ func (t transcript) call(entry session.Entry) {
 	if entry.Tool == nil {
 		return
 	}
-	how := map[session.Kind]string{session.KindManual: "by hand", session.KindRemote: "remote"}[entry.Kind]
-	t.heading("### Tool: "+strings.TrimPrefix(entry.Tool.Server+"/"+entry.Tool.Name, "/"), entry, how)
+	t.paragraph("### " + headingOf(entry))
 	t.fence(entry.Tool.Arguments)
 	if entry.Tool.MendedFrom != "" {
 		t.paragraph("Mended from:")
@@ -121,7 +110,20 @@ func (t transcript) call(entry session.Entry) {
 	}
 }
 
-func (t transcript) heading(text string, entry session.Entry, notes ...string) {
+// headingOf says whose an entry is, and what is unusual about it.
+func headingOf(entry session.Entry) string {
+	text := map[session.Kind]string{
+		session.KindSystem: "System", session.KindPrompt: "You", session.KindSummary: "Summary of the chat so far", session.KindReply: "Assistant",
+	}[entry.Kind]
+	notes := []string{map[session.Kind]string{session.KindManual: "by hand", session.KindRemote: "remote"}[entry.Kind]}
+	switch {
+	case entry.Kind == session.KindHook && entry.Tool != nil:
+		text = "Hook: " + entry.Tool.Name
+	case entry.Tool != nil:
+		text = "Tool: " + strings.TrimPrefix(entry.Tool.Server+"/"+entry.Tool.Name, "/")
+	case entry.Kind == session.KindReply && entry.Model != nil:
+		notes[0] = entry.Model.Name
+	}
 	if entry.Edited {
 		notes = append(notes, "edited")
 	}
@@ -147,7 +149,7 @@ func (t transcript) heading(text string, entry session.Entry, notes ...string) {
 	if joined := strings.Trim(strings.Join(notes, ", "), ", "); joined != "" {
 		text += " (" + joined + ")"
 	}
-	t.paragraph(oneLine(text))
+	return oneLine(text)
 }
 
 func (t transcript) paragraph(text string) {

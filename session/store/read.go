@@ -17,16 +17,22 @@ type chatRow struct {
 	leaf string
 }
 
-const chatColumns = "c.key, c.id, c.user, c.title, c.model, c.turns, c.leaf, c.created, c.updated"
+// A file of format 1 that cannot be migrated lacks the last columns. Their names then resolve to the outer query's defaults.
+const chatColumns = `c.key, c.id, c.user, c.title, c.model, c.turns, c.leaf, c.created, c.updated,
+	(SELECT (SELECT folder FROM chats WHERE key = c.key) FROM (SELECT '' AS folder)),
+	(SELECT (SELECT cost FROM chats WHERE key = c.key) FROM (SELECT NULL AS cost)),
+	(SELECT (SELECT estimated FROM chats WHERE key = c.key) FROM (SELECT 0 AS estimated))`
 
 // scanChat reads chatColumns, and the columns after them into more.
 func scanChat(scan func(...any) error, more ...any) (chatRow, error) {
 	var (
 		c                chatRow
 		created, updated int64
+		cost             sql.NullFloat64
 	)
-	err := scan(append([]any{&c.key, &c.ID, &c.User, &c.Title, &c.Model, &c.Turns, &c.leaf, &created, &updated}, more...)...)
+	err := scan(append([]any{&c.key, &c.ID, &c.User, &c.Title, &c.Model, &c.Turns, &c.leaf, &created, &updated, &c.Folder, &cost, &c.CostEstimated}, more...)...)
 	c.Created, c.Updated = time.UnixMicro(created), time.UnixMicro(updated)
+	c.Cost.Dollars, c.Cost.Known = cost.Float64, cost.Valid
 	return c, err
 }
 

@@ -15,6 +15,7 @@ func (s *Store) Add(ctx context.Context, chat Chat) (Info, error) {
 		return Info{}, err
 	}
 	chat.describe()
+	chat.Folder = ""
 	chat = chat.Redacted(s.options.Secrets)
 	var row chatRow
 	err := s.write(ctx, func(tx *sql.Tx) error {

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/skills"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/ui/internal/app/apikeys"
@@ -40,6 +42,10 @@ type app struct {
 
 	chats  chatStore
 	models modelState
+	memory chatMemory
+	// skills is nil until the servers are gathered, and with --skills none. It offers them in skillHub.
+	skills   *skills.Library
+	skillHub *mcpconn.Hub
 
 	debugOnce sync.Once
 	debugOut  io.Writer

@@ -107,6 +107,9 @@ func (a *app) openPlainChat(ctx context.Context) (*session.Conversation, error) 
 		return nil, err
 	}
 	agent := a.agent(model, hub)
+	if err := a.equip(&agent); err != nil {
+		return nil, err
+	}
 	agent.Approve = a.approver(a.console.Approve)
 	return a.firstChat(ctx, agent, nil)
 }

@@ -85,6 +85,7 @@ func (a *app) runScreen(ctx context.Context) error {
 			a.offerTrust(ctx, hub, *screen.untrusted)
 		}
 		a.checkRulesOnceConnected(ctx, hub)
+		a.listSkills(ctx)
 		return nil
 	})
 	if typed := console.TypedAhead(); typed != "" {
@@ -94,6 +95,7 @@ func (a *app) runScreen(ctx context.Context) error {
 	if crash, ok := errors.AsType[*ui.Crash](err); ok {
 		return a.crashReport(crash.Cause, crash.Stack)
 	}
+	a.sayHowToReopen(ctx)
 	return err
 }
 
@@ -127,6 +129,9 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 		return ui.Options{}, err
 	}
 	models, grants, agent := a.modelScreen(s), a.grants(hub.Tools), a.agent(model, hub)
+	if err := a.equip(&agent); err != nil {
+		return ui.Options{}, err
+	}
 	if !a.cfg.IsSet("max_iterations") {
 		agent.MaxIterations = watchedIterations
 	}
@@ -134,15 +139,20 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 		Shell: s, Dock: screen.asker,
 		Turns: turns.Options{
 			Agent: agent, ShellHub: sync.OnceValues(a.shellHub), Step: screen.asker.Step, NoModel: models.pick,
-			ModelChanged: func(model provider.Provider) { current.Store(&model) },
-			Approver:     func() turns.Approve { return grants.Approver(screen.asker.Approver(hub)) },
+			ModelChanged: func(model provider.Provider) {
+				current.Store(&model)
+				if choice, found := a.choiceOf(model); found {
+					models.follow(choice)
+				}
+			},
+			Approver: func() turns.Approve { return grants.Approver(screen.asker.Approver(hub)) },
 			Stored: func(id string) turns.Opener {
 				return func(ctx context.Context, agent session.Agent, preview func([]session.Entry)) (*session.Conversation, error) {
 					return a.openChat(ctx, agent, id, preview)
 				}
 			},
 		},
-		FirstChat: a.firstChat, Welcome: models.welcome,
+		FirstChat: a.firstChat, Skills: a.skills, Welcome: models.welcome,
 		Chat: conversation.Options{
 			HideReasoning: a.cfg.NoReasoning, OpenReasoning: a.cfg.Thoughts == "open",
 			Remember: func(open bool) error {
@@ -156,7 +166,7 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 		SaveTheme:   func(name string) error { return a.cfg.Dirs.Save(map[string]string{"theme": name}) },
 		ThemeChosen: a.cfg.Theme != "", Mouse: !a.cfg.NoMouse, Alert: a.alertSequence, Redact: a.secrets.String,
 	}
-	options.Commands = append(options.Commands, approvals.Command(s, grants))
+	options.Commands = append(options.Commands, approvals.Command(s, grants), a.trustOnScreen(s))
 	if !a.cfg.NoSave {
 		options.HistoryFile = a.cfg.Dirs.PromptsFile(a.cfg.User)
 	}

@@ -44,6 +44,7 @@ func (a *app) runDoctor(ctx context.Context, call, forget bool) error {
 			}
 			return model, startModel(ctx, model)
 		},
+		Hooks:    a.hooksFile,
 		Embedder: func() (doctor.Embedder, error) { return a.embedder(ctx) },
 		Hub:      func() (*mcpconn.Hub, error) { return a.hub(ctx, mcpconn.Options{}) },
 	})

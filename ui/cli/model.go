@@ -51,7 +51,9 @@ func (a *app) openModel(choice catalog.Choice) (provider.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.logModel(model), nil
+	logged := a.logModel(model)
+	a.memory.choices.Store(logged, choice)
+	return logged, nil
 }
 
 // logModel makes model write its traffic to the debug log, if --debug-llm is on.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/local"
+	"github.com/triptych/triptych/ui/internal/app/catalog"
 	"github.com/triptych/triptych/ui/internal/app/traffic"
 	"github.com/triptych/triptych/ui/internal/screen/models"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -14,6 +15,7 @@ import (
 type modelScreen struct {
 	commands []shell.Command
 	pick     func()
+	follow   func(catalog.Choice)
 	welcome  func(show func(markdown string))
 }
 
@@ -24,7 +26,7 @@ func (a *app) modelScreen(s *shell.Shell) modelScreen {
 		Note:       func(text string) { a.notify("%s", text) },
 	})
 	a.models.local = localHooks{a.screen.asker.Confirm, screen.Progress}
-	return modelScreen{screen.Commands(), screen.Pick, screen.Welcome}
+	return modelScreen{screen.Commands(), screen.Pick, screen.Follow, screen.Welcome}
 }
 
 // startModel readies a model that runs in a server of our own.

@@ -87,7 +87,8 @@ func (a *app) allServers(ctx context.Context) ([]mcpconn.Server, error) {
 	if len(a.cfg.Watch) > 0 && !slices.ContainsFunc(servers, func(s mcpconn.Server) bool { return s.Watch != nil }) {
 		a.notify("--watch has nothing to restart: no server runs as a command")
 	}
-	return append(servers, builtins...), nil
+	skills, err := a.skillServers()
+	return slices.Concat(servers, builtins, skills), err
 }
 
 // userServers gathers the user's own servers.
@@ -132,7 +133,7 @@ func (a *app) terminalHooks(model provider.Provider) mcpconn.Options {
 	options := mcpconn.Options{Elicit: a.console.Elicit}
 	if model != nil {
 		options.Sample = func(ctx context.Context, asked mcpconn.Sampling) (mcpconn.SampleAnswer, error) {
-			return sampling.Answer(ctx, model, asked, a.console.Sample)
+			return sampling.Answer(ctx, a.charged(model, "sampling"), asked, a.console.Sample)
 		}
 	}
 	if a.console.Interactive() {

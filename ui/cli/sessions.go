@@ -59,6 +59,9 @@ func sessionsListCommand(a *app) *cobra.Command {
 		rows, now := make([][]string, len(list)), time.Now()
 		for i, chat := range list {
 			rows[i] = []string{chat.ID, sessions.Age(chat.Updated, now), look.Plural(chat.Turns, "turn"), sessions.Title(chat)}
+			if cost := sessions.Cost(chat); cost != "" {
+				rows[i][2] += ", " + cost
+			}
 		}
 		return a.console.Rows(rows)
 	}

@@ -21,10 +21,12 @@ const maxImportBytes = 512 << 20
 
 func sessionsExportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "export ID", Short: "Print a chat with all its branches, as Markdown or JSON",
+		Use: "export ID", Short: "Print a chat with all its branches, as Markdown or JSON, or as a web page",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeChat,
 	}
 	asJSON := jsonFlag(cmd, "print it whole, trace included, as import reads it")
+	asHTML := cmd.Flags().Bool("html", false, "print the current branch as one web page, with its images")
+	cmd.MarkFlagsMutuallyExclusive("json", "html")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		chat, err := a.loadChat(cmd.Context(), args[0])
 		if err != nil {
@@ -33,6 +35,9 @@ func sessionsExportCommand(a *app) *cobra.Command {
 		chat = chat.Redacted(a.secrets) // a key may have been set since the chat was stored
 		if *asJSON {
 			return chat.WriteJSON(a.stdout)
+		}
+		if *asHTML {
+			return chat.WriteHTML(a.stdout)
 		}
 		return chat.WriteMarkdown(a.stdout)
 	}

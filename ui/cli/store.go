@@ -42,7 +42,7 @@ func (a *app) store() *store.Store {
 }
 
 func (a *app) sessionsOptions() sessions.Options {
-	return sessions.Options{Store: a.store(), User: a.cfg.User, Secrets: a.secrets, Unsaved: &a.chats.unsaved}
+	return sessions.Options{Store: a.store(), User: a.cfg.User, Folder: a.cfg.Dirs.Work, Secrets: a.secrets, Unsaved: &a.chats.unsaved}
 }
 
 // firstChat opens the chat that --continue or --session names, else a new one.
@@ -88,11 +88,7 @@ func (a *app) openChat(ctx context.Context, agent session.Agent, id string, prev
 		}
 	}
 	a.showTitle(chat.Info)
-	options := session.ConversationOptions{ID: chat.ID, Entries: chat.Entries, Leaf: chat.Leaf}
-	if !a.cfg.NoSave {
-		options.Archive = a.store().Archive(chat)
-	}
-	conversation, err := agent.Open(options)
+	conversation, err := a.resume(ctx, agent, chat)
 	if err == nil {
 		a.chats.unsaved.Opened(conversation)
 	}

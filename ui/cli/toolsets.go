@@ -109,7 +109,7 @@ func (a *app) answerWith(current func(context.Context) (provider.Provider, error
 		request := a.requestDefaults()
 		request.Messages = []provider.Message{{Role: provider.RoleSystem, Content: instructions}, {Role: provider.RoleUser, Content: prompt}}
 		delete(request.Params, "tool_choice") // It is meant for the chat; this call has no tools.
-		reply, err := model.Chat(ctx, request, nil)
+		reply, err := a.charged(model, "knowledge").Chat(ctx, request, nil)
 		return reply.Message.Content, err
 	}
 }
@@ -144,7 +144,8 @@ func (a *app) backendModel() (provider.Provider, error) {
 	}
 	baseURL, client := remote.ModelEndpoint()
 	model, err := provider.New(provider.Config{
-		Model: serve.ModelName, BaseURL: baseURL, API: provider.APIChat, APIKey: a.cfg.Env.Get(backendKeyVariable),
+		BatchReads: a.screen != nil,
+		Model:      serve.ModelName, BaseURL: baseURL, API: provider.APIChat, APIKey: a.cfg.Env.Get(backendKeyVariable),
 		HTTPClient: client, Secrets: a.secrets, IdleTimeout: a.cfg.ReplySilence(),
 		MaxRetries: 1, // The backend has made its own tries.
 	})

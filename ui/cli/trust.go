@@ -17,7 +17,8 @@ func trustCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trust",
 		Short: "Show what this folder's files would start or redirect, and trust them",
-		Long: "A folder's .mcp.json can start programs, and its .env can send your key elsewhere.\n" +
+		Long: "A folder's .mcp.json can start programs, its .env can send your key elsewhere,\n" +
+			"and its AGENTS.md and skills speak to the model.\n" +
 			"They take effect once you trust them, and need it again when they change.",
 		Example:     "  triptych trust\n  triptych trust --yes     # without asking\n  triptych trust --revoke",
 		Args:        cobra.NoArgs,
@@ -34,7 +35,7 @@ func (a *app) runTrust(ctx context.Context, revoke bool) error {
 		return badUsage(err)
 	}
 	if len(requests) == 0 {
-		a.notify("nothing in this folder starts a program or changes an endpoint")
+		a.notify("nothing in this folder starts a program or changes an endpoint, and it has no instructions or skills")
 		return nil
 	}
 	change, done := (*config.ProjectFile).Trust, "trusted"
@@ -82,7 +83,11 @@ func (a *app) trustRequests() (requests []trust.Request, err error) {
 	if err := a.useSettings(dirs, env); err != nil {
 		return nil, err
 	}
-	return a.gate().Requests(dirs, env)
+	if requests, err = trust.Guidance(dirs); err != nil {
+		return nil, err
+	}
+	others, err := a.gate().Requests(dirs, env)
+	return append(requests, others...), err
 }
 
 func (a *app) gate() trust.Gate {

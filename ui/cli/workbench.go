@@ -26,7 +26,7 @@ func (a *app) screenHooks(asker *approvals.Dock, model func() provider.Provider)
 				a.notify("declined %s's request to use the model, since none is set; /model picks one", request.Server)
 				return mcpconn.SampleAnswer{}, session.ErrNoModel
 			}
-			return sampling.Answer(ctx, current, request, asker.Sample)
+			return sampling.Answer(ctx, a.charged(current, "sampling"), request, asker.Sample)
 		},
 	}
 }

@@ -51,7 +51,7 @@ func (t trial) within(capMiB int) trial {
 func limitOf(input, figure string, trials ...trial) limit { return limit{input, figure, trials} }
 
 func allLimits() []limit {
-	return slices.Concat(settingLimits(), promptLimits(), modelLimits(), serverLimits(), toolLimits(), toolsetLimits(), tableLimits(), backendLimits())
+	return slices.Concat(settingLimits(), guidanceLimits(), promptLimits(), modelLimits(), serverLimits(), toolLimits(), toolsetLimits(), tableLimits(), backendLimits())
 }
 
 func tryLimits(t *testing.T, costly bool) {

@@ -44,6 +44,8 @@ var (
 	DataQuery       = declare(Tool{Name: "data.query", Flag: "--data", Approval: NeverNeeded})
 	DataSearch      = declare(Tool{Name: "data.search", Flag: "--data", Approval: NeverNeeded})
 
+	Skill = declare(Tool{Name: "skill", Approval: NeverNeeded})
+
 	// The loop offers these by itself when it needs them.
 	ToolSearch = declare(Tool{Name: "tool_search", Approval: NeverNeeded})
 	ReadResult = declare(Tool{Name: "read_result", Approval: NeverNeeded})

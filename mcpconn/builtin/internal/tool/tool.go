@@ -94,6 +94,14 @@ func (a *Arguments) String(name string) string {
 	return ""
 }
 
+// Optional returns an argument that may be left out, or "".
+func (a *Arguments) Optional(name string) string {
+	if a.values[name] == nil {
+		return ""
+	}
+	return a.String(name)
+}
+
 // Int returns an optional whole number, or 0.
 func (a *Arguments) Int(name string) int {
 	if a.values[name] == nil {

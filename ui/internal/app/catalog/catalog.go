@@ -5,6 +5,7 @@ package catalog
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/app/prices"
 )
 
 // Local is the source of the models that we run ourselves.
@@ -154,6 +156,33 @@ func (c *Catalog) Start() (choice Choice, ok bool) {
 		}
 	}
 	return Choice{}, false
+}
+
+// Known returns a model's price and window, as far as they are known without a request.
+func (c *Catalog) Known(choice Choice) provider.ModelInfo {
+	return prices.Catalog(c.cfg, choice.Source)(choice.Source, choice.Model)
+}
+
+// OwnAddress is where a choice with no source leads, without its secrets.
+func (c *Catalog) OwnAddress() string { return c.address("") }
+
+// Relocate returns what stands in this run for a choice that was made when OwnAddress was address.
+// It finds nothing for a stranger's address, to which only the user may send a key.
+func (c *Catalog) Relocate(choice Choice, address string) (_ Choice, found bool) {
+	if choice.Source != "" || address == c.OwnAddress() {
+		return choice, true
+	}
+	at, err := url.Parse(address)
+	if err != nil {
+		return choice, false
+	}
+	profile, _ := profiles.At(at)
+	for _, source := range []string{profile.Name, at.Host} {
+		if source != "" && c.address(source) == address {
+			return Choice{source, choice.Model}, true
+		}
+	}
+	return choice, false
 }
 
 // KeyVariables names every variable that may hold a model's key.

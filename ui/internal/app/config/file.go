@@ -86,6 +86,15 @@ func (f *file) normalize() {
 
 func (s *Settings) normalize(folder string) {
 	s.MCPConfig, s.MCPCABundle = userpath.Within(folder, s.MCPConfig), userpath.Within(folder, s.MCPCABundle)
+	within := func(path *string) {
+		if *path != "none" {
+			*path = userpath.Within(folder, *path)
+		}
+	}
+	within(&s.Hooks)
+	for i := range s.Skills {
+		within(&s.Skills[i])
+	}
 	if s.LlamaServer != filepath.Base(s.LlamaServer) { // a bare name is looked for in PATH
 		s.LlamaServer = userpath.Within(folder, s.LlamaServer)
 	}

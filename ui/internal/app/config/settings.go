@@ -48,16 +48,19 @@ type Settings struct {
 	LocalPorts      []int    `toml:"local_ports"`  // nil: each local provider's usual port
 	LlamaServer     string   `toml:"llama_server"` // the program that runs local/ models; by default from PATH
 
-	SystemPrompt  string  `toml:"system_prompt" group:"Chat" arg:"TEXT" help:"replace the short default prompt"`
-	Date          bool    `toml:"date" group:"Chat" help:"add the date and time to the system prompt"`
-	MaxIterations int     `toml:"max_iterations" group:"Chat" arg:"N" help:"the most model calls in a turn; 100 on the screen"`
-	MaxCost       float64 `toml:"max_cost" group:"Chat" arg:"DOLLARS" help:"end a turn, or a whole batch or eval, once it has cost this much"`
-	Compaction    string  `toml:"compaction" group:"Chat" arg:"MODE" oneof:"summary window off" help:"when the window fills: summary, window or off"`
-	NoReasoning   bool    `toml:"no_reasoning" group:"Chat" help:"hide the model's thinking"`
-	Thoughts      string  `toml:"thoughts" oneof:"gist open"` // how the screen shows reasoning that has ended
-	Continue      bool    `toml:"-" flag:"continue" group:"Chat" help:"reopen the last chat"`
-	Session       string  `toml:"-" flag:"session" group:"Chat" arg:"ID" help:"reopen a given chat"`
-	NoSave        bool    `toml:"no_save" group:"Chat" help:"don't store this chat"`
+	SystemPrompt   string   `toml:"system_prompt" group:"Chat" arg:"TEXT" help:"replace the short default prompt"`
+	Date           bool     `toml:"date" group:"Chat" help:"add the date and time to the system prompt"`
+	NoInstructions bool     `toml:"no_instructions" group:"Chat" help:"send no AGENTS.md and no server's instructions"`
+	Skills         []string `toml:"skills" list:"adds whole" group:"Chat" arg:"FOLDER|none" help:"read skills from this folder too (repeatable)"`
+	Hooks          string   `toml:"hooks" group:"Chat" arg:"FILE|none" help:"run these hooks, in place of hooks.json in the settings folder"`
+	MaxIterations  int      `toml:"max_iterations" group:"Chat" arg:"N" help:"the most model calls in a turn; 100 on the screen"`
+	MaxCost        float64  `toml:"max_cost" group:"Chat" arg:"DOLLARS" help:"end a turn, or a whole batch or eval, once it has cost this much"`
+	Compaction     string   `toml:"compaction" group:"Chat" arg:"MODE" oneof:"summary window off" help:"when the window fills: summary, window or off"`
+	NoReasoning    bool     `toml:"no_reasoning" group:"Chat" help:"hide the model's thinking"`
+	Thoughts       string   `toml:"thoughts" oneof:"gist open"` // how the screen shows reasoning that has ended
+	Continue       bool     `toml:"-" flag:"continue" group:"Chat" help:"reopen the last chat"`
+	Session        string   `toml:"-" flag:"session" group:"Chat" arg:"ID" help:"reopen a given chat"`
+	NoSave         bool     `toml:"no_save" group:"Chat" help:"don't store this chat"`
 
 	MCP         []string `toml:"mcp" list:"whole" group:"MCP server" arg:"[NAME=]ENDPOINT" help:"a server's URL, script or command line (repeatable)"`
 	MCPURL      []string `toml:"mcp_url" list:"whole" group:"MCP server" arg:"URL" help:"a server's URL (repeatable)"`

@@ -71,7 +71,7 @@ func (f *file) checkValue(key []string, value any, want reflect.Type) error {
 }
 
 func isPath(name string) bool {
-	return slices.Contains([]string{"mcp", "mcp_config", "mcp_ca_bundle", "llama_server", "ca_bundle", "tls_cert", "tls_key"}, name)
+	return slices.Contains([]string{"hooks", "skills", "mcp", "mcp_config", "mcp_ca_bundle", "llama_server", "ca_bundle", "tls_cert", "tls_key"}, name)
 }
 
 // fits reports whether a value is of the right kind, whatever it holds.

@@ -28,12 +28,26 @@ func (d Dirs) ProjectFile(name string) (*ProjectFile, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, nil //nolint:nilerr // a file that can't be found has no effect
 	}
-	if folder, err := filepath.EvalSymlinks(d.Work); err == nil {
-		path = filepath.Join(folder, name)
-	}
 	text, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, err
+	}
+	return d.ProjectText(name, text)
+}
+
+// InHome reports whether the working folder is the home folder, whose files are the user's own.
+func (d Dirs) InHome() bool {
+	home, _ := os.UserHomeDir() // Without one, the answer is no.
+	there, errThere := os.Stat(home)
+	here, errHere := os.Stat(d.Work)
+	return errThere == nil && errHere == nil && os.SameFile(here, there)
+}
+
+// ProjectText is ProjectFile for a text that stands for something in the working folder.
+func (d Dirs) ProjectText(name, text string) (*ProjectFile, error) {
+	path := filepath.Join(d.Work, name)
+	if folder, err := filepath.EvalSymlinks(d.Work); err == nil {
+		path = filepath.Join(folder, name)
 	}
 	file := &ProjectFile{Path: path, Text: text, digests: statefile.File[map[string]string]{Path: d.DataFile("trust.json")}}
 	digests, err := file.digests.Read()

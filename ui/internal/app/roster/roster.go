@@ -72,6 +72,11 @@ func (r *Roster) claim(name string, entry serverlist.Entry, from Origin) bool {
 	return !taken
 }
 
+// ClaimBuiltin names a built-in server that gives way to the user's own.
+func (r *Roster) ClaimBuiltin(name string) string {
+	return FreeName(name, func(name string) bool { return !r.claim(name, serverlist.Entry{}, Builtin) })
+}
+
 func (r *Roster) get(name string) known {
 	r.mu.Lock()
 	defer r.mu.Unlock()

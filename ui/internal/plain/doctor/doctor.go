@@ -15,6 +15,7 @@ import (
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/catalog"
 	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/app/hooks"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
@@ -30,6 +31,7 @@ type Subject struct {
 	Model    func() (provider.Provider, error) // started; nil if none is set
 	Embedder func() (Embedder, error)          // nil if none is set
 	Hub      func() (*mcpconn.Hub, error)
+	Hooks    func() (*hooks.File, error) // nil if there is none
 }
 
 // An Embedder turns texts into vectors.
@@ -65,6 +67,7 @@ type doctor struct {
 func (r *Report) Examine(ctx context.Context, subject Subject) (healthy bool) {
 	d := &doctor{r, subject}
 	d.checkSettings()
+	d.checkHooks()
 	d.checkLessons()
 	d.section("Model")
 	d.checkModel(ctx)

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/skills"
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
@@ -24,6 +25,8 @@ type Set struct {
 	Runner *turns.Runner
 	// Others returns the commands of the panes and of ui/cli, which may change.
 	Others func() []shell.Command
+	// Skills, if set, each have a command.
+	Skills *skills.Library
 	// OpenTool opens a tool's form.
 	OpenTool func(mcpconn.Tool)
 	// Do runs a key's action, focusing the pane that it belongs to.
@@ -52,6 +55,7 @@ func (c *Set) All() []shell.Command {
 		{Name: "tools", Usage: "[next] [LIST|none|all]", Help: "Choose the tools for this chat or the next message", Run: c.tools, Complete: c.completeTools},
 		{Name: "new", Help: "Start a new chat", Run: func(string) { r.OpenChat("") }},
 		{Name: "context", Help: "Show what fills the model's window", Run: c.context},
+		{Name: "instructions", Help: "Read the instructions that the model gets, and switch each on or off", Run: c.instructions},
 		{Name: "cost", Help: "Show what this chat has cost, by model and kind of token", Run: c.cost},
 		{Name: "compact", Help: "Summarise the chat so far, to make room", Run: func(string) { r.Compact() }},
 		{Name: "retry", Help: "Ask for the last answer again, on a new branch", Run: c.retry},
@@ -63,7 +67,7 @@ func (c *Set) All() []shell.Command {
 		{Name: "exit", Help: "Quit", Run: func(string) { c.Quit() }},
 	}, c.Others())
 	slices.SortStableFunc(all, func(a, b shell.Command) int { return slices.Index(mostUsed, b.Name) - slices.Index(mostUsed, a.Name) })
-	return all
+	return append(all, c.skillCommands(all)...)
 }
 
 // Run runs line if it is a slash command or a shell command after "!", and reports whether it was. A line that

@@ -39,7 +39,15 @@ func drawBudget(l *look.Look, b session.Budget, width int) []string {
 	if b.Window > 0 {
 		headline = fmt.Sprintf("The next request holds about %s of %s tokens (%d%%).", look.Count(b.Total), look.Window(b.Window), b.Total*100/b.Window)
 	}
-	lines := append(look.Wrap(headline, width), "", row(l.Bold, "System prompt", b.System), row(l.Bold, "History", b.History))
+	lines := append(look.Wrap(headline, width), "", row(l.Bold, "System prompt", b.System))
+	for _, i := range b.Instructions {
+		label := "  from " + termtext.OneLine(i.Source, maxDetailBytes)
+		if i.Clipped {
+			label += ", cut to fit"
+		}
+		lines = append(lines, row(l.Text, label, i.Tokens()))
+	}
+	lines = append(lines, row(l.Bold, "History", b.History))
 	if b.Summary > 0 {
 		lines = append(lines, row(l.Bold, "Summary of older turns", b.Summary))
 	}

@@ -122,6 +122,14 @@ func (m *Screen) use(choice catalog.Choice) {
 	})
 }
 
+// Follow takes note of a switch that is about to be made elsewhere, as when a chat reopens on its own model.
+func (m *Screen) Follow(choice catalog.Choice) {
+	if choice != m.current {
+		m.retire(m.s.Chat.Agent().Model)
+		m.current, m.greet = choice, nil
+	}
+}
+
 func (m *Screen) sayChosen(choice catalog.Choice, unsaved error) {
 	if unsaved != nil {
 		m.s.Warn(fmt.Errorf("the model is %s, for this run only: %w", choice, unsaved))

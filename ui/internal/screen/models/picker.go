@@ -157,7 +157,7 @@ func (m *Screen) rows() []dialog.Item {
 		add(catalog.Choice{Source: catalog.Local, Model: suggested}, "runs here; downloads "+suggestedSize, provider.ModelInfo{})
 	}
 	if inUse && m.current.Model != "" && !slices.ContainsFunc(rows, func(row dialog.Item) bool { return row.Current }) {
-		add(m.current, "", provider.ModelInfo{})
+		add(m.current, "", m.options.Catalog.Known(m.current))
 		rows = slices.Insert(rows[:len(rows)-1], 0, rows[len(rows)-1])
 	}
 	rows = append(rows,

@@ -104,7 +104,7 @@ func (p *Pane) withServer(name string, do func(*server)) {
 
 func (p *Pane) openLastResult() {
 	for _, entry := range slices.Backward(p.s.Chat.Conversation().Outline()) {
-		if entry.Tool != nil && entry.Kind != session.KindRemote && !entry.Status.Active() {
+		if entry.Tool != nil && entry.Kind != session.KindRemote && entry.Kind != session.KindHook && !entry.Status.Active() {
 			p.s.Load(entry, func(whole session.Entry) { p.withOutcome(whole, p.openResult) })
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -83,18 +84,33 @@ func (b *browser) find(ctx context.Context, query string) ([]store.Hit, error) {
 		return b.Store.Search(ctx, store.Query{User: b.User, Text: query, Limit: maxFound, OnePerChat: true, Unfinished: true})
 	}
 	chats, err := b.Store.List(ctx, b.User, maxListed)
-	hits := make([]store.Hit, len(chats))
-	for i, chat := range chats {
-		hits[i].Chat = chat
+	var here, elsewhere []store.Hit
+	for _, chat := range chats {
+		if chat.Folder == b.Folder {
+			here = append(here, store.Hit{Chat: chat})
+		} else {
+			elsewhere = append(elsewhere, store.Hit{Chat: chat})
+		}
 	}
-	return hits, err
+	return append(here, elsewhere...), err
+}
+
+// folderOf names a chat's folder in a few cells.
+func (b *browser) folderOf(chat store.Info) string {
+	switch chat.Folder {
+	case "":
+		return ""
+	case b.Folder:
+		return "this folder"
+	}
+	return filepath.Join(filepath.Base(filepath.Dir(chat.Folder)), filepath.Base(chat.Folder))
 }
 
 func (b *browser) show(hits []store.Hit, searched bool, err error) {
 	now, current := time.Now(), b.current()
 	b.items, b.hits = make([]dialog.Item, len(hits)), make(map[string]store.Hit, len(hits))
 	for i, hit := range hits {
-		b.items[i] = dialog.Item{ID: hit.Chat.ID, Label: Title(hit.Chat), Right: Age(hit.Chat.Updated, now)}
+		b.items[i] = dialog.Item{ID: hit.Chat.ID, Label: Title(hit.Chat), Detail: b.folderOf(hit.Chat), Right: Age(hit.Chat.Updated, now)}
 		if hit.Chat.ID == current {
 			b.items[i].Right = "open now"
 		}

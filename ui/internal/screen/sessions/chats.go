@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/app/unsaved"
@@ -16,6 +17,8 @@ import (
 type Options struct {
 	Store *store.Store
 	User  string
+	// Folder is the working folder, whose chats come first.
+	Folder string
 	// Secrets are kept out of exports.
 	Secrets *redact.Secrets
 	// Unsaved is told of exports, and secures the chat on quitting.
@@ -32,7 +35,7 @@ func Commands(s *shell.Shell, options Options) []shell.Command {
 			Run: func(query string) { browse(s, options, query) },
 		},
 		{
-			Name: "export", Usage: "[FILE|clipboard]", Help: "Save this chat as Markdown, or whole as FILE.json",
+			Name: "export", Usage: "[FILE|clipboard]", Help: "Save this chat as Markdown, as FILE.html, or whole as FILE.json",
 			Run:      func(target string) { export(s, options, s.Chat.Conversation(), target) },
 			Complete: func(args string) []string { return exportTargets(s, args) },
 		},
@@ -53,6 +56,11 @@ func Age(then, now time.Time) string {
 		return fmt.Sprintf("%d d ago", age/day)
 	}
 	return then.Local().Format(time.DateOnly)
+}
+
+// Cost returns a chat's total, or "" if that is unknown.
+func Cost(chat store.Info) string {
+	return provider.Usage{Cost: chat.Cost, CostEstimated: chat.CostEstimated}.CostText()
 }
 
 // Title returns a chat's title, or what stands for one.

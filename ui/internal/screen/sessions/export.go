@@ -55,7 +55,7 @@ func exportTargets(s *shell.Shell, typed string) []string {
 	if conversation := s.Chat.Conversation(); conversation != nil {
 		name += "-" + conversation.ID()
 	}
-	return slices.DeleteFunc([]string{name + ".md", name + ".json", clipboard}, func(target string) bool {
+	return slices.DeleteFunc([]string{name + ".md", name + ".html", name + ".json", clipboard}, func(target string) bool {
 		return !strings.HasPrefix(target, typed)
 	})
 }
@@ -65,6 +65,8 @@ func (e exporter) start(target string) {
 	switch strings.TrimLeft(strings.ToLower(target), "-.") {
 	case "", "md", "markdown":
 		e.ask(name+".md", nil)
+	case "html":
+		e.ask(name+".html", nil)
 	case "json":
 		e.ask(name+".json", nil)
 	default:
@@ -73,7 +75,7 @@ func (e exporter) start(target string) {
 }
 
 func (e exporter) ask(target string, problem error) {
-	note := `A name that ends in .json keeps branches and trace, and imports again. Any other gives Markdown, and "clipboard" copies that.`
+	note := `A name that ends in .json keeps branches and trace, and imports again. One in .html gives a web page. Any other gives Markdown, and "clipboard" copies that.`
 	if problem != nil {
 		note = fmt.Sprintf(`Not exported: %v. Try another folder or disk, or "clipboard".`, problem)
 	}
@@ -87,8 +89,11 @@ func (e exporter) write(target string, replace bool) {
 	e.s.Go(func(context.Context) func() {
 		var data bytes.Buffer
 		write := e.chat.WriteMarkdown
-		if strings.EqualFold(filepath.Ext(target), ".json") {
+		switch strings.ToLower(filepath.Ext(target)) {
+		case ".json":
 			write = e.chat.WriteJSON
+		case ".html", ".htm":
+			write = e.chat.WriteHTML
 		}
 		err := write(&data)
 		if err == nil && target == clipboard {

@@ -55,7 +55,7 @@ func (b *browser) fetchPreview(item dialog.Item) {
 			if entry.Kind == session.KindReply {
 				one.reply = markdown.Parse(markdown.Markdown, opening(text))
 			}
-			if one.text != "" {
+			if one.text != "" && entry.Kind != session.KindHook {
 				p.said = append(p.said, one)
 			}
 		}

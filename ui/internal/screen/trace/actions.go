@@ -25,6 +25,8 @@ func cannotRerun(e session.Entry) string {
 	switch {
 	case e.Status.Active():
 		return stillActive
+	case e.Kind == session.KindHook:
+		return "A hook runs only at its own moment of a turn."
 	case e.Kind == session.KindRemote:
 		return "A remote agent made this call, so only that agent can make it again."
 	case e.Kind == session.KindSummary:

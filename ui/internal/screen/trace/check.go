@@ -34,7 +34,7 @@ type checkAnswers struct {
 
 func cannotCheck(e session.Entry) string {
 	switch {
-	case !isCall(e) || e.Kind == session.KindRemote:
+	case !isCall(e) || e.Kind == session.KindRemote || e.Kind == session.KindHook:
 		return "Select a call of one of your tools to save it as a check."
 	case e.Status.Active():
 		return stillActive

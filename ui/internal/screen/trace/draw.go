@@ -201,6 +201,8 @@ func (p *Pane) label(r *row, room int, now time.Time) string {
 	switch {
 	case r.Kind == session.KindPrompt:
 		return l.User.Paint("you") + p.marks(r) + " " + l.Dim.Paint(r.typed())
+	case r.Kind == session.KindHook:
+		return l.Accent.Paint("hook") + " " + label
 	case r.Kind == session.KindManual:
 		label += " " + l.Accent.Paint("by hand")
 	case r.Kind == session.KindRemote:

@@ -91,6 +91,8 @@ func storyTitle(r *row) string {
 
 func (p *Pane) tabs(r *wholeRow) []dialog.Tab {
 	switch {
+	case r.Kind == session.KindHook:
+		return p.hookTabs(&r.row)
 	case isCall(r.Entry):
 		return p.callTabs(r)
 	case isModel(r.Entry):
@@ -102,6 +104,17 @@ func (p *Pane) tabs(r *wholeRow) []dialog.Tab {
 	sheet.fact("Sent", clock(r.Created))
 	sheet.section("Prompt", r.Message.Content, plainText, "Prompt")
 	return append([]dialog.Tab{sheet.tab(p), {Name: "Prompt", Text: r.Message.Content}}, imageTabs(r.Entry)...)
+}
+
+func (p *Pane) hookTabs(r *row) []dialog.Tab {
+	var sheet sheet
+	sheet.fact("Hook", r.Tool.Name)
+	sheet.fact("Outcome", outcomeText(r, p.now()))
+	sheet.fact("Started", clock(r.Started))
+	sheet.section("Error", r.Error, errorsText, "")
+	sheet.section("Input", r.Tool.Arguments, plainText, "Input")
+	sheet.section("Output", r.Message.Content, plainText, "Output")
+	return []dialog.Tab{sheet.tab(p), {Name: "Input", Text: r.Tool.Arguments, Format: dialog.JSON}, {Name: "Output", Text: r.Message.Content, Empty: "It printed nothing."}}
 }
 
 // loaded is a tab whose text is worked out in the background when it is first shown.

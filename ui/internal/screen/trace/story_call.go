@@ -132,6 +132,7 @@ func (p *Pane) callSheet(r *row, cause session.Entry) *sheet {
 	if call.Recovered {
 		s.fact("Recovered", "the model printed this call as text")
 	}
+	s.fact("Before hooks", call.HookedFrom)
 	s.fact("Started", clock(e.Started))
 	s.fact("Now offered", call.Found...)
 

@@ -49,7 +49,7 @@ func complete(e session.Entry) session.Entry {
 }
 
 func isCall(e session.Entry) bool {
-	return e.Kind == session.KindResult || e.Kind == session.KindManual || e.Kind == session.KindRemote
+	return e.Kind == session.KindResult || e.Kind == session.KindManual || e.Kind == session.KindRemote || e.Kind == session.KindHook
 }
 
 func isModel(e session.Entry) bool {
@@ -147,7 +147,7 @@ func (t *turn) layOut() {
 		if isModel(r.Entry) {
 			t.models++
 			t.usage, t.estimated = t.usage.Add(r.Model.Usage), t.estimated || r.Model.Estimated
-		} else if isCall(r.Entry) {
+		} else if isCall(r.Entry) && r.Kind != session.KindHook {
 			t.calls++
 		}
 		if r.status() == session.StatusFailed {

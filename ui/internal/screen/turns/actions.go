@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -33,7 +34,7 @@ func (r *Runner) Open(open Opener, failed func(error)) {
 				return
 			}
 			if err == nil {
-				r.adopt(conv)
+				r.adopt(conv, agent)
 			}
 			r.show(r.conv.Outline())
 			r.loading, r.notes = false, nil
@@ -51,18 +52,29 @@ func (r *Runner) Open(open Opener, failed func(error)) {
 	})
 }
 
-func (r *Runner) adopt(conv *session.Conversation) {
-	agent := r.Agent() // the model may have been switched meanwhile
+// adopt takes what a chat remembers in place of the given agent's, unless the user has changed that meanwhile.
+func (r *Runner) adopt(conv *session.Conversation, given session.Agent) {
+	agent, own := r.Agent(), conv.Agent()
 	agent.Approve = r.options.Approver()
 	conv.SetAgent(agent)
 	r.conv, r.NextTools = conv, nil
+	if agent.Model == given.Model {
+		agent.Model = own.Model
+	}
+	if agent.Effort == given.Effort {
+		agent.Effort = own.Effort
+	}
+	if reflect.DeepEqual([][]string{agent.Tools, agent.Hidden, agent.Muted}, [][]string{given.Tools, given.Hidden, given.Muted}) {
+		agent.Tools, agent.Hidden, agent.Muted = own.Tools, own.Hidden, own.Muted
+	}
+	r.SetAgent(agent)
 	r.views.ChatChanged()
 }
 
 func (r *Runner) show(path []session.Entry) {
 	r.Meter.Reset(path)
 	r.views.Trace.SetPath(path)
-	r.views.Conversation.SetPath(slices.Concat(path, r.notes))
+	r.views.Conversation.SetPath(slices.DeleteFunc(slices.Concat(path, r.notes), isHook))
 }
 
 // OpenChat implements shell.Chat.

@@ -239,10 +239,21 @@ func (r *Runner) apply(event session.Event) {
 			r.steering, r.steered = r.steering[1:], r.steered-1
 		}
 		r.Meter.Apply(event)
-		r.views.Observe(event)
-		r.views.Conversation.Apply(event)
+		if !isOfHook(event) {
+			r.views.Observe(event)
+			r.views.Conversation.Apply(event)
+		}
 		r.views.Trace.Apply(event)
 	}
+}
+
+// isHook reports whether an entry is a hook's run, which only the trace shows.
+func isHook(e session.Entry) bool { return e.Kind == session.KindHook }
+
+func isOfHook(event session.Event) bool {
+	added, _ := event.(session.Added)
+	updated, _ := event.(session.Updated)
+	return isHook(added.Entry) || isHook(updated.Entry)
 }
 
 func (r *Runner) finish(result session.Result, err error) {
@@ -259,6 +270,8 @@ func (r *Runner) finish(result session.Result, err error) {
 		r.s.Warn(err)
 	case errors.Is(err, provider.ErrOverflow):
 		r.views.Advise("Try /compact, switch tools off in /tools, or start again with /new.")
+	case errors.Is(err, session.ErrBlocked):
+		r.Note(err.Error())
 	case errors.Is(err, session.ErrMaxCost):
 		r.views.Advise(fmt.Sprintf("The turn has cost %s, which reaches --max-cost. Press %s to go on, or send a new message.", result.Usage.CostText(), enter))
 	case errors.Is(err, errNothingToSay):

@@ -1,0 +1,101 @@
+package skills
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const (
+	heading    = "Load a skill's instructions before doing a task that it fits."
+	properties = `{"type":"object","properties":{"name":{"type":"string"},"file":{"type":"string","description":"One of the skill's other files, to read that instead"}`
+	listSchema = properties + `},"required":["name"]}`
+	findSchema = properties + `,"query":{"type":"string","description":"Keywords, with no name, to find skills"}}}`
+
+	// The list takes about an eighth of the window. A short one fits any, so the endpoint need not be asked.
+	shortListBytes   = 1000
+	defaultListBytes = 32_000
+	mostMatches      = 8
+)
+
+func forModel(all []Skill) []Skill {
+	return slices.DeleteFunc(slices.Clone(all), func(s Skill) bool { return !s.ForModel })
+}
+
+func lines(skills []Skill) string {
+	var text strings.Builder
+	for _, skill := range skills {
+		text.WriteString("\n- " + skill.Name + ": " + skill.Description)
+	}
+	return text.String()
+}
+
+// catalogue describes the tool: with every skill if they fit, and else with those that match the prompt and a way to find more.
+func catalogue(all []Skill, prompt string, window func() int) (description, schema string) {
+	skills := forModel(all)
+	whole, room := lines(skills), shortListBytes
+	if len(whole) > room {
+		room = cmp.Or(window()*7/16, defaultListBytes)
+	}
+	switch {
+	case len(all) == 0:
+		return "", ""
+	case len(skills) == 0:
+		return "Read a file of a skill that the user has loaded.", listSchema
+	case len(whole) <= room:
+		return heading + " The skills:" + whole, listSchema
+	}
+	matches := rank(skills, prompt)
+	for len(lines(matches)) > room {
+		matches = matches[:len(matches)-1]
+	}
+	description = fmt.Sprintf("%s There are %d skills; a query finds them.", heading, len(skills))
+	if len(matches) > 0 {
+		description += " These may fit:" + lines(matches)
+	}
+	return description, findSchema
+}
+
+func search(all []Skill, query string) string {
+	if matches := rank(forModel(all), query); len(matches) > 0 {
+		return "Load one of these by its name:" + lines(matches)
+	}
+	return "No skill matches those words."
+}
+
+// stems returns a text's words, cut short so that their endings don't count.
+func stems(text string) map[string]bool {
+	const stemLength = 6
+	set := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		runes := []rune(strings.TrimSuffix(word, "s"))
+		set[string(runes[:min(len(runes), stemLength)])] = true
+	}
+	return set
+}
+
+// rank returns the best matches, where a rare word counts for more than a common one.
+func rank(skills []Skill, query string) []Skill {
+	const longestQuery = 4000
+	wanted, holders := stems(query[:min(len(query), longestQuery)]), map[string][]int{}
+	for i, skill := range skills {
+		for stem := range stems(skill.Name + " " + skill.Description) {
+			if wanted[stem] {
+				holders[stem] = append(holders[stem], i)
+			}
+		}
+	}
+	scores, best := map[string]int{}, 0 // Whole numbers add up the same in any order.
+	for _, holding := range holders {
+		for _, i := range holding {
+			scores[skills[i].Name] += int(1000 * math.Log(1+float64(len(skills))/float64(len(holding))))
+			best = max(best, scores[skills[i].Name])
+		}
+	}
+	matches := slices.DeleteFunc(slices.Clone(skills), func(s Skill) bool { return scores[s.Name] <= best/3 })
+	slices.SortStableFunc(matches, func(a, b Skill) int { return scores[b.Name] - scores[a.Name] })
+	return matches[:min(len(matches), mostMatches)]
+}

@@ -1,0 +1,98 @@
+package skills
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/mcptest"
+)
+
+func TestHeadersAsPeopleWriteThem(t *testing.T) {
+	for header, want := range map[string]string{
+		"description: Use when: it's dry":                  "Use when: it's dry",
+		"description: >\r\n  Two\r\n  lines":               "Two lines",
+		"description: 'a: b'\nargument-hint: [file] [how]": "a: b",
+		"description:\u00a0Pasted":                         "Pasted",
+		"name: a":                                          "S:1: it needs a description",
+		"name: a\ndescription: \"open":                     "S:3:",
+	} {
+		skill, _, err := parse("S", "a", "---\n"+header+"\n---\nBody")
+		if err == nil && skill.Description != want || err != nil && !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q gave %q, %v", header, skill.Description, err)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("---\nname: a\ndescription: b: c\nmetadata: {x: [1]}\n---\nBody")
+	f.Fuzz(func(t *testing.T, text string) {
+		skill, _, err := parse("S", "a", text)
+		if err == nil && (skill.Name == "" || strings.Contains(skill.Name+skill.Description, "\n")) || err != nil && !strings.HasPrefix(err.Error(), "S:") {
+			t.Errorf("got %+v, %v", skill, err)
+		}
+	})
+}
+
+func TestASkillReadsOnlyItsOwnFiles(t *testing.T) {
+	root := t.TempDir()
+	for name, text := range map[string]string{"a/SKILL.md": "---\ndescription: d\n---\nBody", "a/notes.md": "own", "a/.env": "K=1", "outside": "other"} {
+		if err := os.MkdirAll(filepath.Join(root, "a"), 0o700); err != nil || os.WriteFile(filepath.Join(root, name), []byte(text), 0o600) != nil {
+			t.Fatal(name, err)
+		}
+	}
+	_ = os.Symlink("../outside", filepath.Join(root, "a", "link")) // Where links cannot be made, the name is missing.
+	found, _ := Scan(root)
+	for name, want := range map[string]string{"notes.md": "own", "../outside": "", filepath.Join(root, "outside"): "", "link": "", ".env": ""} {
+		if got, err := found.Skills[0].source.read(t.Context(), name); got != want || (err == nil) != (want != "") {
+			t.Errorf("%s gave %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestAServersSkillsAreOfferedAndChecked(t *testing.T) {
+	const text = "---\nname: a\ndescription: Served\n---\nBody"
+	results := map[string]string{
+		"initialize": `{"protocolVersion":"2025-11-25","serverInfo":{"name":"s","version":"1"},"capabilities":{"extensions":{"io.modelcontextprotocol/skills":{}}}}`,
+		"skills/list": fmt.Sprintf(`{"skills":[{"uri":"skill://broken/SKILL.md"},{"uri":"skill://a/SKILL.md","frontmatter":{"name":"a","description":"Served"},
+			"resources":[{"uri":"skill://a/SKILL.md","digest":"sha256:%x"},{"uri":"skill://a/forged","digest":"sha256:00"}]}]}`, sha256.Sum256([]byte(text))),
+		"resources/read": fmt.Sprintf(`{"contents":[{"uri":"skill://a/SKILL.md","text":%q}]}`, text),
+	}
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request struct {
+			ID     json.RawMessage
+			Method string
+		}
+		if json.NewDecoder(r.Body).Decode(&request) != nil || request.ID == nil {
+			w.WriteHeader(http.StatusAccepted)
+			return
+		}
+		answer := `"error":{"code":-32601,"message":"no such method"}`
+		if result, known := results[request.Method]; known {
+			answer = `"result":` + result
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,%s}`, request.ID, answer)
+	}))
+	t.Cleanup(web.Close)
+	hub := mcptest.Hub(t, mcpconn.Options{}, mcpconn.Server{Name: "s", URL: web.URL})
+	hub.Wait(t.Context())
+	var problems []string
+	New("skills", func() Found { return Found{} }, func(p string) { problems = append(problems, p) }).Offer(t.Context(), hub, "", nil)
+	if len(problems) != 1 || len(hub.Tools()) != 1 || !strings.Contains(hub.Tools()[0].Description, "a: Served") {
+		t.Fatalf("got the tools %+v, and the problems %q", hub.Tools(), problems)
+	}
+	for arguments, want := range map[string]string{`{"name":"a"}`: "Body", `{"name":"a","file":"forged"}`: "digest differs"} {
+		result, err := hub.Call(t.Context(), mcpconn.Call{Server: "skills", Tool: "skill", Arguments: json.RawMessage(arguments)})
+		if err != nil || !strings.Contains(result.ModelText(), want) {
+			t.Errorf("%s gave %+v, %v", arguments, result, err)
+		}
+	}
+}

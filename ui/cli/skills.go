@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/builtin/skills"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/app/trust"
+)
+
+// skillServers sets up the library, and returns its server if some folder may hold a skill. It reads none yet.
+// Call it once the user's servers have their names, since one of them may be called "skills".
+func (a *app) skillServers() ([]mcpconn.Server, error) {
+	named := a.cfg.Skills
+	if slices.Contains(named, "none") {
+		return nil, nil
+	}
+	for _, folder := range named {
+		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+			return nil, badUsagef("%s: %s is no folder", a.cfg.Source("skills"), folder)
+		}
+	}
+	own := []string{filepath.Join(a.cfg.Dirs.Config, "skills")}
+	if home, err := os.UserHomeDir(); err == nil {
+		own = append(own, trust.SkillFolders(home)...)
+	}
+	a.skills = skills.New(a.roster.ClaimBuiltin("skills"), func() skills.Found {
+		first, _ := skills.Scan(named...)
+		project, request, err := trust.Skills(a.cfg.Dirs)
+		if !a.trusted(request, err) && request != nil {
+			project = skills.Found{}
+		}
+		last, _ := skills.Scan(own...)
+		return skills.Found{Skills: slices.Concat(first.Skills, project.Skills, last.Skills), Problems: slices.Concat(first.Problems, project.Problems, last.Problems)}
+	}, func(problem string) { a.notify("%s", problem) })
+	if !slices.ContainsFunc(slices.Concat(named, trust.SkillFolders(a.cfg.Dirs.Work), own), exists) {
+		return nil, nil
+	}
+	return []mcpconn.Server{a.skills.Server()}, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// offerSkills fits the list of skills to each turn, and keeps the model from those that are only the user's to load.
+func (a *app) offerSkills(hub *mcpconn.Hub) session.Interceptor {
+	a.skillHub = hub
+	return session.Interceptor{Review: func(ctx context.Context, m session.Moment) (v session.Verdict) {
+		switch {
+		case m.Phase == session.PhaseReady:
+			a.skills.Offer(ctx, hub, m.Text, m.Window)
+		case m.Phase == session.PhaseBeforeTool && m.Tool.Server == a.skills.Name():
+			skill, found := a.skills.Find(gjson.GetBytes(m.Arguments, "name").String())
+			if file := gjson.GetBytes(m.Arguments, "file").String(); found && !skill.ForModel && skills.IsMain(file) {
+				v.Block = fmt.Sprintf("only the user may load the skill %s", skill.Name)
+			}
+		}
+		return v
+	}}
+}
+
+// refreshSkills searches the folders again, and takes in the skills of the servers that are ready.
+func (a *app) refreshSkills(ctx context.Context) {
+	if a.skills != nil {
+		a.skills.Forget()
+		a.listSkills(ctx)
+	}
+}
+
+// listSkills makes servers' skills known before the first turn, for /NAME.
+func (a *app) listSkills(ctx context.Context) {
+	if a.skills != nil {
+		a.skills.Offer(ctx, a.skillHub, "", nil)
+	}
+}

@@ -1,0 +1,86 @@
+package commands
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/triptych/triptych/mcpconn/builtin/manifest"
+	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/screen/composer"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
+)
+
+// instructions lists what may join the system message. Choosing one switches it.
+func (c *Set) instructions(string) {
+	agent := c.Runner.Agent()
+	all := slices.Clone(agent.Instructions)
+	for _, server := range agent.Hub.Servers() {
+		if i := session.ServerInstruction(server); i.Text != "" && agent.ServerInstructions {
+			all = append(all, i)
+		}
+	}
+	items, texts := make([]dialog.Item, len(all)), map[string]string{}
+	for n, i := range all {
+		state := "on, ~" + look.Count(i.Tokens()) + " tokens"
+		if slices.Contains(agent.Muted, i.Source) {
+			state = "off"
+		}
+		items[n], texts[i.Source] = dialog.Item{ID: i.Source, Label: termtext.OneLine(i.Source, maxDetailBytes), Right: state}, i.Text
+	}
+	dialog.OpenPicker(c.Shell, dialog.PickerSpec{
+		Title: "Instructions", Placeholder: "enter switches one on or off", Items: items, Choose: c.switchInstruction,
+		Empty: "There are none. They come from AGENTS.md and from MCP servers; /trust shows this folder's.",
+		Preview: func(item dialog.Item, width, height int) []string {
+			text := texts[item.ID]
+			return look.Wrap(termtext.Clean(text[:min(len(text), 4*width*height)]), width)
+		},
+	})
+}
+
+func (c *Set) switchInstruction(item dialog.Item) {
+	agent, state := c.Runner.Agent(), "on"
+	others := slices.DeleteFunc(slices.Clone(agent.Muted), func(source string) bool { return source == item.ID })
+	if len(others) == len(agent.Muted) {
+		others, state = append(others, item.ID), "off"
+	}
+	agent.Muted = others
+	c.Runner.SetAgent(agent)
+	c.Shell.Say("The instructions from " + item.Label + " are " + state)
+}
+
+// skillCommands returns /NAME for each skill that the user may load, unless a command has that name.
+func (c *Set) skillCommands(taken []shell.Command) (commands []shell.Command) {
+	if c.Skills == nil {
+		return nil
+	}
+	for _, skill := range c.Skills.Skills() {
+		if skill.ForUser && !slices.ContainsFunc(taken, func(other shell.Command) bool { return strings.EqualFold(other.Name, skill.Name) }) {
+			commands = append(commands, shell.Command{
+				Name: skill.Name, Usage: "[MESSAGE]", Help: "Skill: " + skill.Description,
+				Run: func(message string) { c.loadSkill(skill.Name, message) },
+			})
+		}
+	}
+	return commands
+}
+
+// loadSkill calls the tool by hand, and sends what it gives with the message. With no message it waits in the input.
+func (c *Set) loadSkill(name, message string) {
+	failed := func(err error) { c.refuse(strings.TrimSpace("/"+name+" "+message), err) }
+	c.Runner.Call(c.Skills.Name()+"/"+manifest.Skill.Name, fmt.Appendf(nil, `{"name":%s}`, jsontext.Quote(name)), func(e session.Entry) {
+		loaded := shell.Attachment{Label: "skill " + name, Text: strings.ReplaceAll(e.Message.Content, "$ARGUMENTS", message)}
+		switch {
+		case e.Status != session.StatusDone:
+			failed(fmt.Errorf("the skill %s was not loaded", name))
+		case message == "":
+			c.Runner.Attach(loaded)
+		default:
+			c.Runner.Hold(composer.Draft{Text: message, Attachments: []shell.Attachment{loaded}})
+		}
+	}, failed)
+}
