@@ -86,7 +86,7 @@ func (s *Totals) Add(t Trial) {
 	s.Calls += len(t.Calls())
 	var until time.Time // Calls that run together count once.
 	for _, e := range t.Entries {
-		if e.Model != nil {
+		if e.Model != nil && e.Kind != session.KindNote { // A note has what was spent beside the run.
 			s.Usage = s.Usage.Add(e.Model.Usage)
 		}
 		if !e.Started.IsZero() && e.Ended.After(until) {

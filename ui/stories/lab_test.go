@@ -96,7 +96,7 @@ func TestNewToolsAreSampledAndRerunSavedCases(t *testing.T) {
 func TestATurnRunsOnOtherModelsWithRecordedResults(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	screen := b.asked().Say("/versus").See("other models").Type("big, twin").Press("ctrl+s").See("big will use about").Press("y")
+	screen := b.asked().Say("/versus").See("Run the turn on other models").Type("big, twin").Press("ctrl+s").See("big will use about").Press("y")
 	screen.See("first difference: the calls", "no recorded result").Press("tab").See("The two do the same.")
 	if calls := len(b.server.Calls()); calls != 1 {
 		t.Errorf("the tool ran %d times, though results were recorded", calls)

@@ -4,18 +4,15 @@ package lab
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
@@ -131,89 +128,6 @@ func (l *Lab) setEdits(edits eval.Edits) {
 	}
 }
 
-// load reads the open chat's attachments of a kind. It warns of those that it cannot read.
-func load[T any](l *Lab, kind string, use func([]T)) {
-	conv, saves := l.s.Chat.Conversation(), l.saves
-	if l.options.Store == nil || len(conv.Outline()) == 0 {
-		use(nil)
-		return
-	}
-	l.s.Go(func(ctx context.Context) func() {
-		if saves != nil {
-			<-saves
-		}
-		bodies, err := l.options.Store.Attachments(ctx, l.options.User, conv.ID(), kind)
-		var values []T
-		for _, body := range bodies {
-			var value T
-			if failure := json.Unmarshal(body, &value); failure != nil {
-				err = failure
-				continue
-			}
-			values = append(values, value)
-		}
-		return func() {
-			if err != nil {
-				l.s.Warn(fmt.Errorf("cannot read all of this chat's experiments: %w", err))
-			}
-			if conv == l.s.Chat.Conversation() {
-				use(values)
-			}
-		}
-	})
-}
-
-// save stores a value that no longer changes. Saves keep their order, and outlast the screen.
-func save[T any](l *Lab, conv *session.Conversation, kind, id string, value T) {
-	if l.options.Store == nil {
-		return
-	}
-	before, done := l.saves, make(chan struct{})
-	l.saves = done
-	l.unsaved.Go(func() {
-		defer close(done)
-		body, err := jsontext.Marshal(value)
-		if before != nil {
-			<-before
-		}
-		if err == nil {
-			err = l.options.Store.Attach(context.WithoutCancel(l.s.Context()), l.options.User, conv.ID(), store.Attachment{ID: id, Kind: kind, Body: body})
-		}
-		if err != nil {
-			l.s.Post(func() { l.s.Warn(fmt.Errorf("the experiment was not saved: %w", err)) })
-		}
-	})
-}
-
-// Wait saves what has come of the experiments that still run. Call it once the screen has ended.
-func (l *Lab) Wait() {
-	for _, x := range l.experiments {
-		if x.job.running() {
-			l.store(x)
-		}
-	}
-	l.unsaved.Wait()
-}
-
-func (l *Lab) withExperiments(then func()) {
-	if l.loaded {
-		then()
-		return
-	}
-	load(l, kindExperiment, func(stored []experiment) {
-		if !l.loaded {
-			for i := range stored {
-				x := &stored[i]
-				x.conv = l.s.Chat.Conversation()
-				x.recount()
-				l.experiments = append(l.experiments, x)
-			}
-		}
-		l.loaded = true
-		then()
-	})
-}
-
 // list offers all that the lab holds for this chat.
 func (l *Lab) list() {
 	var items []dialog.Item
@@ -240,70 +154,6 @@ func (l *Lab) list() {
 		Empty: fmt.Sprintf("No experiments yet. Try /sample, or press %s on a model call in the trace.", l.s.Keys.Label(keys.TraceSample)),
 	})
 }
-
-// A job is runs in the background. The nil job has ended.
-type job struct {
-	stop  context.CancelFunc
-	ended bool
-}
-
-func (j *job) running() bool { return j != nil && !j.ended }
-
-func (j *job) cancel() {
-	if j != nil {
-		j.stop()
-	}
-}
-
-// work is what a job does. Its functions run inside Update.
-type work struct {
-	cells []*eval.Cell
-	// before, if set, runs first and in the background.
-	before func(context.Context)
-	trial  func(*eval.Cell, eval.Trial)
-	// hide takes the work's dialog away, so that a question under it can be answered.
-	hide  func()
-	ended func(stopped bool)
-}
-
-// start runs cells with the chat's settings, and charges the chat for them.
-func (l *Lab) start(w work) *job {
-	const concurrency, unanswered = 4, 200 * time.Millisecond
-	conv, agent := l.s.Chat.Conversation(), l.s.Chat.Agent()
-	agent.Interceptors = l.interceptors
-	if approve := agent.Approve; approve != nil {
-		var asking sync.Mutex
-		agent.Approve = func(ctx context.Context, call session.Approval) (session.Decision, error) {
-			asking.Lock()
-			defer asking.Unlock()
-			defer l.s.After(unanswered, w.hide).Stop()
-			return approve(ctx, call)
-		}
-	}
-	runner := eval.Runner{Agent: agent, Concurrency: concurrency, Log: func(line string) { l.s.Post(func() { l.s.Say(line) }) }}
-	ctx, stop := context.WithCancel(l.s.Context())
-	j := &job{stop: stop}
-	l.jobs[j] = true
-	l.s.Go(func(context.Context) func() {
-		defer stop()
-		if w.before != nil {
-			w.before(ctx)
-		}
-		err := runCharging(ctx, runner, w.cells, conv, func(cell *eval.Cell, trial eval.Trial) { l.s.Post(func() { w.trial(cell, trial) }) })
-		l.s.Post(func() { // This keeps its place after the trials.
-			j.ended = true
-			delete(l.jobs, j)
-			if w.ended(err != nil); errors.Is(err, session.ErrMaxCost) {
-				l.s.Warn(err)
-			}
-		})
-		return nil
-	})
-	return j
-}
-
-// finished tells of work whose dialog is closed.
-func (l *Lab) finished(summary string) { l.s.Say(summary + ". /lab opens it.") }
 
 // estimate says what some runs will use, if each uses as much as one did.
 func estimate(runs int, one provider.Usage) string {

@@ -53,7 +53,7 @@ func (l *Lab) Sample(e session.Entry) {
 		first := &column{Model: model.Name(), Variant: eval.Variant{Name: "as sent", Tools: *l.edits.Load()}, Tools: digest(l.tools())}
 		l.s.Go(func(ctx context.Context) func() {
 			history, err := historyTo(ctx, conv, reply.Parent)
-			if exchange, err := conv.Exchange(reply.ID); err == nil {
+			if exchange, err := conv.Exchange(reply.ID); err == nil { // An imported chat has no requests.
 				first.asSent(exchange.Request, l.tools())
 			}
 			used := reply.Model.Usage

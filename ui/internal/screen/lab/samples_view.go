@@ -83,8 +83,8 @@ func (v *samplesView) Closed() {
 }
 
 func (v *samplesView) Size(maxWidth, maxHeight int) (width, height int) {
-	const widest, tallest = 136, 34
-	return min(maxWidth, widest), min(maxHeight, tallest)
+	const widest, besideOutcomes, fewestRows = 136, 21, 5
+	return min(maxWidth, widest), min(maxHeight, besideOutcomes+max(len(v.x.outcomes), fewestRows))
 }
 
 func (v *samplesView) Lines(width, height int) []string {
@@ -107,7 +107,7 @@ func (v *samplesView) Hints() []shell.Hint {
 		return append(hints, s.Hint(keys.SamplesBackground, ""), s.Hint(keys.Stop, "stop"))
 	}
 	hints = append(hints, s.Hint(keys.SamplesChange, ""), s.Hint(keys.SamplesAgain, ""), s.Hint(keys.SamplesKeep, ""))
-	if len(v.selected().Variant.Tools) > 0 {
+	if len(v.selected().Variant.Tools) > 0 && v.column > 0 {
 		hints = append(hints, s.Hint(keys.SamplesUse, ""), s.Hint(keys.SamplesCopy, ""))
 	}
 	if len(v.x.Columns) > 1 {

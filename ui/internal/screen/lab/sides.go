@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
@@ -66,12 +65,14 @@ func (l *Lab) askModels(history []session.Entry, turn eval.Trial, answers versus
 func (l *Lab) confirmVersus(models []eval.Model, turn eval.Trial, c eval.Case) {
 	var once eval.Totals
 	once.Add(turn)
+conv := l.s.Chat.Conversation()
 	l.s.Go(func(ctx context.Context) func() {
 		var costs []string
 		for _, model := range models {
 			costs = append(costs, evalview.Label(model.Name)+" will use "+estimate(1, priced(ctx, model, once.Usage))+".")
 		}
 		return func() {
+			if conv != l.s.Chat.Conversation() { return }
 			dialog.OpenConfirm(l.s, dialog.ConfirmSpec{Title: "Run the turn?", Text: strings.Join(costs, "\n"), Yes: func() {
 				prompt := c.History[len(c.History)-1]
 				x := l.newExperiment(prompt.ID, prompt, c.History)
@@ -99,6 +100,7 @@ func (l *Lab) Compare(e session.Entry) {
 // A side is one way in which a chat went on. Its trial begins with the prompt.
 type side struct {
 	name    string
+model string // of a branch, in brackets
 	trial   eval.Trial
 	running bool
 }
@@ -127,7 +129,7 @@ func branchesFrom(entries []session.Entry, prompt session.Entry, leaf string) (s
 		if last.ID == leaf {
 			at = 0
 		}
-		sides = slices.Insert(sides, at, side{name: fmt.Sprint("branch ", len(sides)+1, model), trial: eval.Trial{Entries: path}})
+		sides = slices.Insert(sides, at, side{name: fmt.Sprint("branch ", len(sides)+1, model), model: model, trial: eval.Trial{Entries: path}})
 	}
 	return sides
 }
@@ -154,7 +156,7 @@ func (l *Lab) openSides(promptID string, x *experiment) {
 		if turn := turnOf(outline, promptID); x != nil && turn != nil { // The runs are of one turn, so the chat's side ends with it.
 			own := &v.branches[0].trial
 			own.Entries = own.Entries[:min(len(turn), len(own.Entries))]
-			v.branches = []side{{name: "this chat" + strings.TrimLeft(strings.TrimPrefix(v.branches[0].name, "branch "), "0123456789"), trial: *own}}
+			v.branches = []side{{name: "this chat" + v.branches[0].model, trial: *own}}
 		}
 		return v.open
 	})
@@ -230,7 +232,7 @@ func (v *sidesView) tabs() (tabs []dialog.Tab) {
 		var t eval.Totals
 		t.Add(s.trial)
 		totals = append(totals, []string{s.name, fmt.Sprint(t.Calls), look.Count(t.Tokens()), look.Duration(t.Took), t.Usage.CostText()})
-		if t.Usage.Cost != (provider.Cost{}) {
+		if t.Usage.Cost.Known {
 			header = append(header[:4], "cost")
 		}
 	}

@@ -58,9 +58,11 @@ func Arrow(l *look.Look) string {
 // Used gives a run's mean tokens and time, and then the cost of all runs if that is known.
 func Used(t eval.Totals) []string {
 	used := []string{look.Count(t.Tokens()) + " tok", look.Duration(t.Time())}
-	if cost := t.Usage.CostText(); cost != "" {
+	if cost := t.Usage.CostText(); cost != "" && t.Runs > 1 {
 		used = append(used, cost+" in all")
-	}
+	} else if cost != "" {
+used = append(used, cost)
+}
 	return used
 }
 
