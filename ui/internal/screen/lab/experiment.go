@@ -217,4 +217,3 @@ func digest(tools []mcpconn.Tool) string {
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
 }
-

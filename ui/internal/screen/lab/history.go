@@ -1,11 +1,11 @@
 package lab
 
 import (
-"context"
-"slices"
+	"context"
+	"slices"
 
-"github.com/triptych/triptych/session"
-"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/eval"
 )
 
 // historyTo reads the branch that ends at an entry, whole but for the traces, which no request needs.

@@ -1,13 +1,13 @@
 package lab
 
 import (
-"context"
-"errors"
-"sync"
-"time"
+	"context"
+	"errors"
+	"sync"
+	"time"
 
-"github.com/triptych/triptych/session"
-"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/eval"
 )
 
 // A job is runs in the background. The nil job has ended.
@@ -73,4 +73,3 @@ func (l *Lab) start(w work) *job {
 
 // finished tells of work whose dialog is closed.
 func (l *Lab) finished(summary string) { l.s.Say(summary + ". /lab opens it.") }
-

@@ -252,4 +252,3 @@ func (r *savedRun) summary() string {
 	}
 	return fmt.Sprintf("%d passed, %d failed", passed, failed)
 }
-

@@ -1,15 +1,15 @@
 package lab
 
 import (
-"fmt"
-"slices"
-"strconv"
-"strings"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
-"github.com/triptych/triptych/ui/internal/widget/dialog"
-"github.com/triptych/triptych/ui/internal/widget/evalview"
-"github.com/triptych/triptych/ui/internal/widget/keys"
-"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/evalview"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 func (r *savedRun) background() {

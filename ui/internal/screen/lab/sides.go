@@ -65,14 +65,16 @@ func (l *Lab) askModels(history []session.Entry, turn eval.Trial, answers versus
 func (l *Lab) confirmVersus(models []eval.Model, turn eval.Trial, c eval.Case) {
 	var once eval.Totals
 	once.Add(turn)
-conv := l.s.Chat.Conversation()
+	conv := l.s.Chat.Conversation()
 	l.s.Go(func(ctx context.Context) func() {
 		var costs []string
 		for _, model := range models {
 			costs = append(costs, evalview.Label(model.Name)+" will use "+estimate(1, priced(ctx, model, once.Usage))+".")
 		}
 		return func() {
-			if conv != l.s.Chat.Conversation() { return }
+			if conv != l.s.Chat.Conversation() {
+				return
+			}
 			dialog.OpenConfirm(l.s, dialog.ConfirmSpec{Title: "Run the turn?", Text: strings.Join(costs, "\n"), Yes: func() {
 				prompt := c.History[len(c.History)-1]
 				x := l.newExperiment(prompt.ID, prompt, c.History)
@@ -100,7 +102,7 @@ func (l *Lab) Compare(e session.Entry) {
 // A side is one way in which a chat went on. Its trial begins with the prompt.
 type side struct {
 	name    string
-model string // of a branch, in brackets
+	model   string // of a branch, in brackets
 	trial   eval.Trial
 	running bool
 }

@@ -1,13 +1,13 @@
 package lab
 
 import (
-"context"
-"encoding/json"
-"fmt"
+	"context"
+	"encoding/json"
+	"fmt"
 
-"github.com/triptych/triptych/provider/base/jsontext"
-"github.com/triptych/triptych/session"
-"github.com/triptych/triptych/session/store"
+	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/store"
 )
 
 // load reads the open chat's attachments of a kind. It warns of those that it cannot read.
@@ -92,4 +92,3 @@ func (l *Lab) withExperiments(then func()) {
 		then()
 	})
 }
-

@@ -61,8 +61,8 @@ func Used(t eval.Totals) []string {
 	if cost := t.Usage.CostText(); cost != "" && t.Runs > 1 {
 		used = append(used, cost+" in all")
 	} else if cost != "" {
-used = append(used, cost)
-}
+		used = append(used, cost)
+	}
 	return used
 }
 
