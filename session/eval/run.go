@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/triptych/triptych/provider"
@@ -123,6 +125,7 @@ func (r Runner) Run(ctx context.Context, cells []*Cell, done func(*Cell, Trial))
 	}
 	var running sync.WaitGroup
 	var reporting sync.Mutex
+	var panicked atomic.Pointer[string]
 	slots := make(chan struct{}, max(r.Concurrency, 1))
 	for round := 0; round < rounds && ctx.Err() == nil; round++ {
 		for _, cell := range cells {
@@ -131,7 +134,13 @@ func (r Runner) Run(ctx context.Context, cells []*Cell, done func(*Cell, Trial))
 			}
 			slots <- struct{}{}
 			running.Go(func() {
-				defer func() { <-slots }()
+				defer func() {
+					if cause := recover(); cause != nil {
+						panicked.Store(new(fmt.Sprintf("%v\n\n%s", cause, debug.Stack())))
+						stop(nil)
+					}
+					<-slots
+				}()
 				trial, err := r.try(ctx, cell, endpoints[cell.Model.Name])
 				if errors.Is(err, session.ErrStopped) {
 					stop(err)
@@ -145,6 +154,9 @@ func (r Runner) Run(ctx context.Context, cells []*Cell, done func(*Cell, Trial))
 		}
 	}
 	running.Wait()
+	if report := panicked.Load(); report != nil {
+		panic(*report) // Here the caller can recover, and restore the terminal.
+	}
 	return context.Cause(ctx)
 }
 

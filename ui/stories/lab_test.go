@@ -103,6 +103,24 @@ func TestATurnRunsOnOtherModelsWithRecordedResults(t *testing.T) {
 	}
 }
 
+func TestTheTraceComparesBranchesAndKeepsATurn(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	screen := b.asked().Press("tab", "tab").See("s sample").Press("X").See("this turn's 1 call").Press("ctrl+s").See("Saved.")
+	b.Run(b.flags("eval", "evals.yaml")...).Succeeds().Prints("10/10")
+	if calls := len(b.server.Calls()); calls != 1 {
+		t.Errorf("the tool ran %d times, though the case has its result", calls)
+	}
+	b.describe("Reads a point. P2 is the second.")
+	screen.See("changed").Press("g", "r").See(`It says warm at {"point":"P2"}`).Gone("esc stop")
+	screen.Press("g", "b").See("branch 2", "branch 1", "first difference: the calls").Press("esc").Gone("branch 1")
+	screen.Press("s").See("How many").Say("2").See("2 samples use")
+	for _, size := range [][2]int{{1, 1}, {20, 6}, {44, 12}, {100, 30}} {
+		screen.Resize(size[0], size[1])
+	}
+	screen.See("2 samples use")
+}
+
 func TestSamplesRunBehindTypingAndEscKeepsThem(t *testing.T) {
 	t.Parallel()
 	home := storytest.New(t)

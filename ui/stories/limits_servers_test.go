@@ -14,6 +14,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/mcptest"
 	"github.com/triptych/triptych/mcpconn/oauthtest"
+	"github.com/triptych/triptych/provider/providertest"
 	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
@@ -151,6 +152,9 @@ func serverLimits() []limit {
 			})),
 		fileLimit("A `server.json` for `mcp add`", "256 KiB", 256*kib, "server.json", publishedServer, running("mcp", "add", "server.json", "--pick", "2", "--yes")),
 		fileLimit("Saved tools for `mcp diff`", "64 MiB", 64*mib, "tools.json", "[]", running("mcp", "diff", "tools.json")),
+		fileLimit("An eval file", "16 MiB", 16*mib, "evals.yaml", "runs: 1\ncases: {prompt: hi}\n", func(t *testing.T, home *storytest.Home) *storytest.Result {
+			return home.Run(append(providertest.New(t, providertest.Text("Hello.")).Flags(), "eval", "evals.yaml")...)
+		}),
 		fileLimit("A check file", "16 MiB", 16*mib, "checks.yaml", "- tool: t\n", func(t *testing.T, home *storytest.Home) *storytest.Result {
 			return home.Run("mcp", "check", "checks.yaml", "--mcp", bareServer(t, nil))
 		}),

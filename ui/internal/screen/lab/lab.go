@@ -30,7 +30,7 @@ const (
 	kindEdits      = "tool_edits"
 )
 
-// Options are what the lab needs from the settings.
+// Options are what the lab needs from the settings. All may be left out.
 type Options struct {
 	Secrets *redact.Secrets
 	// Store keeps experiments with the chats of User, and AddChat keeps a run as a chat. Both are nil if nothing is saved.
@@ -76,6 +76,10 @@ func New(s *shell.Shell, agent session.Agent, options Options) (*Lab, session.Ag
 		samples: 20, casesFile: "evals.yaml", jobs: map[*job]bool{},
 	}
 	l.edits.Store(&eval.Edits{})
+	if options.StandIns == nil {
+		none := func() []string { return nil }
+		l.options.StandIns, l.options.ServerFlags = none, none
+	}
 	agent.Interceptors = append(slices.Clip(agent.Interceptors), l.interceptor())
 	return l, agent
 }
@@ -172,6 +176,9 @@ func estimate(runs int, one provider.Usage) string {
 func (l *Lab) model(name string) (eval.Model, error) {
 	if own := l.s.Chat.Agent().Model; own != nil && own.Name() == name {
 		return eval.Model{Name: name, Provider: own}, nil
+	}
+	if l.options.OpenModel == nil {
+		return eval.Model{}, session.ErrNoModel
 	}
 	model, err := l.options.OpenModel(name)
 	if err != nil {

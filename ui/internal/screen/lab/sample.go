@@ -173,8 +173,18 @@ func (c *column) one() provider.Usage {
 
 // An adoption is a sample that is to be the chat's next reply after an entry.
 type adoption struct {
+	conv  *session.Conversation
 	after string
 	reply provider.Reply
+}
+
+// fits reports whether a call is the one that the sample is for. The turn may have put a note or a summary first.
+func (a *adoption) fits(call session.Entry) bool {
+	parent, found := a.conv.Peek(call.Parent)
+	for found && parent.ID != a.after && (parent.Kind == session.KindNote || parent.Kind == session.KindSummary) {
+		parent, found = a.conv.Peek(parent.Parent)
+	}
+	return found && parent.ID == a.after
 }
 
 // interceptor gives the chat its edited tools, and a sample that it is to go on from.
@@ -183,7 +193,7 @@ func (l *Lab) interceptor() session.Interceptor {
 	return session.Interceptor{
 		BeforeStart: func(_ context.Context, call session.Entry) error {
 			if call.Kind == session.KindReply {
-				if next = l.adopted.Swap(nil); next != nil && next.after != call.Parent {
+				if next = l.adopted.Swap(nil); next != nil && !next.fits(call) {
 					next = nil
 				}
 			} else if call.Kind == session.KindSummary {
@@ -224,7 +234,7 @@ func (l *Lab) goOn(x *experiment, c *column, trial eval.Trial) (started bool) {
 	reply := provider.Reply{Message: e.Message, Finish: e.Model.Finish, Usage: e.Model.Usage}
 	reply.Message.Replay = e.Model.Replay
 	reply.Usage.Cost.Dollars = 0 // It is among the experiments' expenses.
-	l.adopted.Store(&adoption{old.Parent, reply})
+	l.adopted.Store(&adoption{x.conv, old.Parent, reply})
 	l.background(x)
 	l.s.Chat.Retry(x.Entry)
 	return true
