@@ -65,6 +65,12 @@ func TestFaultsNameTheirLine(t *testing.T) {
 	}
 }
 
+func TestJSONMayEscapeAnEmoji(t *testing.T) {
+	if got := suiteOf(t, `{"cases": [{"name": "\ud83d\ude00 \\ud83d\/", "prompt": "p"}]}`).Cases[0].Name; got != `😀 \ud83d/` {
+		t.Errorf("the name is %q", got)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
 	f.Add(`{"cases": [{"messages": [{"role": "user", "content": "a"}], "expect": {"calls": [{"tool": "t", "arguments": "{}"}]}}]}`)

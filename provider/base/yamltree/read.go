@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/triptych/triptych/provider/base/jsontext"
@@ -32,7 +34,7 @@ type Document struct {
 // Parse reads text, in which items is the word for what the file lists.
 func Parse(text, items string) (*Document, error) {
 	f := &Document{budget: 4 * MaxBytes}
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder := yaml.NewDecoder(strings.NewReader(unescape(text)))
 	if err := decoder.Decode(&f.tree); errors.Is(err, io.EOF) {
 		return f, nil
 	} else if err != nil {
@@ -46,6 +48,19 @@ func Parse(text, items string) (*Document, error) {
 	}
 	f.Root = f.tree.Content[0]
 	return f, nil
+}
+
+// unescape writes out the escapes of JSON that YAML refuses: a slash, and the pair for an emoji.
+func unescape(text string) string {
+	if !strings.Contains(text, `\`) || !json.Valid([]byte(text)) {
+		return text
+	}
+	return regexp.MustCompile(`\\\\|\\/|\\u[dD][89abAB]..\\u[dD][c-fC-F]..`).ReplaceAllStringFunc(text, func(escape string) string {
+		if escape == `\\` {
+			return escape
+		}
+		return gjson.Parse(`"` + escape + `"`).Str
+	})
 }
 
 // A fault is a mistake on a line of a file.
