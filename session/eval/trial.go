@@ -177,7 +177,13 @@ func (c Case) standIn(agent session.Agent) session.Agent {
 	if c.FirstReply {
 		agent.MaxIterations = 1
 	}
-	agent.Interceptors = slices.Insert(slices.Clone(agent.Interceptors), 0, session.Interceptor{
+	agent.Interceptors = slices.Clone(agent.Interceptors)
+	if c.FirstReply || c.Results != nil && !c.Live {
+		for i := range agent.Interceptors {
+			agent.Interceptors[i].Review = nil // A hook is a program, and such a run is to start none.
+		}
+	}
+	agent.Interceptors = slices.Insert(agent.Interceptors, 0, session.Interceptor{
 		BeforeStart: func(_ context.Context, e session.Entry) error {
 			if c.FirstReply && e.Tool != nil {
 				return errFirstReply

@@ -93,6 +93,9 @@ func (a *app) runEval(ctx context.Context, path string, f evalFlags) error {
 	a.noteIdleRules(servers.Hub)
 	runner.Agent = a.agent(nil, servers.Hub)
 	runner.Agent.Approve = a.evalApprover(meter)
+	if err := a.equip(&runner.Agent); err != nil {
+		return err
+	}
 
 	bounded, budget := prices.NewBudget(ctx, a.cfg.MaxCost, func(format string, args ...any) { meter.Log(fmt.Sprintf(format, args...)) })
 	runner.Agent.MaxCost = 0 // The limit is the whole eval's.
