@@ -3,6 +3,8 @@
 package stories
 
 import (
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/triptych/triptych/mcpconn/mcptest"
@@ -49,5 +51,24 @@ func TestAReopenedChatFetchesATaskThatWasLeftRunning(t *testing.T) {
 	screen.See("built 7 targets", "let the model go on").Gone("esc stop").Press("enter").See("It said: built 7 targets").Quit()
 	if calls, cancels := server.Received("tools/call"), server.Received("tasks/cancel"); len(calls) != 1 || cancels != nil {
 		t.Errorf("the server was sent the calls %q and the cancellations %q", calls, cancels)
+	}
+}
+
+func TestAskFetchesATaskThatFinishedAfterAKillAndWaitsForNoOther(t *testing.T) {
+	t.Parallel()
+	for state, want := range map[string]string{mcptest.TaskDone: "built 7 targets", mcptest.TaskForgotten: "may have run"} {
+		home, server := builder(t)
+		run := home.Spawn("ask", "build it")
+		storytest.Until(t, "the task is polled", func() bool { return server.Received("tasks/get") != nil })
+		run.Signal(syscall.SIGKILL)
+		run.Wait()
+		home.Run("ask", "--continue", "and?").Succeeds().Prints("still working")
+		server.Set(state)
+		home.Run("ask", "--continue", "and now?").Succeeds().Prints(want)
+		polls := len(server.Received("tasks/get"))
+		home.Run("ask", "--continue", "thanks").Succeeds().Prints(want)
+		if len(server.Received("tasks/get")) != polls || server.Received("tasks/cancel") != nil {
+			t.Errorf("%s: a task that had ended was polled, or one was cancelled", strings.Fields(state)[0])
+		}
 	}
 }
