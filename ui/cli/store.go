@@ -81,6 +81,8 @@ func (a *app) openChat(ctx context.Context, agent session.Agent, id string, prev
 		load := a.store().Outline
 		if a.cfg.NoSave { // Nothing would read the rest later.
 			load = a.store().Load
+		} else if a.screen == nil {
+			load = a.store().Resume
 		}
 		var err error
 		if chat, err = load(ctx, a.cfg.User, id); err != nil {
