@@ -65,7 +65,7 @@ func wantAll(t *testing.T, text string, wants ...string) {
 
 func TestBarsShowFirstTokenOverlapAndWaiting(t *testing.T) {
 	p := paneWith(t, pumpTurn("1")...)
-	for id, want := range map[string]string{"1m": "░███      ", "1a": "    ████  ", "1b": "    ···███"} {
+	for id, want := range map[string]string{"1m": "░▒▒▒▏     ", "1a": "    ████  ", "1b": "    ···███"} {
 		if got := look.Strip(bar(p.s.Look, p.row(id), 10, p.now())); got != want {
 			t.Errorf("%s: got %q, want %q", id, got, want)
 		}
