@@ -15,6 +15,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/serverlist"
 	"github.com/triptych/triptych/session/batch"
+	"github.com/triptych/triptych/session/eval"
 	"github.com/triptych/triptych/themes"
 	"github.com/triptych/triptych/ui/internal/app/checks"
 	"github.com/triptych/triptych/ui/internal/app/config"
@@ -171,6 +172,8 @@ func loadSample(folder, language, text string) error {
 		}
 	case strings.Contains(text, "block_type"):
 		_, err = batch.Load(path, batch.Options{LookupEnv: sampleKeys})
+	case language == "yaml" && eval.IsSuite(path):
+		_, err = eval.Read(path)
 	case language == "yaml":
 		_, err = checks.Read(path)
 	case strings.Contains(text, "[colors]"):
