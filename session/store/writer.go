@@ -46,7 +46,7 @@ func (w *writer) close() error {
 	}
 	lock := w.lock
 	w.lock = nil
-	defer os.Remove(lock.Path()) //nolint:errcheck // The next writer removes it otherwise.
+	defer os.Remove(lock.Path()) // If this fails, the next writer removes it.
 	return lock.Unlock()
 }
 

@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -14,7 +15,7 @@ func hasUnread(pipe *os.File) (waiting bool) {
 		_ = raw.Control(func(fd uintptr) { // A closed pipe has none.
 			watched := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
 			_, err := unix.Poll(watched, 0)
-			waiting = err == unix.EINTR || watched[0].Revents&unix.POLLIN != 0 //nolint:errorlint // It is a bare errno.
+			waiting = errors.Is(err, unix.EINTR) || watched[0].Revents&unix.POLLIN != 0
 		})
 	}
 	return waiting

@@ -215,6 +215,8 @@ func (p *Pane) drawTool(s *server, it *item, labelWidth int) (left, right string
 	switch {
 	case it.tool.Problem != "":
 		mark, detail, right = l.Error.Paint(l.Glyph.Failed), l.Error.Paint(it.detail), ""
+	case it.tool.AppOnly:
+		mark, name, right = l.Dim.Paint(l.Glyph.Off), l.Dim, l.Dim.Paint("app only")
 	case !p.offered.has(it.tool) || s.State == mcpconn.StateOff:
 		mark, name, right = l.Dim.Paint(l.Glyph.Off), l.Dim, l.Dim.Paint(" off")
 	}

@@ -235,8 +235,8 @@ func (r *Runner) apply(event session.Event) {
 	case session.Warning:
 		r.Note(event.Err.Error() + ". /export keeps a copy.")
 	default:
-		if added, ok := event.(session.Added); ok && added.Entry.Steered && r.steered > 0 {
-			r.steering, r.steered = r.steering[1:], r.steered-1
+		if added, ok := event.(session.Added); ok {
+			r.joined(added.Entry)
 		}
 		r.Meter.Apply(event)
 		if !isOfHook(event) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/screen/composer"
 )
 
@@ -45,6 +46,15 @@ func (r *Runner) steer() {
 			r.steer()
 		}
 	})
+}
+
+// joined takes a message off the waiting list once it is in the history. Any new entry
+// also shows that the turn has begun, which it may not have when a message was first offered.
+func (r *Runner) joined(added session.Entry) {
+	if added.Steered && r.steered > 0 {
+		r.steering, r.steered = r.steering[1:], r.steered-1
+	}
+	r.steer()
 }
 
 // AnswerNow cuts the model's thinking short.

@@ -39,10 +39,12 @@ func (c change) ended() (before, after string) {
 
 func (c change) count() (added, removed int) {
 	for kind := range diffLines(c.patch) {
-		if kind == addedLine {
+		switch kind {
+		case addedLine:
 			added++
-		} else if kind == removedLine {
+		case removedLine:
 			removed++
+		default:
 		}
 	}
 	before, after := c.ended()
