@@ -159,7 +159,7 @@ func promptLimits() []limit {
 				unasked(t, prompting(home, "@"+vast(t, home, "log.txt")), "log.txt", "limit")
 				unasked(t, prompting(home, "@/dev/zero"), "no regular file")
 			})),
-		limitOf("An attached image", "20 MiB",
+		limitOf("An attached or pasted image", "20 MiB",
 			under(func(t *testing.T, home *storytest.Home) {
 				asked(t, 20*mib, prompting(home, "@"+home.Write("a.png", padded(png, 20*mib, "\x01"))))
 			}).within(1024),
