@@ -62,7 +62,7 @@ func (c *Conn) Call(ctx context.Context, call Call) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := ParseResult(answer)
+	result, err := viewResult(answer)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.server.Name, err)
 	}

@@ -1,6 +1,7 @@
 package mcpconn
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
@@ -37,8 +38,11 @@ type Content struct {
 	Data []byte
 }
 
-// ParseResult reads the raw result of a tool call. The Result shares its memory, so it must not be changed afterwards.
-func ParseResult(result json.RawMessage) (*Result, error) {
+// ParseResult reads the raw result of a tool call.
+func ParseResult(result json.RawMessage) (*Result, error) { return viewResult(bytes.Clone(result)) }
+
+// viewResult is ParseResult without a copy. The Result's texts share the bytes, which must never change again.
+func viewResult(result json.RawMessage) (*Result, error) {
 	parsed := jsontext.View(result)
 	if !parsed.IsObject() || !gjson.ValidBytes(result) {
 		return nil, errors.New("the result is not a JSON object")
