@@ -38,13 +38,30 @@ func MendArguments(arguments string, schema []byte) string {
 		return arguments
 	}
 	m := mender{root: gjson.ParseBytes(schema)}
-	if mended := m.value(value, m.choices(m.root), 0); mended != value.Raw {
+	if mended := m.value(m.unwrap(value), m.choices(m.root), 0); mended != value.Raw {
 		return mended
 	}
 	return text
 }
 
 type mender struct{ root gjson.Result }
+
+// unwrap takes the arguments out of a lone member that copies the schema's own
+// wording, as in {"properties": {"a": 1}}, if the tool has all of them and no such member.
+func (m mender) unwrap(arguments gjson.Result) gjson.Result {
+	members, declared := arguments.Map(), m.root.Get("properties").Map()
+	for _, wrapper := range [...]string{"properties", "arguments", "parameters"} {
+		inner := members[wrapper]
+		fits := len(members) == 1 && inner.IsObject() && len(declared) > 0 && !declared[wrapper].Exists()
+		for name := range inner.Map() {
+			fits = fits && declared[name].Exists()
+		}
+		if fits {
+			return inner
+		}
+	}
+	return arguments
+}
 
 // A choice is one type that a schema allows. With no type it allows any value.
 type choice struct {
