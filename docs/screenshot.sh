@@ -2,7 +2,7 @@
 # Remakes docs/screenshot.png from a real run against the example server.
 # Its arguments pick the model:
 #
-#   docs/screenshot.sh --model local/smollm2-360m.gguf --temperature 0 --tools dp-get
+#   docs/screenshot.sh --model local/granite-4.0-350m.gguf
 #
 # It needs tmux and the Debian packages xvfb xauth xterm xdotool x11-apps netpbm fonts-dejavu-core.
 set -euo pipefail
@@ -35,10 +35,11 @@ export LC_ALL=C.UTF-8 COLORTERM=truecolor XDG_CONFIG_HOME=$work/config XDG_DATA_
 terminal new-session -d -x $columns -y $rows "$work/triptych" --theme dark --mcp "plant=$work/plant" "$@" \; set status off
 
 see 'plant .*tools'
-turn 'What is the flow of point P2.FLOW?'
-turn 'What is the temperature of point P2.TEMP?'
 say '/call alarms'
 see 'plant/alarms'
+say '/call dp-get {"point":"P1.SPEED"}'
+see 'plant/dp-get'
+turn 'Why is pump 2 alarming?'
 
 # shellcheck disable=SC2016 # the inner shell expands these
 xvfb-run -a -s '-screen 0 1800x1100x24' sh -c '
