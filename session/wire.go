@@ -2,14 +2,15 @@ package session
 
 import (
 	"bytes"
-	"compress/flate"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
-	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/flate"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session/internal/delta"
@@ -127,11 +128,16 @@ func (c *Conversation) lastRequest() sentBody {
 	return last
 }
 
-// A compressor is over a megabyte, too much to make for each reply.
-var compressors = sync.Pool{New: func() any {
-	w, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only for a bad level
+// A compressor is too large to make for each reply. A sync.Pool would keep one for every core.
+var spareCompressor atomic.Pointer[flate.Writer]
+
+func takeCompressor() *flate.Writer {
+	w := spareCompressor.Swap(nil)
+	if w == nil {
+		w, _ = flate.NewWriter(nil, flate.BestSpeed) // It fails only for a bad level.
+	}
 	return w
-}}
+}
 
 // A wireRecorder keeps the last attempt of one model call.
 type wireRecorder struct {
@@ -146,7 +152,7 @@ func (r *wireRecorder) sent(request provider.Sent) {
 	r.request, r.status, r.size = &request, 0, 0
 	r.response.Reset()
 	if r.compressor == nil {
-		r.compressor, _ = compressors.Get().(*flate.Writer)
+		r.compressor = takeCompressor()
 	}
 	r.compressor.Reset(&r.response)
 }
@@ -163,7 +169,7 @@ func (r *wireRecorder) pack(c *Conversation, id string) *Wire {
 		return nil
 	}
 	_ = r.compressor.Close()
-	compressors.Put(r.compressor)
+	spareCompressor.Store(r.compressor)
 
 	base := c.lastRequest()
 	c.lastSent = sentBody{id, r.request.Body}

@@ -26,16 +26,18 @@ var errBadPayload = errors.New("what was stored of the entry cannot be read")
 
 // A compressor is too large to make for each entry. With a concurrency of 1 it has no goroutines to end.
 type compressor struct {
+	sync.Mutex
 	zstd   *zstd.Encoder
 	buffer *bufio.Writer
 }
 
 var (
-	compressors = sync.Pool{New: func() any {
+	// SQLite takes one writer at a time, so one compressor serves all.
+	sharedCompressor = sync.OnceValue(func() *compressor {
 		encoder, _ := zstd.NewWriter(nil, // It fails only for a bad option.
 			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(reach), zstd.WithLowerEncoderMem(true))
-		return &compressor{encoder, bufio.NewWriterSize(nil, chunkBytes)}
-	}}
+		return &compressor{zstd: encoder, buffer: bufio.NewWriterSize(nil, chunkBytes)}
+	})
 	decompressors = sync.Pool{New: func() any {
 		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(reach)) // As above.
 		return decoder
@@ -77,8 +79,9 @@ func (c *chunkRows) Read(into []byte) (int, error) {
 }
 
 func writeSections(ctx context.Context, tx *sql.Tx, entry int64, sections ...[]byte) error {
-	c, _ := compressors.Get().(*compressor)
-	defer compressors.Put(c)
+	c := sharedCompressor()
+	c.Lock()
+	defer c.Unlock()
 	c.buffer.Reset(&chunkRows{ctx: ctx, tx: tx, entry: entry})
 	c.zstd.Reset(c.buffer)
 	for _, section := range sections {
