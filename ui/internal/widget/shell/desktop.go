@@ -139,12 +139,14 @@ func (s *Shell) EditExternally(text, extension string, done func(text string)) {
 		cmd := exec.CommandContext(s.ctx, editor[0], append(editor[1:], path)...)
 		run := tea.ExecProcess(cmd, func(err error) tea.Msg {
 			defer os.Remove(path)
-			var edited string
-			if err == nil {
-				edited, err = textfile.Read(path, maxEditedText)
-			}
 			if err != nil {
 				return Done(func() { s.Warn(editorFailure(editor[0], err)) })
+			}
+			edited, err := textfile.Read(path, maxEditedText)
+			if err != nil {
+				// The path of a file that is gone would only push the cause off the status bar.
+				cause := strings.Replace(err.Error(), path, "the saved file", 1)
+				return Done(func() { s.Warn(errors.New("the text stays as it was: " + cause)) })
 			}
 			return Done(func() { done(strings.TrimSuffix(strings.ReplaceAll(edited, "\r\n", "\n"), "\n")) })
 		})
