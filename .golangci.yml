@@ -63,6 +63,7 @@ linters:
           allow:
             - github.com/triptych/triptych/ui/internal/app
             - github.com/triptych/triptych/ui/internal/serve
+            - charm.land/catwalk # It is a table of prices, and draws nothing.
           deny:
             - { pkg: github.com/triptych/triptych/ui, desc: app and serve draw nothing }
             - { pkg: github.com/triptych/triptych/themes, desc: app and serve draw nothing }

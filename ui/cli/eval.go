@@ -87,7 +87,7 @@ func (a *app) runEval(ctx context.Context, path string, f evalFlags) error {
 	if err := a.reportServers(servers); err != nil {
 		return err
 	}
-	if err := suite.CheckTools(servers.Hub.Tools()); err != nil {
+	if err := suite.CheckTools(servers.Tools()); err != nil {
 		return badUsage(err)
 	}
 	a.noteIdleRules(servers.Hub)

@@ -62,7 +62,7 @@ func TestBordersAreDraggedUnlessTheMouseIsOff(t *testing.T) {
 	t.Parallel()
 	const mouseOn = "\x1b[?1002h"
 	home := storytest.New(t)
-	screen := home.Screen().See("─ Servers")
+	screen := home.Screen().See("readfile", "To add an MCP server") // The pane has its height once the servers are listed.
 	x, y := screen.Find("╭─ Servers")
 	screen.Drag(x+20, y, x+20, y-6).Drag(x, 3, x-30, 3).Until("both borders have moved", func(string) bool {
 		nowX, nowY := screen.Find("╭─ Servers")

@@ -192,12 +192,14 @@ func (l *Lab) interceptor() session.Interceptor {
 	var next *adoption // One turn runs at a time.
 	return session.Interceptor{
 		BeforeStart: func(_ context.Context, call session.Entry) error {
-			if call.Kind == session.KindReply {
+			switch call.Kind {
+			case session.KindReply:
 				if next = l.adopted.Swap(nil); next != nil && !next.fits(call) {
 					next = nil
 				}
-			} else if call.Kind == session.KindSummary {
+			case session.KindSummary:
 				next = nil
+			default:
 			}
 			return nil
 		},
