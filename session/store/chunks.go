@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"weak"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -26,23 +27,32 @@ var errBadPayload = errors.New("what was stored of the entry cannot be read")
 
 // A compressor is too large to make for each entry. With a concurrency of 1 it has no goroutines to end.
 type compressor struct {
-	sync.Mutex
 	zstd   *zstd.Encoder
 	buffer *bufio.Writer
 }
 
-var (
-	// SQLite takes one writer at a time, so one compressor serves all.
-	sharedCompressor = sync.OnceValue(func() *compressor {
+// SQLite takes one writer at a time, so one compressor serves all. It is not held between bursts of writes.
+var spare struct {
+	sync.Mutex
+	compressor weak.Pointer[compressor]
+}
+
+// spareCompressor needs spare to be locked.
+func spareCompressor() *compressor {
+	c := spare.compressor.Value()
+	if c == nil {
 		encoder, _ := zstd.NewWriter(nil, // It fails only for a bad option.
 			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(reach), zstd.WithLowerEncoderMem(true))
-		return &compressor{zstd: encoder, buffer: bufio.NewWriterSize(nil, chunkBytes)}
-	})
-	decompressors = sync.Pool{New: func() any {
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(reach)) // As above.
-		return decoder
-	}}
-)
+		c = &compressor{encoder, bufio.NewWriterSize(nil, chunkBytes)}
+		spare.compressor = weak.Make(c)
+	}
+	return c
+}
+
+var decompressors = sync.Pool{New: func() any {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(reach)) // As above.
+	return decoder
+}}
 
 // chunkRows reads or writes an entry's chunks in order.
 type chunkRows struct {
@@ -79,9 +89,9 @@ func (c *chunkRows) Read(into []byte) (int, error) {
 }
 
 func writeSections(ctx context.Context, tx *sql.Tx, entry int64, sections ...[]byte) error {
-	c := sharedCompressor()
-	c.Lock()
-	defer c.Unlock()
+	spare.Lock()
+	defer spare.Unlock()
+	c := spareCompressor()
 	c.buffer.Reset(&chunkRows{ctx: ctx, tx: tx, entry: entry})
 	c.zstd.Reset(c.buffer)
 	for _, section := range sections {
