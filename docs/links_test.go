@@ -17,13 +17,16 @@ var (
 	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
+// pages returns the paths of the guides and of the reference.
+func pages() []string {
+	guides, _ := filepath.Glob("*.md") // the patterns are sound
+	reference, _ := filepath.Glob("reference/*.md")
+	return append(guides, reference...)
+}
+
 func TestEveryRelativeLinkAndAnchorResolves(t *testing.T) {
-	pages, err := filepath.Glob("*.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	checked := 0
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(pages(), "../README.md") {
 		for _, match := range link.FindAllStringSubmatch(inlineCode.ReplaceAllString(prose(t, page), ""), -1) {
 			image, target := match[1] != "", match[2]
 			if image || strings.Contains(target, "://") {

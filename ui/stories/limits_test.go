@@ -21,7 +21,7 @@ const (
 	cheapMiB = 256
 )
 
-// A limit is a row of docs/limits.md, with what tries it on the real binary.
+// A limit is a row of docs/reference/limits.md, with what tries it on the real binary.
 type limit struct {
 	input, figure string
 	trials        []trial
@@ -79,7 +79,7 @@ func TestCheapLimits(t *testing.T) {
 
 func TestEachDocumentedLimitIsTriedOnBothSides(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/limits.md")
+	page, err := os.ReadFile("../../docs/reference/limits.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
 // Package keys is the one table of key bindings. It feeds dispatch, the
-// footer's hints, help, the palette and docs/keys.md. It is no API.
+// footer's hints, help, the palette and docs/reference/keys.md. It is no API.
 //
 // Each part of the screen lists its bindings in a file of its own. After
 // changing one, run "go generate ./ui/internal/widget/keys".

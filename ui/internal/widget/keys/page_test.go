@@ -8,9 +8,9 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "write docs/keys.md")
+var update = flag.Bool("update", false, "write docs/reference/keys.md")
 
-const pagePath = "../../../../docs/keys.md"
+const pagePath = "../../../../docs/reference/keys.md"
 
 const pageHead = `# Keys
 
@@ -82,6 +82,6 @@ func TestReferencePage(t *testing.T) {
 	}
 	got, err := os.ReadFile(pagePath)
 	if err != nil || strings.ReplaceAll(string(got), "\r\n", "\n") != want {
-		t.Fatalf("docs/keys.md is stale (%v); run: go generate ./ui/internal/widget/keys", err)
+		t.Fatalf("docs/reference/keys.md is stale (%v); run: go generate ./ui/internal/widget/keys", err)
 	}
 }
