@@ -115,7 +115,7 @@ func dropControl(r rune) rune {
 // remoteCall reports a tool that the endpoint runs itself.
 func (a *assembly) remoteCall(call RemoteCall) {
 	a.accept()
-	call.Provided = true
+	call.ByProvider = true
 	a.observe(call)
 }
 

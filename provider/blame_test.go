@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/lesson"
 	"github.com/triptych/triptych/provider/providertest"
 )
 
@@ -39,7 +40,7 @@ func TestTheEffortIsNotBlamedForAnotherParameter(t *testing.T) {
 		req := hello()
 		req.MaxTokens, req.Params = 5, map[string]json.RawMessage{"tool_choice": []byte(`"required"`)}
 		r := try(t.Context(), client, req)
-		equal(t, "may be an overflow", failure(t, r.err).MaybeOverflow, false)
+		equal(t, "may be an overflow", errors.Is(failure(t, r.err), lesson.ErrMaybeOverflow), false)
 		equal(t, "requests and notices", []int{len(server.Requests()), len(r.notices)}, []int{1, 0})
 	})
 }
@@ -185,7 +186,7 @@ func TestAnUnexplainedRefusalMayBeAnOverflowOnlyAboveWhatHasWorked(t *testing.T)
 	chat(t, client, ofSize(1000))
 	for size, want := range map[int]bool{900: false, 1100: true} {
 		e := failure(t, try(t.Context(), client, ofSize(size)).err)
-		equal(t, fmt.Sprint("at ", size), []bool{e.MaybeOverflow, e.Kind == provider.ErrRefused}, []bool{want, true})
+		equal(t, fmt.Sprint("at ", size), []bool{errors.Is(e, lesson.ErrMaybeOverflow), e.Kind == provider.ErrRefused}, []bool{want, true})
 	}
 }
 

@@ -31,7 +31,6 @@ type Client struct {
 	secrets   *redact.Secrets
 	retries   int
 	idle      time.Duration
-	batch     bool
 	store     LessonStore
 	window    int
 	catalog   func(provider, model string) ModelInfo
@@ -58,7 +57,6 @@ func New(config Config) (*Client, error) {
 		secrets:   cmp.Or(config.Secrets, new(redact.Secrets)),
 		retries:   cmp.Or(config.MaxRetries, retry.DefaultCount),
 		idle:      cmp.Or(config.IdleTimeout, retry.DefaultIdle),
-		batch:     config.BatchReads,
 		store:     config.Lessons,
 		window:    config.Window,
 		catalog:   config.Catalog,
@@ -158,7 +156,7 @@ func (c *Client) tryCure(ctx context.Context, t *trial, p *plan, r refusal, obse
 			return true
 		}
 	}
-	r.MaybeOverflow = r.isCurable() && r.Kind != ErrNotFound && r.Kind != ErrAuth && r.isInvalidRequest() &&
+	r.maybeOverflow = r.isCurable() && r.Kind != ErrNotFound && r.Kind != ErrAuth && r.isInvalidRequest() &&
 		len(cures) == 0 && r.mayConcern("messages", "input", "prompt") && int64(p.size) > c.largest.Load()
 	return false
 }

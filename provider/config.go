@@ -65,10 +65,6 @@ type Config struct {
 	MaxRetries  int           // 0 means 4; a negative number means none
 	IdleTimeout time.Duration // how long a reply may stay silent; 0 means 5 minutes
 
-	// BatchReads lets the chunks of a long, fast stream gather for 45 ms between
-	// reads. That saves CPU for a caller that draws in frames anyway.
-	BatchReads bool
-
 	// Lessons, if set, keeps what the endpoint refused for later clients.
 	Lessons LessonStore
 }

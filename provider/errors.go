@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/triptych/triptych/provider/lesson"
 )
 
 // An ErrorKind is a class of failure. Test for one with errors.Is.
@@ -34,14 +36,11 @@ type Error struct {
 	Window     int           // the context window, if an overflow named it
 	RetryAfter time.Duration // how long the endpoint asked us to wait
 
-	// MaybeOverflow marks a refusal with no known cause, of a request larger than any
-	// that this client has had answered. A smaller one is worth one try.
-	MaybeOverflow bool
-
-	code      string // the endpoint's own name for the failure
-	param     string // the request's field that it blamed
-	retryable bool   // a later attempt may succeed
-	cause     error
+	code          string // the endpoint's own name for the failure
+	param         string // the request's field that it blamed
+	retryable     bool   // a later attempt may succeed
+	maybeOverflow bool   // see [lesson.ErrMaybeOverflow]
+	cause         error
 }
 
 func (e *Error) Error() string {
@@ -59,7 +58,9 @@ func (e *Error) Error() string {
 }
 
 // Is reports whether target is the error's kind.
-func (e *Error) Is(target error) bool { return target == error(e.Kind) }
+func (e *Error) Is(target error) bool {
+	return target == error(e.Kind) || e.maybeOverflow && target == lesson.ErrMaybeOverflow
+}
 
 // Unwrap returns the network's error, if there was one.
 func (e *Error) Unwrap() error { return e.cause }

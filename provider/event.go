@@ -61,8 +61,8 @@ type Received struct {
 type RemoteCall struct {
 	ID, Name, Arguments, Result string
 	Done, Failed                bool
-	// Provided marks a tool of the model's provider, such as its web search, as against an agent's.
-	Provided bool
+	// ByProvider marks a tool of the model's provider, such as its web search, as against an agent's.
+	ByProvider bool
 }
 
 func (TextDelta) providerEvent()      {}

@@ -72,8 +72,8 @@ func TestAnEndpointsOwnToolsAreReported(t *testing.T) {
 		var calls []provider.RemoteCall
 		reply, err := client.Chat(t.Context(), hello(), func(event provider.Event) {
 			if call, ok := event.(provider.RemoteCall); ok {
-				equal(t, "provided", call.Provided, true)
-				call.Provided = false
+				equal(t, "provided", call.ByProvider, true)
+				call.ByProvider = false
 				calls = append(calls, call)
 			}
 		})

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/triptych/triptych/provider/base/readpace"
 	"github.com/triptych/triptych/provider/internal/errtext"
 	"github.com/triptych/triptych/provider/internal/lines"
 	"github.com/triptych/triptych/provider/internal/retry"
@@ -93,8 +94,8 @@ func (s *stream) pump(ctx context.Context, route string, header http.Header, bod
 		took := time.Since(asked)
 		size += n
 		s.pieces <- piece{data: buffer[:n], err: err}
-		if buffer, other = other, buffer; err == nil && s.client.batch {
-			pace(ctx, size, asked.Sub(began), took)
+		if buffer, other = other, buffer; err == nil {
+			readpace.Rest(ctx, size, asked.Sub(began), took)
 		}
 	}
 }

@@ -49,10 +49,10 @@ type Agent struct {
 	// Date adds the date and time of the day's first prompt to the system message.
 	Date bool
 	// Instructions join the system message. With ServerInstructions so do a server's
-	// own, while any of its tools is on offer. Muted names the sources that are left out.
+	// own, while any of its tools is on offer. MutedSources names the sources that are left out.
 	Instructions       []Instruction
 	ServerInstructions bool
-	Muted              []string
+	MutedSources       []string
 
 	// These five go into each [provider.Request].
 	Effort         string

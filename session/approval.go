@@ -24,20 +24,20 @@ type Approval struct {
 	EntryID string
 	// Of the calls of one reply that need approval, this is number Position, from 1, of Total.
 	Position, Total int
-	// Insist, if set, is why a [Verdict] wants the user asked, whatever has been granted.
-	Insist string
+	// AskReason, if set, is why a [Verdict] wants the user asked, whatever has been granted.
+	AskReason string
 }
 
-// A Source is where the decision on a tool call came from.
-type Source string
+// A DecisionSource is where the decision on a tool call came from.
+type DecisionSource string
 
 // The sources of a decision.
 const (
-	SourceUser    Source = "user"    // the user was asked about this call, or made it by hand
-	SourceGrant   Source = "grant"   // an earlier answer of the user's covers it
-	SourceRule    Source = "rule"    // one of the agent's [Rules]
-	SourceDefault Source = "default" // the tool needs no approval, or there was nobody to ask
-	SourceHook    Source = "hook"    // an interceptor's [Verdict]
+	SourceUser    DecisionSource = "user"    // the user was asked about this call, or made it by hand
+	SourceGrant   DecisionSource = "grant"   // an earlier answer of the user's covers it
+	SourceRule    DecisionSource = "rule"    // one of the agent's [Rules]
+	SourceDefault DecisionSource = "default" // the tool needs no approval, or there was nobody to ask
+	SourceHook    DecisionSource = "hook"    // an interceptor's [Verdict]
 )
 
 // A Decision answers an [Approval].
@@ -46,7 +46,7 @@ type Decision struct {
 	// Arguments, if set, replace the model's.
 	Arguments json.RawMessage
 	// Source is what kind of decision this is. If it is empty, the user was asked.
-	Source Source
+	Source DecisionSource
 	// By says who decided in words, for the trace.
 	By string
 	// Reason is what the model is told of a refusal.

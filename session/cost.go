@@ -49,14 +49,6 @@ func (c *Conversation) Expenses() []Expense {
 	return c.expenses
 }
 
-// Spent is the sum of [Conversation.Expenses].
-func (c *Conversation) Spent() (total provider.Usage) {
-	for _, expense := range c.Expenses() {
-		total = total.Add(expense.Usage)
-	}
-	return total
-}
-
 // Charge adds model calls that were made for the conversation but outside its loop,
 // such as a server's sampling. They become a note, and their cost counts towards a running turn's.
 func (c *Conversation) Charge(ctx context.Context, expense Expense) error {

@@ -142,7 +142,7 @@ type ToolCall struct {
 	// ApprovedBy names who or what let the call run, or refused it.
 	ApprovedBy string `json:"approved_by,omitempty"`
 	// DecidedBy is the same for a program to read. Entries of the first release lack it.
-	DecidedBy Source `json:"decided_by,omitempty"`
+	DecidedBy DecisionSource `json:"decided_by,omitempty"`
 	// Task is the id of the task that the server made of the call; see [Conversation.ResumeTasks].
 	Task string `json:"task,omitempty"`
 	// Frames are the call's JSON-RPC messages, progress included, and what its

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/lesson"
 )
 
 // fit plans the next request. If that is near the window's end, or over a ceiling
@@ -95,8 +96,7 @@ func (t *turn) shrink(ctx context.Context, sent plan, overflow error) (plan, err
 
 // mayBeOverflow reports whether a refusal that names no cause is worth one smaller request.
 func (t *turn) mayBeOverflow(sent plan, err error) bool {
-	refusal, ok := errors.AsType[*provider.Error](err)
-	if !ok || !refusal.MaybeOverflow || t.triedSmaller || t.agent.Compaction == CompactOff || sent.tokens <= smallRequest {
+	if !errors.Is(err, lesson.ErrMaybeOverflow) || t.triedSmaller || t.agent.Compaction == CompactOff || sent.tokens <= smallRequest {
 		return false
 	}
 	counted := requestTokens(sent.request)

@@ -39,7 +39,7 @@ const (
 // instructions returns what joins the plan's system message. Its order is the agent's and
 // then the hub's, so that a request's start stays the same for prompt caches.
 func (t *turn) instructions(ctx context.Context, p plan) []Instruction {
-	muted := func(i Instruction) bool { return i.Text == "" || slices.Contains(t.agent.Muted, i.Source) }
+	muted := func(i Instruction) bool { return i.Text == "" || slices.Contains(t.agent.MutedSources, i.Source) }
 	var servers []Instruction
 	if t.agent.ServerInstructions && t.agent.Hub != nil {
 		for _, server := range t.agent.Hub.Servers() {

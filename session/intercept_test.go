@@ -73,10 +73,10 @@ func TestApprovalsAreNumberedAndSayWhoDecided(t *testing.T) {
 	}
 	conv := open(t, agent)
 	send(t, conv, "go")
-	var sources []session.Source
+	var sources []session.DecisionSource
 	for _, e := range ofKind(conv, session.KindResult) {
 		sources = append(sources, e.Tool.DecidedBy)
 	}
 	expect(t, "the numbers", numbers, [][2]int{{1, 2}, {2, 2}})
-	expect(t, "the sources", sources, []session.Source{session.SourceUser, session.SourceRule, session.SourceUser})
+	expect(t, "the sources", sources, []session.DecisionSource{session.SourceUser, session.SourceRule, session.SourceUser})
 }

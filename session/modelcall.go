@@ -186,7 +186,7 @@ func (s *stream) remoteCall(call provider.RemoteCall) {
 	if !known {
 		e = Entry{Kind: KindRemote, Status: StatusRunning, Started: time.Now(), Tool: &ToolCall{Location: "remote"}}
 		e.Message.Role = provider.RoleTool
-		if call.Provided {
+		if call.ByProvider {
 			e.Tool.Location = LocationProvider
 		}
 	}

@@ -58,7 +58,7 @@ func (t *turn) runCalls(ctx context.Context, calls []provider.ToolCall) error {
 		if !call.approved {
 			question.Total-- // The review may change whether it needs approval.
 		}
-		if question.Insist = t.reviewCall(ctx, call); !call.entry.Status.Active() {
+		if question.AskReason = t.reviewCall(ctx, call); !call.entry.Status.Active() {
 			return
 		}
 		if !call.approved {

@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/screen/frame"
@@ -195,7 +196,11 @@ func (m *Model) facts() []string {
 	if m.runner.Stepping() {
 		facts = append(facts, l.Warning.Paint("step mode"))
 	}
-	if cost := m.runner.Conversation().Spent().CostText(); cost != "" {
+	var spent provider.Usage
+	for _, expense := range m.runner.Conversation().Expenses() {
+		spent = spent.Add(expense.Usage)
+	}
+	if cost := spent.CostText(); cost != "" {
 		facts = append(facts, l.Dim.Paint(cost))
 	}
 	return append(facts, m.runner.Meter.Facts(l)...)

@@ -2,9 +2,14 @@
 package lesson
 
 import (
+	"errors"
 	"slices"
 	"strings"
 )
+
+// ErrMaybeOverflow marks a refusal with no known cause, of a request larger than any
+// that its client has had answered. A smaller one is worth one try.
+var ErrMaybeOverflow = errors.New("the request may be too large")
 
 // These lessons are kept for later runs. One that ends in "=" is followed by a value.
 //

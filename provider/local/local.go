@@ -43,7 +43,6 @@ type Config struct {
 
 	MaxRetries  int           // as in [provider.Config]
 	IdleTimeout time.Duration // how long a reply may stay silent; 0 means 30 minutes
-	BatchReads  bool          // as in [provider.Config]
 
 	// Program is llama-server's name or path; empty means "llama-server".
 	Program string

@@ -46,7 +46,7 @@ func startServer(ctx context.Context, config Config, file, name string) (*server
 	s := &server{exited: make(chan struct{})}
 	s.client, err = provider.New(provider.Config{
 		Provider: "llama.cpp", Model: name, BaseURL: origin, APIKey: key, API: config.API,
-		Secrets: config.Secrets, Window: config.Window, BatchReads: config.BatchReads,
+		Secrets: config.Secrets, Window: config.Window,
 		MaxRetries: config.MaxRetries, IdleTimeout: cmp.Or(config.IdleTimeout, replySilence),
 	})
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/native"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/readpace"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
 	"github.com/triptych/triptych/ui"
@@ -65,7 +66,7 @@ func (a *app) runScreen(ctx context.Context) error {
 	}
 	work, stopWork := context.WithCancel(ctx)
 	defer stopWork()
-	s, err := a.newShell(mcpconn.LeaveTasksRunning(work))
+	s, err := a.newShell(readpace.Allow(mcpconn.LeaveTasksRunning(work)))
 	if err != nil {
 		return badUsage(err)
 	}

@@ -84,7 +84,7 @@ func (a *app) connect(choice catalog.Choice, embeddings bool) (model connection,
 	case choice.Source == catalog.Local:
 		model, err = a.localModel(choice.Model, embeddings)
 	default:
-		model, err = a.catalog().Open(choice, a.screen != nil)
+		model, err = a.catalog().Client(choice)
 	}
 	if err != nil {
 		return nil, err

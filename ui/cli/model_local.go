@@ -24,7 +24,7 @@ func (a *app) localModel(name string, embeddings bool) (*local.Model, error) {
 		Model: userpath.ExpandHome(name), Embeddings: embeddings, Program: a.cfg.LlamaServer, Environ: a.childEnviron(),
 		Dir: a.modelsDir(), HubURL: a.cfg.Env.Get("HF_ENDPOINT"), HubToken: a.cfg.Env.Get("HF_TOKEN"),
 		Confirm: a.confirmDownload, Progress: a.localProgress(name), Secrets: a.secrets, MaxRetries: a.cfg.Retries(),
-		IdleTimeout: a.cfg.ChosenSilence(), BatchReads: a.screen != nil,
+		IdleTimeout: a.cfg.ChosenSilence(),
 	}
 	if !embeddings {
 		settings.Window = a.cfg.ContextWindow

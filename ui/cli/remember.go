@@ -53,7 +53,7 @@ func (a *app) choiceOf(model provider.Provider) (choice catalog.Choice, found bo
 
 func (a *app) setupOf(chat *resumedChat) json.RawMessage {
 	agent := chat.Agent()
-	setup := chatSetup{Effort: agent.Effort, Tools: agent.Tools, Hidden: agent.Hidden, Muted: agent.Muted}
+	setup := chatSetup{Effort: agent.Effort, Tools: agent.Tools, Hidden: agent.Hidden, Muted: agent.MutedSources}
 	if choice, found := a.choiceOf(agent.Model); found {
 		if setup.Model = &choice; setup.Model.Source == "" {
 			setup.Address = a.catalog().OwnAddress()
@@ -99,7 +99,7 @@ func (a *app) resume(ctx context.Context, agent session.Agent, chat store.Chat) 
 
 func (a *app) restore(ctx context.Context, agent *session.Agent, setup chatSetup, lastModel string) {
 	if a.screen != nil && setup.Effort != "" { // A chat that was imported, or stored by the first release, has no set-up.
-		agent.Hidden, agent.Muted = setup.Hidden, setup.Muted
+		agent.Hidden, agent.MutedSources = setup.Hidden, setup.Muted
 		if !a.cfg.FromFlag("reasoning_effort") {
 			agent.Effort = setup.Effort
 		}

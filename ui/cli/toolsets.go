@@ -144,8 +144,7 @@ func (a *app) backendModel() (provider.Provider, error) {
 	}
 	baseURL, client := remote.ModelEndpoint()
 	model, err := provider.New(provider.Config{
-		BatchReads: a.screen != nil,
-		Model:      serve.ModelName, BaseURL: baseURL, API: provider.APIChat, APIKey: a.cfg.Env.Get(backendKeyVariable),
+		Model: serve.ModelName, BaseURL: baseURL, API: provider.APIChat, APIKey: a.cfg.Env.Get(backendKeyVariable),
 		HTTPClient: client, Secrets: a.secrets, IdleTimeout: a.cfg.ReplySilence(),
 		MaxRetries: 1, // The backend has made its own tries.
 	})

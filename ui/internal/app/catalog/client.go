@@ -28,15 +28,11 @@ const (
 
 // Client returns a client for a choice whose source is not Local. With no
 // model, it is good for listing them.
-func (c *Catalog) Client(choice Choice) (*provider.Client, error) { return c.Open(choice, false) }
-
-// Open is Client with a say in [provider.Config.BatchReads].
-func (c *Catalog) Open(choice Choice, batchReads bool) (*provider.Client, error) {
+func (c *Catalog) Client(choice Choice) (*provider.Client, error) {
 	settings, err := c.settings(choice)
 	if err != nil {
 		return nil, err
 	}
-	settings.BatchReads = batchReads
 	return c.newClient(settings)
 }
 

@@ -78,9 +78,9 @@ func (b *Book) Approver(ask Ask) func(context.Context, session.Approval) (sessio
 		}
 		covering, lapse := b.find(call)
 		switch {
-		case rest != nil && !rest.Allow, rest != nil && lapse == nil && call.Insist == "": // A changed tool is shown even then.
+		case rest != nil && !rest.Allow, rest != nil && lapse == nil && call.AskReason == "": // A changed tool is shown even then.
 			return *rest, nil
-		case covering != nil && call.Insist == "":
+		case covering != nil && call.AskReason == "":
 			return session.Decision{Allow: true, Source: session.SourceGrant, By: "your grant for " + covering.String()}, nil
 		}
 		answer, err := ask(ctx, Question{call, b.scopes(call), lapse})

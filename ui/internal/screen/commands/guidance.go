@@ -27,7 +27,7 @@ func (c *Set) instructions(string) {
 	items, texts := make([]dialog.Item, len(all)), map[string]string{}
 	for n, i := range all {
 		state := "on, ~" + look.Count(i.Tokens()) + " tokens"
-		if slices.Contains(agent.Muted, i.Source) {
+		if slices.Contains(agent.MutedSources, i.Source) {
 			state = "off"
 		}
 		items[n], texts[i.Source] = dialog.Item{ID: i.Source, Label: termtext.OneLine(i.Source, maxDetailBytes), Right: state}, i.Text
@@ -44,11 +44,11 @@ func (c *Set) instructions(string) {
 
 func (c *Set) switchInstruction(item dialog.Item) {
 	agent, state := c.Runner.Agent(), "on"
-	others := slices.DeleteFunc(slices.Clone(agent.Muted), func(source string) bool { return source == item.ID })
-	if len(others) == len(agent.Muted) {
+	others := slices.DeleteFunc(slices.Clone(agent.MutedSources), func(source string) bool { return source == item.ID })
+	if len(others) == len(agent.MutedSources) {
 		others, state = append(others, item.ID), "off"
 	}
-	agent.Muted = others
+	agent.MutedSources = others
 	c.Runner.SetAgent(agent)
 	c.Shell.Say("The instructions from " + item.Label + " are " + state)
 }

@@ -64,8 +64,8 @@ func (r *Runner) adopt(conv *session.Conversation, given session.Agent) {
 	if agent.Effort == given.Effort {
 		agent.Effort = own.Effort
 	}
-	if reflect.DeepEqual([][]string{agent.Tools, agent.Hidden, agent.Muted}, [][]string{given.Tools, given.Hidden, given.Muted}) {
-		agent.Tools, agent.Hidden, agent.Muted = own.Tools, own.Hidden, own.Muted
+	if reflect.DeepEqual([][]string{agent.Tools, agent.Hidden, agent.MutedSources}, [][]string{given.Tools, given.Hidden, given.MutedSources}) {
+		agent.Tools, agent.Hidden, agent.MutedSources = own.Tools, own.Hidden, own.MutedSources
 	}
 	r.SetAgent(agent)
 	r.views.ChatChanged()
