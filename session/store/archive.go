@@ -55,7 +55,7 @@ func (a *archive) Load(ctx context.Context, id string) (session.Entry, error) {
 		return unsaved.entry, nil
 	}
 	var row entryRow
-	err := a.store.read(ctx, func(tx *sql.Tx) (err error) {
+	err := a.store.read(ctx, func(tx querier) (err error) {
 		if row, err = findEntry(ctx, tx, "chat = (SELECT key FROM chats WHERE id = ? AND user = ?) AND id = ?", a.info.ID, a.info.User, id); err == nil {
 			row.Entry, err = row.whole(ctx, tx)
 		}
@@ -178,14 +178,14 @@ func (a *archive) write(ctx context.Context, entries []session.Entry, leaf strin
 		wait = 0
 	}
 	err := sqlitedb.WhileLocked(ctx, wait, func() error {
-		return a.store.tryWrite(lasting, opening, func(tx *sql.Tx) error { return a.writeIn(lasting, tx, entries, leaf) })
+		return a.store.tryWrite(lasting, opening, func(tx querier) error { return a.writeIn(lasting, tx, entries, leaf) })
 	})
 	a.waited, a.lost = sqlitedb.IsLocked(err), errors.Is(err, session.ErrArchiveEmpty)
 	a.stored = err == nil || a.stored && !a.lost
 	return err
 }
 
-func (a *archive) writeIn(ctx context.Context, tx *sql.Tx, entries []session.Entry, leaf string) error {
+func (a *archive) writeIn(ctx context.Context, tx querier, entries []session.Entry, leaf string) error {
 	row, err := scanChat(tx.QueryRowContext(ctx, "SELECT "+chatColumns+" FROM chats c WHERE id = ?", a.info.ID).Scan)
 	if errors.Is(err, sql.ErrNoRows) {
 		if a.stored {
@@ -221,6 +221,13 @@ func (a *archive) writeIn(ctx context.Context, tx *sql.Tx, entries []session.Ent
 		if err := index(ctx, tx, -row.key, row.Title); err != nil {
 			return err
 		}
+	}
+	batch := indexBatch
+	if slices.ContainsFunc(entries, endsTurn) {
+		batch = 1
+	}
+	if err := indexWaiting(ctx, tx, batch); err != nil {
+		return err
 	}
 	if err := a.keepSettings(ctx, tx, row.key); err != nil {
 		return err

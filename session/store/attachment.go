@@ -16,7 +16,7 @@ type Attachment struct {
 // Attach adds an attachment to a stored chat, or replaces the one with its ID.
 func (s *Store) Attach(ctx context.Context, user, chat string, a Attachment) error {
 	body := string(s.options.Secrets.Bytes(a.Body))
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(tx querier) error {
 		row, err := find(ctx, tx, user, chat)
 		if err != nil {
 			return err
@@ -29,7 +29,7 @@ func (s *Store) Attach(ctx context.Context, user, chat string, a Attachment) err
 
 // Attachments returns the bodies of a chat's attachments of one kind, oldest first.
 func (s *Store) Attachments(ctx context.Context, user, chat, kind string) (bodies []json.RawMessage, err error) {
-	err = s.read(ctx, func(tx *sql.Tx) error {
+	err = s.read(ctx, func(tx querier) error {
 		bodies = nil
 		return eachRow(ctx, tx, func(rows *sql.Rows) error {
 			var body []byte

@@ -57,7 +57,7 @@ var decompressors = sync.Pool{New: func() any {
 // chunkRows reads or writes an entry's chunks in order.
 type chunkRows struct {
 	ctx    context.Context
-	tx     *sql.Tx
+	tx     querier
 	entry  int64
 	next   int
 	unread []byte
@@ -88,7 +88,7 @@ func (c *chunkRows) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-func writeSections(ctx context.Context, tx *sql.Tx, entry int64, sections ...[]byte) error {
+func writeSections(ctx context.Context, tx querier, entry int64, sections ...[]byte) error {
 	spare.Lock()
 	defer spare.Unlock()
 	c := spareCompressor()
@@ -108,7 +108,7 @@ func writeSections(ctx context.Context, tx *sql.Tx, entry int64, sections ...[]b
 }
 
 // readSections returns an entry's first sections, and reads no further.
-func readSections(ctx context.Context, tx *sql.Tx, entry int64, count int) ([][]byte, error) {
+func readSections(ctx context.Context, tx querier, entry int64, count int) ([][]byte, error) {
 	decoder, _ := decompressors.Get().(*zstd.Decoder)
 	defer decompressors.Put(decoder)
 	rows := &chunkRows{ctx: ctx, tx: tx, entry: entry}

@@ -47,12 +47,12 @@ func scanEntry(scan func(...any) error) (row entryRow, err error) {
 	return row, nil
 }
 
-func findEntry(ctx context.Context, tx *sql.Tx, condition string, args ...any) (entryRow, error) {
+func findEntry(ctx context.Context, tx querier, condition string, args ...any) (entryRow, error) {
 	return scanEntry(tx.QueryRowContext(ctx, "SELECT "+entryColumns+" FROM entries WHERE "+condition, args...).Scan)
 }
 
 // putEntry adds an entry, or replaces the one with its ID.
-func putEntry(ctx context.Context, tx *sql.Tx, chat int64, entry session.Entry, writer string) (added bool, err error) {
+func putEntry(ctx context.Context, tx querier, chat int64, entry session.Entry, writer string) (added bool, err error) {
 	body := entryBody{Entry: entry.Light(), Writer: writer}
 	// An entry that comes light has nothing more to keep.
 	body.Chunked = body.WholeSize != nil && (entry.WholeSize == nil || !entry.WholeSize.Shortened)
@@ -66,13 +66,13 @@ func putEntry(ctx context.Context, tx *sql.Tx, chat int64, entry session.Entry, 
 	if err == nil && body.Chunked {
 		err = writePayload(ctx, tx, chat, key, entry)
 	}
-	if text := searchable(entry); err == nil && (text != "" || !added) {
-		err = index(ctx, tx, key, text)
+	if err == nil {
+		err = indexSoon(ctx, tx, key, entry, added)
 	}
 	return added, err
 }
 
-func putRow(ctx context.Context, tx *sql.Tx, chat int64, body entryBody) (key int64, added bool, err error) {
+func putRow(ctx context.Context, tx querier, chat int64, body entryBody) (key int64, added bool, err error) {
 	data, err := jsontext.Marshal(body)
 	if err != nil {
 		return 0, false, err

@@ -61,7 +61,7 @@ func (q quotes) restore(source, rest []byte) (section []byte, ok bool) {
 	return section, err == nil && crc32.ChecksumIEEE(section) == q.Sum
 }
 
-func writePayload(ctx context.Context, tx *sql.Tx, chat, key int64, entry session.Entry) (err error) {
+func writePayload(ctx context.Context, tx querier, chat, key int64, entry session.Entry) (err error) {
 	var message, result, request []byte
 	if entry.Message.Role != "" {
 		if message, err = entry.Message.MarshalJSON(); err != nil {
@@ -111,7 +111,7 @@ func (f *payloadFields) quoteInFrames(result []byte) {
 }
 
 // recentMessages returns about size bytes of the long messages that lead up to an entry, oldest first.
-func recentMessages(ctx context.Context, tx *sql.Tx, chat int64, id string, size int) (source []byte, ids []string, err error) {
+func recentMessages(ctx context.Context, tx querier, chat int64, id string, size int) (source []byte, ids []string, err error) {
 	const furthest = 200
 	var messages [][]byte
 	for walked := 0; id != "" && size >= worthQuoting && walked < furthest; walked++ {
@@ -143,13 +143,13 @@ func recentMessages(ctx context.Context, tx *sql.Tx, chat int64, id string, size
 	return bytes.Join(messages, nil), ids, nil
 }
 
-func (r entryRow) whole(ctx context.Context, tx *sql.Tx) (session.Entry, error) {
+func (r entryRow) whole(ctx context.Context, tx querier) (session.Entry, error) {
 	return r.read(ctx, tx, throughRequest)
 }
 
 // read returns the entry with its sections up to throughFields, or with all.
 // One whose chunks are spoilt stays light, so that the rest of its chat still opens.
-func (r entryRow) read(ctx context.Context, tx *sql.Tx, through int) (session.Entry, error) {
+func (r entryRow) read(ctx context.Context, tx querier, through int) (session.Entry, error) {
 	if !r.Chunked {
 		return r.Entry, nil
 	}
@@ -191,7 +191,7 @@ func (r entryRow) read(ctx context.Context, tx *sql.Tx, through int) (session.En
 	return entry, nil
 }
 
-func quotedMessages(ctx context.Context, tx *sql.Tx, chat int64, ids []string) (source []byte, err error) {
+func quotedMessages(ctx context.Context, tx querier, chat int64, ids []string) (source []byte, err error) {
 	for _, id := range ids {
 		var key int64
 		if err := tx.QueryRowContext(ctx, "SELECT key FROM entries WHERE chat = ? AND id = ?", chat, id).Scan(&key); err != nil {

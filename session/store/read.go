@@ -39,7 +39,7 @@ func scanChat(scan func(...any) error, more ...any) (chatRow, error) {
 // errStopRows ends eachRow early.
 var errStopRows = errors.New("enough rows")
 
-func eachRow(ctx context.Context, tx *sql.Tx, visit func(*sql.Rows) error, query string, args ...any) error {
+func eachRow(ctx context.Context, tx querier, visit func(*sql.Rows) error, query string, args ...any) error {
 	rows, err := tx.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func eachRow(ctx context.Context, tx *sql.Tx, visit func(*sql.Rows) error, query
 }
 
 // find returns the user's chat that has this ID, or alone has one that starts so.
-func find(ctx context.Context, tx *sql.Tx, user, id string) (chatRow, error) {
+func find(ctx context.Context, tx querier, user, id string) (chatRow, error) {
 	var found []chatRow
 	err := eachRow(ctx, tx, func(rows *sql.Rows) error {
 		row, err := scanChat(rows.Scan)
@@ -83,7 +83,7 @@ func (s *Store) List(ctx context.Context, user string, limit int) ([]Info, error
 		limit = -1
 	}
 	chats := []Info{}
-	err := s.read(ctx, func(tx *sql.Tx) error {
+	err := s.read(ctx, func(tx querier) error {
 		return eachRow(ctx, tx, func(rows *sql.Rows) error {
 			row, err := scanChat(rows.Scan)
 			chats = append(chats, row.Info)
@@ -125,7 +125,7 @@ func (s *Store) Tail(ctx context.Context, user, id string, n int) (Chat, error) 
 
 func (s *Store) load(ctx context.Context, user, id string, whole bool, which func(chatRow) (condition string, args []any)) (Chat, error) {
 	var chat Chat
-	err := s.read(ctx, func(tx *sql.Tx) error {
+	err := s.read(ctx, func(tx querier) error {
 		row, err := find(ctx, tx, user, id)
 		if err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 // but the replies and results that a summary has replaced have only what the loop asks of them.
 func (s *Store) Resume(ctx context.Context, user, id string) (Chat, error) {
 	var chat Chat
-	err := s.read(ctx, func(tx *sql.Tx) error {
+	err := s.read(ctx, func(tx querier) error {
 		row, err := find(ctx, tx, user, id)
 		if err != nil {
 			return err

@@ -45,7 +45,7 @@ CREATE VIRTUAL TABLE search USING fts5(text, content='', contentless_delete=1, `
 //
 // A chat's cost is in US dollars, or null if unknown. Its settings are a JSON object.
 // Attachments are JSON that belongs to a chat, or to one of its entries, but not to its history.
-// The search index merges its parts less eagerly, since that was the largest cost of a step.
+// The search index takes entries in batches, as index.go says, and merges its parts less eagerly.
 const format2 = `
 CREATE TABLE chunks (
 	entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
@@ -53,6 +53,7 @@ CREATE TABLE chunks (
 	data  BLOB NOT NULL,
 	UNIQUE (entry, n)
 );
+CREATE TABLE unindexed (entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE);
 ALTER TABLE chats ADD folder TEXT NOT NULL DEFAULT '';
 ALTER TABLE chats ADD cost REAL;
 ALTER TABLE chats ADD estimated INTEGER NOT NULL DEFAULT 0;

@@ -3,16 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
-	"strings"
 
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/session"
 )
 
-const (
-	maxIndexed  = 1 << 20 // bytes of each part of an entry that a search sees
-	excerptSize = 160
-)
+const excerptSize = 160
 
 // A Query asks for whatever matches any of its words, in any of their forms and
 // with or without accents. Punctuation in it is just text.
@@ -46,7 +42,8 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 	if match == "" {
 		return hits, nil
 	}
-	err := s.read(ctx, func(tx *sql.Tx) error {
+	s.catchUpIndex(ctx)
+	err := s.read(ctx, func(tx querier) error {
 		seen := map[int64]bool{}
 		return eachRow(ctx, tx, func(rows *sql.Rows) error {
 			var key int64
@@ -75,7 +72,7 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 }
 
 // describeHit leaves the excerpt empty for a title that only repeats the first prompt.
-func describeHit(ctx context.Context, tx *sql.Tx, chat Info, key int64, query string) (Hit, error) {
+func describeHit(ctx context.Context, tx querier, chat Info, key int64, query string) (Hit, error) {
 	condition, arg := "key = ?", key
 	if key < 0 {
 		condition, arg = "chat = ? ORDER BY key LIMIT 1", -key
@@ -95,25 +92,4 @@ func describeHit(ctx context.Context, tx *sql.Tx, chat Info, key int64, query st
 		return Hit{}, nil
 	}
 	return Hit{Chat: chat, Excerpt: chat.Title}, nil
-}
-
-// searchable returns the text of an entry that a search looks through.
-func searchable(entry session.Entry) string {
-	parts := []string{entry.Message.Content, entry.Message.Reasoning}
-	if entry.Tool != nil {
-		parts = []string{entry.Tool.Name, entry.Tool.Arguments, entry.Message.Content}
-	}
-	var text strings.Builder
-	for _, part := range parts {
-		if part != "" && text.Len() > 0 {
-			text.WriteByte('\n')
-		}
-		text.WriteString(part[:min(len(part), maxIndexed)])
-	}
-	return text.String()
-}
-
-func index(ctx context.Context, tx *sql.Tx, rowid int64, text string) error {
-	_, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO search (rowid, text) VALUES (?, ?)", rowid, sqlitedb.IndexText(text))
-	return err
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 
 	"github.com/triptych/triptych/session"
@@ -17,7 +16,7 @@ func (s *Store) ArchiveWith(chat Chat, settings func() json.RawMessage) session.
 // Settings returns what [Store.ArchiveWith] last kept for a chat, or an empty object.
 func (s *Store) Settings(ctx context.Context, user, id string) (json.RawMessage, error) {
 	settings := []byte("{}")
-	err := s.read(ctx, func(tx *sql.Tx) error {
+	err := s.read(ctx, func(tx querier) error {
 		row, err := find(ctx, tx, user, id)
 		if err != nil {
 			return err
@@ -28,7 +27,7 @@ func (s *Store) Settings(ctx context.Context, user, id string) (json.RawMessage,
 }
 
 // keepSettings leaves a chat the folder that it was first used in.
-func (a *archive) keepSettings(ctx context.Context, tx *sql.Tx, chat int64) error {
+func (a *archive) keepSettings(ctx context.Context, tx querier, chat int64) error {
 	if a.settings == nil {
 		return nil
 	}
@@ -37,7 +36,7 @@ func (a *archive) keepSettings(ctx context.Context, tx *sql.Tx, chat int64) erro
 }
 
 // addCost brings a chat's total up to date with an entry, before that replaces its earlier form.
-func addCost(ctx context.Context, tx *sql.Tx, chat int64, entry session.Entry) error {
+func addCost(ctx context.Context, tx querier, chat int64, entry session.Entry) error {
 	if entry.Model == nil || !entry.Model.Usage.Cost.Known {
 		return nil
 	}

@@ -53,7 +53,7 @@ type Store struct {
 	writer writer
 
 	mu     sync.Mutex
-	db     *sql.DB     // nil until the first use, and after damage
+	db     *database   // nil until the first use, and after damage
 	file   fs.FileInfo // what db has open
 	closed bool
 	// A file that could not be migrated is read as it is, and tried again only after a while.
@@ -76,15 +76,16 @@ func (s *Store) Close() error {
 	defer s.mu.Unlock()
 	s.closed = true
 	errs := []error{s.writer.close()}
-	for _, db := range []*sql.DB{s.unmigrated, s.db} {
-		if db != nil {
-			errs = append(errs, db.Close())
-		}
+	if s.unmigrated != nil {
+		errs = append(errs, s.unmigrated.Close())
+	}
+	if s.db != nil {
+		errs = append(errs, s.db.Close())
 	}
 	return errors.Join(errs...)
 }
 
-func (s *Store) database(ctx context.Context) (*sql.DB, error) {
+func (s *Store) database(ctx context.Context) (*database, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -106,8 +107,8 @@ func (s *Store) database(ctx context.Context) (*sql.DB, error) {
 	if s.file, err = os.Stat(s.path); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	s.db = db
-	return db, nil
+	s.db = &database{DB: db}
+	return s.db, nil
 }
 
 // reopenNow ends the pause after a migration that failed.
@@ -122,7 +123,7 @@ func (s *Store) reopenNow() {
 func (s *Store) readable(ctx context.Context) (*sql.DB, error) {
 	db, err := s.database(ctx)
 	if err == nil {
-		return db, nil
+		return db.DB, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -137,7 +138,7 @@ func (s *Store) readable(ctx context.Context) (*sql.DB, error) {
 
 // read runs query on one snapshot of the file. If there is no file yet it makes
 // none, and does not run query.
-func (s *Store) read(ctx context.Context, query func(*sql.Tx) error) error {
+func (s *Store) read(ctx context.Context, query func(querier) error) error {
 	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -159,28 +160,28 @@ func (s *Store) read(ctx context.Context, query func(*sql.Tx) error) error {
 }
 
 // write runs change in a transaction, once other processes let it.
-func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+func (s *Store) write(ctx context.Context, change func(querier) error) error {
 	return sqlitedb.WhileLocked(ctx, sqlitedb.LockWait, func() error { return s.tryWrite(ctx, ctx, change) })
 }
 
 // tryWrite runs change in a transaction, and again on a new file if this one is damaged.
 // Opening has a context of its own, since it may take as long as a migration.
-func (s *Store) tryWrite(ctx, opening context.Context, change func(*sql.Tx) error) (err error) {
+func (s *Store) tryWrite(ctx, opening context.Context, change func(querier) error) (err error) {
 	defer func() { err = sqlitedb.Explain(s.path, err) }()
 	db, err := s.database(opening)
 	if err != nil {
 		return err
 	}
-	if err = sqlitedb.Write(ctx, db, change); !sqlitedb.IsDamaged(err) {
+	if err = db.write(ctx, change); !sqlitedb.IsDamaged(err) {
 		return err
 	}
-	if err := s.setAside(opening, db); err != nil {
+	if err := s.setAside(opening, db.DB); err != nil {
 		return err
 	}
 	if db, err = s.database(opening); err != nil {
 		return err
 	}
-	return sqlitedb.Write(ctx, db, change)
+	return db.write(ctx, change)
 }
 
 // trimLog gives back the room that a failed write took in SQLite's log.
@@ -193,7 +194,7 @@ func (s *Store) trimLog(ctx context.Context) {
 func (s *Store) setAside(ctx context.Context, damaged *sql.DB) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.db != damaged {
+	if s.db == nil || s.db.DB != damaged {
 		return nil
 	}
 	_ = s.db.Close()

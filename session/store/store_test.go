@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -301,8 +300,8 @@ func TestNoSecretReachesTheDisk(t *testing.T) {
 }
 
 func storedBytes(t testing.TB, s *Store) (size int) {
-	check(t, s.read(t.Context(), func(tx *sql.Tx) error {
-		return tx.QueryRow("SELECT sum(length(body)) + (SELECT coalesce(sum(length(data)), 0) FROM chunks) FROM entries").Scan(&size)
+	check(t, s.read(t.Context(), func(tx querier) error {
+		return tx.QueryRowContext(t.Context(), "SELECT sum(length(body)) + (SELECT coalesce(sum(length(data)), 0) FROM chunks) FROM entries").Scan(&size)
 	}))
 	return size
 }
@@ -370,5 +369,30 @@ func TestADeletedChatLeavesNoWordInTheFile(t *testing.T) {
 	check(t, s.Close())
 	if bytes.Contains(must(os.ReadFile(s.path)), []byte("anziba")) {
 		t.Error("the word is still there")
+	}
+}
+
+func TestASearchFindsWhatAKilledTurnHadSaved(t *testing.T) {
+	s, chat := newStore(t), NewChat("ann")
+	archive := s.Archive(chat)
+	result := func(n int, text string) session.Entry {
+		return session.Entry{
+			ID: fmt.Sprint("e", n), Kind: session.KindResult, Status: session.StatusDone,
+			Tool: &session.ToolCall{Name: "read"}, Message: provider.Message{Role: provider.RoleTool, Content: text},
+		}
+	}
+	for n := range indexBatch + 2 {
+		check(t, record(archive, result(n, "heron "+numbers(400))))
+	}
+	check(t, record(archive, result(0, "stork "+numbers(indexAlone)))) // in place of one that is indexed
+	check(t, record(archive, result(indexBatch, "crane")))             // and of one that waits
+	if waiting := must(countUnindexed(t.Context(), s.db)); waiting != 2 {
+		t.Errorf("%d entries wait for the index, want the 2 after the first batch", waiting)
+	}
+	other := storeAt(t, s.path, Options{})
+	for word, want := range map[string]int{"heron": indexBatch, "stork": 1, "crane": 1} {
+		if hits := must(other.Search(t.Context(), Query{User: "ann", Text: word})); len(hits) != want {
+			t.Errorf("%q has %d hits, want %d", word, len(hits), want)
+		}
 	}
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 	"unicode/utf8"
@@ -18,7 +17,7 @@ func (s *Store) Add(ctx context.Context, chat Chat) (Info, error) {
 	chat.Folder = ""
 	chat = chat.Redacted(s.options.Secrets)
 	var row chatRow
-	err := s.write(ctx, func(tx *sql.Tx) error {
+	err := s.write(ctx, func(tx querier) error {
 		var taken bool
 		err := tx.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM chats WHERE id = ?)", chat.ID).Scan(&taken)
 		if err != nil {
@@ -35,6 +34,9 @@ func (s *Store) Add(ctx context.Context, chat Chat) (Info, error) {
 				return err
 			}
 		}
+		if err := indexWaiting(ctx, tx, 1); err != nil {
+			return err
+		}
 		row.Turns, row.leaf = chat.Turns, chat.Leaf
 		return updateChat(ctx, tx, &row)
 	})
@@ -47,7 +49,7 @@ func (s *Store) Rename(ctx context.Context, user, id, title string) error {
 	if n := utf8.RuneCountInString(title); n == 0 || n > maxTitleLength {
 		return fmt.Errorf("a title has 1 to %d characters, and this one has %d", maxTitleLength, n)
 	}
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(tx querier) error {
 		row, err := find(ctx, tx, user, id)
 		if err != nil {
 			return err
@@ -63,7 +65,7 @@ func (s *Store) Rename(ctx context.Context, user, id, title string) error {
 // a conversation is still recording comes back with that conversation's next entry,
 // as far as it is still in memory.
 func (s *Store) Delete(ctx context.Context, user string, ids ...string) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(tx querier) error {
 		for _, id := range ids {
 			row, err := find(ctx, tx, user, id)
 			if err != nil {
@@ -85,7 +87,7 @@ func (s *Store) Delete(ctx context.Context, user string, ids ...string) error {
 }
 
 // insertChat adds the row of a chat that has no entries yet.
-func insertChat(ctx context.Context, tx *sql.Tx, info Info) (chatRow, error) {
+func insertChat(ctx context.Context, tx querier, info Info) (chatRow, error) {
 	row := chatRow{Info: info}
 	row.Turns = 0
 	if row.Created.IsZero() {
@@ -99,7 +101,7 @@ func insertChat(ctx context.Context, tx *sql.Tx, info Info) (chatRow, error) {
 	return row, index(ctx, tx, -row.key, row.Title)
 }
 
-func updateChat(ctx context.Context, tx *sql.Tx, row *chatRow) error {
+func updateChat(ctx context.Context, tx querier, row *chatRow) error {
 	row.Updated = time.Now()
 	_, err := tx.ExecContext(ctx, "UPDATE chats SET title = ?, model = ?, turns = ?, leaf = ?, updated = ? WHERE key = ?",
 		row.Title, row.Model, row.Turns, row.leaf, row.Updated.UnixMicro(), row.key)
