@@ -4,12 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/mcptest"
@@ -83,12 +86,37 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
+		// Whatever can be read can be saved, and is then read as the same.
 		for _, c := range r.suite.Cases {
-			if _, err := json.Marshal(c.saved()); err != nil || len(c.History) == 0 {
+			text, err := appended("", c, r.suite.Variants, nil)
+			if err != nil || len(c.History) == 0 {
 				t.Fatalf("the case %q cannot be run or saved: %v", c.Name, err)
+			}
+			want, _ := json.Marshal(c.saved())
+			if got, _ := json.Marshal(suiteOf(t, text).Cases[0].saved()); canonical(gjson.ParseBytes(got)) != canonical(gjson.ParseBytes(want)) {
+				t.Fatalf("saved\n%s\nand read back\n%s", want, got)
 			}
 		}
 	})
+}
+
+func TestAliasesCannotMultiplyAFile(t *testing.T) {
+	long, many := strings.Repeat("x", 1<<20), func(item string, n int) string { return strings.Repeat(item+",", n) }
+	var variants strings.Builder
+	for i := range 400 {
+		fmt.Fprintf(&variants, "{name: v%d},", i)
+	}
+	for want, text := range map[string]string{
+		"are over 64 MiB":     `cases: {prompt: p, results: [&a {tool: t, arguments: '{"a":"` + long + `"}'},` + many("*a", 100) + "]}",
+		"texts, with their":   "cases: {prompt: p, expect: {contains: [&a " + long + "," + many("*a", 100) + "]}}",
+		"over 200000 items":   "cases: [&c {prompt: p, expect: {never: [" + many("t", 1000) + "]}}," + many("*c", 300) + "]",
+		"100000 combinations": "variants: [" + variants.String() + "]\ncases: [&c {prompt: p}," + many("*c", 400) + "]",
+		"at most 4096 bytes":  "cases: {prompt: p, expect: {matches: " + long + "}}",
+	} {
+		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %.200v, want %s", err, want)
+		}
+	}
 }
 
 func TestAppendKeepsCommentsAndReadsBack(t *testing.T) {

@@ -23,8 +23,13 @@ import (
 // Efforts are the levels of reasoning that a variant may ask for.
 var Efforts = []string{"off", "none", "minimal", "low", "medium", "high", "xhigh", "max"}
 
-// maxItems bounds the items of all of a file's lists, which aliases could multiply.
-const maxItems = 200_000
+const (
+	// maxItems and maxTextBytes bound all of a file's lists and texts, which aliases could multiply.
+	maxItems, maxTextBytes = 200_000, 64 << 20
+	// maxCells bounds the product of a file's cases, models and variants.
+	maxCells       = 100_000
+	maxRegexpBytes = 4096
+)
 
 // Read returns a file's suite, or its first fault with the line.
 func Read(path string) (*Suite, error) {
@@ -59,6 +64,7 @@ type reader struct {
 	top   map[string]*yaml.Node
 	suite Suite
 	seen  int // items of lists
+	bytes int // of texts
 	err   error
 }
 
@@ -87,7 +93,18 @@ func parse(text string) (*reader, error) {
 		r.require(!taken[c.Name], node, "there is already a case called %.60q", c.Name)
 		s.Cases, taken[c.Name] = append(s.Cases, c), true
 	}
+	r.require(len(s.Cases)*len(s.Variants)*max(len(s.Models), 1) <= maxCells, r.top["cases"],
+		"the cases, models and variants make over %d combinations; split the file", maxCells)
 	return r, r.err
+}
+
+// spend counts a text in, and reports whether reading may go on.
+func (r *reader) spend(node *yaml.Node) bool {
+	if node != nil {
+		r.bytes += len(node.Value)
+		r.require(r.bytes <= maxTextBytes, node, "the file's texts, with their aliases, are over %d MiB", maxTextBytes>>20)
+	}
+	return r.err == nil
 }
 
 func (r *reader) note(err error) { r.err = cmp.Or(r.err, err) }
@@ -118,7 +135,9 @@ func (r *reader) items(node *yaml.Node) []*yaml.Node {
 }
 
 func (r *reader) text(node *yaml.Node) (text string) {
-	r.note(yamltree.ReadText(node, &text))
+	if r.spend(node) {
+		r.note(yamltree.ReadText(node, &text))
+	}
 	return text
 }
 
@@ -130,7 +149,8 @@ func (r *reader) optionalText(node *yaml.Node) *string {
 }
 
 func (r *reader) texts(node *yaml.Node, key string) []string {
-	if len(r.items(node)) == 0 {
+	items := r.items(node)
+	if len(items) == 0 || slices.ContainsFunc(items, func(item *yaml.Node) bool { return !r.spend(item) }) {
 		return nil
 	}
 	texts, err := yamltree.Texts(node, key)
@@ -167,6 +187,9 @@ func (r *reader) count(node *yaml.Node, key string, least, most int) *int {
 }
 
 func (r *reader) object(node *yaml.Node, key string) json.RawMessage {
+	if !r.spend(node) {
+		return nil
+	}
 	object, err := r.Object(node, key)
 	r.note(err)
 	return object
@@ -299,6 +322,9 @@ func (r *reader) expect(node *yaml.Node) Expect {
 	}
 	if f["matches"] != nil {
 		pattern := r.text(f["matches"])
+		if r.require(len(pattern) <= maxRegexpBytes, f["matches"], `"matches" takes at most %d bytes`, maxRegexpBytes); r.err != nil {
+			return e
+		}
 		var err error
 		e.Matches, err = regexp.Compile(pattern)
 		r.require(err == nil, f["matches"], "%v", err)

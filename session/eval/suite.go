@@ -44,6 +44,8 @@ type mention struct {
 type Case struct {
 	Name    string
 	History []session.Entry
+	// Setup, if set, is what the first request had when it was recorded.
+	Setup *Setup
 	// FirstReply ends a run after one model call, and runs no tool.
 	FirstReply bool
 	// Results, unless nil, answer every call.

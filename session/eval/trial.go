@@ -116,6 +116,7 @@ func (e Edits) Interceptor(hub *mcpconn.Hub) session.Interceptor {
 		request.Tools = slices.Clone(request.Tools)
 		for _, tool := range hub.Tools() {
 			if at := slices.IndexFunc(request.Tools, func(t provider.Tool) bool { return t.Name == tool.Alias }); at >= 0 {
+				tool.Description, tool.InputSchema = request.Tools[at].Description, request.Tools[at].Parameters
 				tool = e.Apply(tool)
 				request.Tools[at].Description, request.Tools[at].Parameters = tool.Description, tool.InputSchema
 			}
@@ -206,7 +207,7 @@ var errFirstReply = errors.New("only the first reply is wanted")
 // try runs the case once. It also returns the error that the trial has as text.
 func (c Case) try(ctx context.Context, agent session.Agent, v Variant) (trial Trial, err error) {
 	var unanswered sync.Map // of entries' IDs
-	agent, history := v.Apply(c.standIn(agent), c.History)
+	agent, history := v.Apply(c.Setup.Apply(c.standIn(agent), v), c.History)
 	agent.Interceptors = append(agent.Interceptors, session.Interceptor{
 		Tool: func(ctx context.Context, e session.Entry, next session.ToolFunc) (*mcpconn.Result, error) {
 			result, err := next(ctx)

@@ -43,31 +43,33 @@ type (
 // Append adds a case and variants to a file, keeping its comments and leaving out secrets.
 // A name that is taken gets a number. A new file starts with a comment that gives command.
 func Append(path, command string, c Case, variants []Variant, secrets *redact.Secrets) error {
-	return yamltree.Update(path, command, func(text string) (string, error) {
-		r, err := parse(text)
-		if err == nil && r.Root == nil {
-			r, err = parse(text + "\ncases:\n")
+	return yamltree.Update(path, command, func(text string) (string, error) { return appended(text, c, variants, secrets) })
+}
+
+func appended(text string, c Case, variants []Variant, secrets *redact.Secrets) (string, error) {
+	r, err := parse(text)
+	if err == nil && r.Root == nil {
+		r, err = parse(text + "\ncases:\n")
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, v := range variants {
+		if v, isNew := r.suite.admit(v); isNew {
+			add(r, "variants", v, secrets)
 		}
-		if err != nil {
-			return "", err
-		}
-		for _, v := range variants {
-			if v, isNew := r.suite.admit(v); isNew {
-				add(r, "variants", v, secrets)
-			}
-		}
-		c.Name = freeName(c.Name, func(name string) bool {
-			return slices.ContainsFunc(r.suite.Cases, func(other Case) bool { return other.Name == name })
-		})
-		add(r, "cases", c.saved(), secrets)
-		if text, err = r.Encode(); cmp.Or(r.err, err) != nil {
-			return "", cmp.Or(r.err, err)
-		}
-		if _, err := parse(text); err != nil {
-			return "", fmt.Errorf("it could not be read again with this case in it: %w", err)
-		}
-		return text, nil
+	}
+	c.Name = freeName(c.Name, func(name string) bool {
+		return slices.ContainsFunc(r.suite.Cases, func(other Case) bool { return other.Name == name })
 	})
+	add(r, "cases", c.saved(), secrets)
+	if text, err = r.Encode(); cmp.Or(r.err, err) != nil {
+		return "", cmp.Or(r.err, err)
+	}
+	if _, err := parse(text); err != nil {
+		return "", fmt.Errorf("it could not be read again with this case in it: %w", err)
+	}
+	return text, nil
 }
 
 // admit adds a variant under a free name, unless the suite has one that does the same.
