@@ -34,6 +34,8 @@ type Chat struct {
 	Leaf string `json:"leaf"`
 	// Entries are in the order in which they were added, so parents come first.
 	Entries []session.Entry `json:"entries"`
+	// Attachments are the chat's experiments and what they cost. Only a whole chat has them.
+	Attachments []Attachment `json:"attachments,omitempty"`
 }
 
 // NewChat returns an empty chat with a new ID. A store holds nothing of it

@@ -29,7 +29,7 @@ type exported struct {
 	Leaf string `json:"leaf"`
 }
 
-// WriteJSON writes the chat whole, branches and traces included, an entry to a
+// WriteJSON writes the chat whole, branches, traces and experiments included, an entry to a
 // line, in the form that [Parse] reads.
 func (c Chat) WriteJSON(w io.Writer) error {
 	c.Folder = "" // It is of no use on another machine, and may name its owner.
@@ -40,15 +40,29 @@ func (c Chat) WriteJSON(w io.Writer) error {
 		return err
 	}
 	buffer.Truncate(buffer.Len() - len("\n}\n"))
-	buffer.WriteString(",\n  \"entries\": [")
+	if err := writeList(w, &buffer, "entries", c.Entries); err != nil {
+		return err
+	}
+	if len(c.Attachments) > 0 {
+		if err := writeList(w, &buffer, "attachments", c.Attachments); err != nil {
+			return err
+		}
+	}
+	buffer.WriteString("\n}\n")
+	_, err := buffer.WriteTo(w)
+	return err
+}
 
-	encoder = jsontext.NewEncoder(&buffer)
-	for i, entry := range c.Entries {
+// writeList writes what the buffer holds and then a list, an item to a line. The list's end stays in the buffer.
+func writeList[T session.Entry | Attachment](w io.Writer, buffer *bytes.Buffer, name string, items []T) error {
+	fmt.Fprintf(buffer, ",\n  %q: [", name)
+	encoder := jsontext.NewEncoder(buffer)
+	for i, item := range items {
 		if i > 0 {
 			buffer.WriteByte(',')
 		}
 		buffer.WriteString("\n    ")
-		if err := encoder.Encode(entry); err != nil {
+		if err := encoder.Encode(item); err != nil {
 			return err
 		}
 		buffer.Truncate(buffer.Len() - len("\n"))
@@ -56,9 +70,8 @@ func (c Chat) WriteJSON(w io.Writer) error {
 			return err
 		}
 	}
-	buffer.WriteString("\n  ]\n}\n")
-	_, err := buffer.WriteTo(w)
-	return err
+	buffer.WriteString("\n  ]")
+	return nil
 }
 
 // Parse reads a chat from what [Chat.WriteJSON] wrote, from an array of OpenAI
@@ -176,7 +189,7 @@ func (c Chat) check() error {
 	if !earlier[c.Leaf] {
 		return fmt.Errorf("the leaf %.64q is none of the entries", c.Leaf)
 	}
-	return nil
+	return checkAttachments(c.Attachments)
 }
 
 func checkEntry(entry session.Entry, earlier map[string]bool) error {

@@ -136,6 +136,11 @@ func (s *Store) load(ctx context.Context, user, id string, whole bool, which fun
 			return err
 		}
 		chat = Chat{Info: row.Info, Leaf: row.leaf, Entries: make([]session.Entry, 0, count)}
+		if whole {
+			if chat.Attachments, err = readAttachments(ctx, tx, user, row.ID, ""); err != nil {
+				return err
+			}
+		}
 		return eachRow(ctx, tx, func(rows *sql.Rows) error {
 			stored, err := scanEntry(rows.Scan)
 			if err == nil && whole {

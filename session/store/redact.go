@@ -19,7 +19,10 @@ func (c Chat) Redacted(secrets *redact.Secrets) Chat {
 		}
 		c.Entries[i] = redacted(entry, secrets)
 	}
-	c.Title = secrets.String(c.Title)
+	c.Title, c.Attachments = secrets.String(c.Title), slices.Clone(c.Attachments)
+	for i, attachment := range c.Attachments {
+		c.Attachments[i] = attachment.redacted(secrets)
+	}
 	return c
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 	"unicode/utf8"
 )
@@ -36,6 +37,11 @@ func (s *Store) Add(ctx context.Context, chat Chat) (Info, error) {
 		}
 		if err := indexWaiting(ctx, tx, 1); err != nil {
 			return err
+		}
+		for _, attachment := range slices.DeleteFunc(chat.Attachments, func(a Attachment) bool { return !a.exported() }) {
+			if err := putAttachment(ctx, tx, row.key, attachment); err != nil {
+				return err
+			}
 		}
 		row.Turns, row.leaf = chat.Turns, chat.Leaf
 		return updateChat(ctx, tx, &row)

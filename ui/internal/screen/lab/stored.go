@@ -21,11 +21,11 @@ func load[T any](l *Lab, kind string, use func([]T)) {
 		if saves != nil {
 			<-saves
 		}
-		bodies, err := l.options.Store.Attachments(ctx, l.options.User, conv.ID(), kind)
+		attachments, err := l.options.Store.Attachments(ctx, l.options.User, conv.ID(), kind)
 		var values []T
-		for _, body := range bodies {
+		for _, attachment := range attachments {
 			var value T
-			if failure := json.Unmarshal(body, &value); failure != nil {
+			if failure := json.Unmarshal(attachment.Body, &value); failure != nil {
 				err = failure
 				continue
 			}

@@ -42,6 +42,7 @@ func export(s *shell.Shell, options Options, conversation *session.Conversation,
 		}
 		if stored, err := options.Store.Tail(ctx, options.User, chat.ID, 0); err == nil {
 			chat.Title = stored.Title
+			chat.Attachments, _ = options.Store.Attachments(ctx, options.User, chat.ID, "") // An export must work when the store does not.
 		}
 		e := exporter{s, chat.Redacted(options.Secrets), func(path string) { options.Unsaved.Exported(conversation, chat.Leaf, path) }}
 		return func() { e.start(unquoted(target)) }

@@ -14,6 +14,7 @@ type EditorSpec struct {
 	Title, Note string
 	Text        string // edited exactly as given; see Indent
 	Format      Format // for colour
+	AtEnd       bool   // start with the cursor after the text
 	// Check, if set, may refuse the text. Its error is shown, and the editor stays.
 	Check  func(text string) error
 	Submit func(text string)
@@ -34,7 +35,9 @@ type Editor struct {
 // OpenEditor opens an editor.
 func OpenEditor(s *shell.Shell, spec EditorSpec) *Editor {
 	e := &Editor{outcome: outcome{cancel: spec.Cancel}, s: s, spec: spec, area: Area{Format: spec.Format}}
-	e.area.SetText(spec.Text)
+	if e.area.SetText(spec.Text); spec.AtEnd {
+		e.area.MoveTo(len(spec.Text))
+	}
 	s.Open(e)
 	return e
 }
