@@ -199,6 +199,12 @@ func (c *Composer) move(step int) {
 	}
 	if prompt, ok := c.history.recall(step, c.text()); ok {
 		c.setText(c.pastes.fold(prompt))
+	} else if text := c.text(); c.history.loading { // The key is taken later, unless the user has gone on.
+		c.history.loaded = func() {
+			if c.text() == text {
+				c.move(step)
+			}
+		}
 	}
 }
 

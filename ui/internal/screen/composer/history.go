@@ -37,6 +37,8 @@ type history struct {
 	back    int      // how many prompts back the input is; 0 is the draft
 	draft   string
 	warned  bool
+	loading bool
+	loaded  func() // is called once the stored prompts are here
 
 	path    string
 	redact  func(string) string
@@ -46,14 +48,16 @@ type history struct {
 }
 
 func openHistory(s *shell.Shell, path string, redact func(string) string) *history {
-	h := &history{s: s, path: path, redact: redact}
+	h := &history{s: s, path: path, redact: redact, loaded: func() {}}
 	if path == "" {
 		return h
 	}
+	h.loading = true
 	s.Go(func(context.Context) func() {
 		stored, err := h.load()
 		return func() {
-			h.prompts = slices.Compact(append(stored, h.prompts...))
+			h.prompts, h.loading = slices.Compact(append(stored, h.prompts...)), false
+			h.loaded()
 			h.warn(err)
 		}
 	})
