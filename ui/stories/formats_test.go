@@ -72,11 +72,7 @@ func TestTheSmallFilesOfEveryReleasedFormatHold(t *testing.T) {
 	}
 	h.Run("mcp", "tools", "--mcp", h.server).Says("the stored token came")
 
-	screen := h.Screen().Match(`plant .*\d+ tools`)
-	screen.Until("up recalls the prompt", func(text string) bool {
-		screen.Press("up") // the history is read in the background
-		return strings.Contains(text, "> an earlier prompt")
-	})
+	screen := h.Screen().Match(`plant .*\d+ tools`).Press("up").See("> an earlier prompt")
 	screen.Press("ctrl+c").Gone("> an earlier prompt").Say("/call echo").See("typed last time")
 }
 

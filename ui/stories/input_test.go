@@ -15,12 +15,7 @@ func TestPromptsAreRecalledInTheNextRun(t *testing.T) {
 	screen := home.Screen(model.Flags()...).See("Servers")
 	screen.Type("first line").Press("ctrl+j").Say("second line").See("Noted.").Quit()
 
-	screen = home.Screen(model.Flags()...).See("Servers")
-	screen.Until("up recalls the prompt", func(text string) bool {
-		screen.Press("up") // the history is read in the background
-		return strings.Contains(text, "> first line")
-	})
-	screen.Press("enter").See("Again.")
+	home.Screen(model.Flags()...).See("Servers").Press("up").See("> first line").Press("enter").See("Again.")
 	if got := model.Requests()[1].Last(); got != "first line\nsecond line" {
 		t.Errorf("the model got %q", got)
 	}

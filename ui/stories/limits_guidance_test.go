@@ -4,6 +4,7 @@ package stories
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -50,10 +51,10 @@ func guidanceLimits() []limit {
 			home.Write("s/z/SKILL.md", padded("---\ndescription: …\n---\nBody", size, "d"))
 		}))...),
 		limitOf("Folders searched for skills", "10,000", sides(9_998, 10_001, loads("10,000", func(home *storytest.Home, size int) {
-			for n := range size {
-				home.Write(fmt.Sprintf("s/a%d/x", n), "")
-			}
 			home.Write("s/z/SKILL.md", skill)
+			for n := range size {
+				_ = os.Mkdir(home.Path(fmt.Sprint("s/a", n)), 0o700) // With too few, the trial over the limit fails.
+			}
 		}))...),
 	}
 }

@@ -136,7 +136,7 @@ func toolsetLimits() []limit {
 			}).within(256)),
 		limitOf("A value or row in SQL", "32 MiB, or 512 MiB divided by the statement's words",
 			under(func(_ *testing.T, home *storytest.Home) {
-				query(home, "SELECT length(randomblob(33554432))", 0).Succeeds().Prints("33554432")
+				query(home, "SELECT length(CAST(zeroblob(33554432) || '' AS BLOB))", 0).Succeeds().Prints("33554432")
 			}),
 			over(func(_ *testing.T, home *storytest.Home) {
 				query(home, "SELECT "+numbered("randomblob(30000%03d)", 0, 1000, ","), 0).Exits(1).Prints("too big")

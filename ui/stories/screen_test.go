@@ -99,7 +99,7 @@ func TestToolsWorkByHandWithNoModel(t *testing.T) {
 	storytest.New(t).Screen("--mcp", "plant="+mcptest.New(t).URL, "--mcp", "broken=no-such-program-anywhere").
 		Match(`plant .*\d+ tools`).See("no model", "broken").
 		Say(`/call echo {"message":`).See("not valid JSON").Say(`"mended"}`).See("ran echo with", "mended").
-		Say("/cakl echo").See("did you mean").Press("ctrl+c").Say("exit").Exits(0)
+		Say("/cakl echo").See("did you mean").Gone("esc stop").Press("ctrl+c").Say("exit").Exits(0)
 }
 
 func TestToolsAreChosenForOneMessageOrTheChat(t *testing.T) {

@@ -79,7 +79,7 @@ func TestAPromptEnteredBeforeTheFirstFrameIsSent(t *testing.T) {
 	command := home.Command("sh", append([]string{"-c", script, "sh", storytest.Binary(t)}, model.Flags()...)...)
 	screen := home.StartScreen(storytest.Terminal{Width: 120, Height: 30}, command).Say("early").Type("and more").See("and more")
 	home.Write("typed", "")
-	screen.See("Got it", "> and more").Press("ctrl+c").Gone("and more").Quit()
+	screen.See("Got it", "> and more").Gone("esc stop").Press("ctrl+c").Gone("and more").Quit()
 	if got := model.Requests()[0].Last(); got != "early" {
 		t.Errorf("the prompt was %q", got)
 	}

@@ -14,12 +14,14 @@
 package storytest
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -38,8 +40,18 @@ var programs struct {
 	builds sync.Map // of func() (string, error)
 }
 
-// Main runs the tests and removes the programs that they built. Call it from TestMain.
+// Main runs the tests, unless -short is given, and removes the programs that they built. Call it from TestMain.
 func Main(m *testing.M) int {
+	// A story mostly waits, so several share a core. The command line is parsed later, and wins.
+	const storiesPerCore = 3
+	if err := flag.Set("test.parallel", strconv.Itoa(storiesPerCore*runtime.GOMAXPROCS(0))); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	if flag.Parse(); testing.Short() {
+		fmt.Println("-short skips the stories")
+		return 0
+	}
 	dir, err := os.MkdirTemp("", "triptych-stories-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

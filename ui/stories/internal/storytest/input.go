@@ -2,8 +2,8 @@ package storytest
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
@@ -45,12 +45,28 @@ func (s *Screen) Press(keys ...string) *Screen {
 	return s
 }
 
-// Answer waits for a question, lets it stand for as long as the screen demands, and presses each key once.
+// Answer waits for a question in the dock and for its answers to light up, as they do
+// once they work. Then it presses each key once, so a key that is lost fails the story.
 func (s *Screen) Answer(question string, keys ...string) *Screen {
 	s.t.Helper()
-	s.See(question)
-	time.Sleep(510 * time.Millisecond)
-	return s.Press(keys...)
+	return s.Until(fmt.Sprintf("the dock asks %q and its answers are lit", question), func(text string) bool {
+		return strings.Contains(text, question) && s.answersAreLit(text)
+	}).Press(keys...)
+}
+
+// dockAnswers matches the dock's last line of answers, which stands above the input's box,
+// and captures the key of the first. Its dim ending may have a line to itself.
+var dockAnswers = regexp.MustCompile(`(?m)^│ ([a-z+]+) [a-z].*\n(?:│ or .*\n)?╰.*\n╭.*(?:\n(?:[^╭\n].*)?)*\z`)
+
+// answersAreLit reports whether an answer's key stands out from its words. Until it works, both are dim.
+func (s *Screen) answersAreLit(text string) bool {
+	at := dockAnswers.FindStringSubmatchIndex(text)
+	if at == nil {
+		return false
+	}
+	x, y := cellAfter(text[:at[2]])
+	key, words := s.styleAt(x, y), s.styleAt(x+at[3]-at[2]+1, y)
+	return key != words && s.Text() == text // The styles must be those of the same frame.
 }
 
 // Buttons in xterm's mouse reports.

@@ -30,6 +30,7 @@ type Screen struct {
 
 	mu       sync.Mutex
 	terminal *vt.Emulator
+	text     string // of the terminal, or "" if that has changed; waits ask for it a hundred times a second
 }
 
 // Terminal describes the terminal that a screen runs in.
@@ -87,6 +88,7 @@ func (s *Screen) show() {
 		_, _ = s.output.Write(chunk[:n])
 		s.mu.Lock()
 		_, _ = s.terminal.Write(chunk[:n])
+		s.text = ""
 		s.mu.Unlock()
 		if err != nil {
 			return
@@ -106,6 +108,7 @@ func (s *Screen) Resize(width, height int) *Screen {
 	s.t.Helper()
 	s.mu.Lock()
 	s.terminal.Resize(width, height)
+	s.text = ""
 	s.mu.Unlock()
 	if err := pty.Setsize(s.pty, winsize(width, height)); err != nil {
 		s.t.Fatal(err)
@@ -121,7 +124,14 @@ func (s *Screen) Styled() string {
 }
 
 // Text returns the screen as plain lines.
-func (s *Screen) Text() string { return ansi.Strip(s.Styled()) }
+func (s *Screen) Text() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.text == "" {
+		s.text = ansi.Strip(s.terminal.Render())
+	}
+	return s.text
+}
 
 // Output returns every byte that the program has written to the terminal.
 func (s *Screen) Output() string { return s.output.String() }
@@ -197,10 +207,15 @@ func (s *Screen) Find(text string) (x, y int) {
 	s.t.Helper()
 	s.Until(fmt.Sprintf("the screen shows %q", text), func(screen string) bool {
 		before, _, found := strings.Cut(screen, text)
-		x, y = ansi.StringWidth(before[strings.LastIndexByte(before, '\n')+1:]), strings.Count(before, "\n")
+		x, y = cellAfter(before)
 		return found
 	})
 	return x, y
+}
+
+// cellAfter returns the cell that follows a start of the screen's text.
+func cellAfter(start string) (x, y int) {
+	return ansi.StringWidth(start[strings.LastIndexByte(start, '\n')+1:]), strings.Count(start, "\n")
 }
 
 // Style is how a cell is drawn. A nil colour is the terminal's own.
@@ -212,7 +227,10 @@ type Style struct {
 // StyleOf waits for text and returns the style of its first cell.
 func (s *Screen) StyleOf(text string) Style {
 	s.t.Helper()
-	x, y := s.Find(text)
+	return s.styleAt(s.Find(text))
+}
+
+func (s *Screen) styleAt(x, y int) Style {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	cell := s.terminal.CellAt(x, y)
