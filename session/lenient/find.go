@@ -21,10 +21,14 @@ const maxCalls = 1024
 // before them. A call in a code block or a quotation is only being shown.
 func FindCalls(reply string) (before string, calls []Call) {
 	// A Python call with no tag or bracket counts only if it is the whole reply.
-	if p := newParser(reply, 0); p.pythonCall() && p.callsToEnd() {
-		return "", p.calls
+	whole, read := newParser(reply, 0), 0
+	if whole.pythonCall() && whole.callsToEnd() {
+		return "", whole.calls
 	}
-	for start, p := range attempts(reply) {
+	if len(whole.calls) > 0 && whole.calls[0].Name != "" { // What its arguments hold is no call, even if they are cut off.
+		read = whole.pos
+	}
+	for start, p := range attempts(reply, read) {
 		if p.callsToEnd() {
 			return strings.TrimSpace(reply[:start]), p.calls
 		}
@@ -51,7 +55,7 @@ func CallStart(partial string) int {
 
 // HasTag reports whether a reply opens a call outside of code, however well that call goes on.
 func HasTag(reply string) bool {
-	for start := range attempts(reply) {
+	for start := range attempts(reply, 0) {
 		if startsWith(reply[start:], openingTags) || strings.HasPrefix(reply[start:], functionTag) {
 			return true
 		}
@@ -59,11 +63,10 @@ func HasTag(reply string) bool {
 	return false
 }
 
-// attempts yields a parser for each place where a call may start. It skips what the last
+// attempts yields a parser for each place past read where a call may start. It skips what the last
 // parser read, which keeps the search linear and finds no call inside another's arguments.
-func attempts(text string) iter.Seq2[int, *parser] {
+func attempts(text string, read int) iter.Seq2[int, *parser] {
 	return func(yield func(int, *parser) bool) {
-		read := 0
 		for start := range starts(text) {
 			if start < read {
 				continue

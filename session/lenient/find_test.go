@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -69,6 +70,7 @@ var noCalls = map[string]string{
 	"cut between elements": "<tool_call>weather<arg_key>city</arg_key><arg_value>Oslo</arg_value>",
 	"an element not ended": "<function=save>\n<parameter=a>\n1\n<parameter=b>\n2\n</parameter>\n</function>",
 	"inside a cut call":    "<function=save><parameter=text>\n" + tagged,
+	"inside a cut f(…)":    "save(text='Send this:\n" + hermes,
 	"a definition":         `{"name": "weather", "description": "Tells it.", "parameters": {"type": "object"}}`,
 	"data with a name":     `{"name": "weather"}`,
 	"by position":          `[weather("Oslo")]`,
@@ -134,7 +136,7 @@ func FuzzFindCalls(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, reply string) {
 		before, calls := FindCalls(reply)
-		if !strings.Contains(reply, before) || CallStart(reply) > len(reply) {
+		if calls == nil && before != reply || calls != nil && !strings.HasPrefix(strings.TrimSpace(reply), before) || CallStart(reply) > len(reply) {
 			t.Errorf("the text before the calls is %q", before)
 		}
 		for _, call := range calls {
@@ -145,6 +147,44 @@ func FuzzFindCalls(f *testing.F) {
 		if !strings.Contains(reply, "~~~~") {
 			if _, calls := FindCalls("~~~~\n" + reply); calls != nil {
 				t.Errorf("found %q in a code block", describe(calls))
+			}
+		}
+	})
+}
+
+// FuzzAPrintedCallIsReadWholeOrNotAtAll prints a text as a call's first argument in each family of spellings.
+func FuzzAPrintedCallIsReadWholeOrNotAtAll(f *testing.F) {
+	for _, text := range []string{"", "Oslo", " a\n\n\tb\n", `it's "C:\new"`, "é\u2028😀\x00", `"}}</tool_call>`, "```\n" + tagged, "x\n" + hermes, "x\n[now()]"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if !utf8.ValidString(text) || len(text) > 200 { // Each start of each spelling is read.
+			return
+		}
+		literal, _ := json.Marshal(text)
+		for _, c := range []struct{ start, value, end, ambiguous string }{
+			{`<tool_call>{"name":"say","arguments":{"text":`, string(literal), `,"z":"end"}}</tool_call>`, ""},
+			{`{"arguments":{"text":`, string(literal), `,"z":"end"},"name":"say"}`, ""},
+			{`[TOOL_CALLS]say[ARGS]{"text":`, string(literal), `,"z":"end"}`, ""},
+			{`[say(text='`, strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text), `', z="end")]`, ""},
+			{`say(text='`, strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text), `', z="end")`, ""},
+			{`<|tool_call>call:say{text:<|"|>`, text, `<|"|>,z:<|"|>end<|"|>}<tool_call|>`, `<|"|`},
+			{"<function=say>\n<parameter=text>\n", text, "\n</parameter>\n<parameter=z>\nend\n</parameter>\n</function>", "parameter"},
+			{"<tool_call>say<arg_key>text</arg_key><arg_value>", text, "</arg_value><arg_key>z</arg_key><arg_value>end</arg_value></tool_call>", "</arg_value>"},
+		} {
+			if c.ambiguous != "" && strings.Contains(text, c.ambiguous) { // The spelling has no way to escape it.
+				continue
+			}
+			reply := c.start + c.value + c.end
+			for n := range len(reply) + 1 {
+				before, calls := FindCalls(reply[:n])
+				if calls == nil && n < len(reply) {
+					continue
+				}
+				var got struct{ Text, Z string }
+				if len(calls) != 1 || before != "" || calls[0].Name != "say" || json.Unmarshal([]byte(calls[0].Arguments), &got) != nil || got.Text != text || got.Z != "end" {
+					t.Fatalf("%q gave %q after %q", reply[:n], describe(calls), before)
+				}
 			}
 		}
 	})

@@ -49,6 +49,9 @@ type mender struct{ root gjson.Result }
 // unwrap takes the arguments out of a lone member that copies the schema's own
 // wording, as in {"properties": {"a": 1}}, if the tool has all of them and no such member.
 func (m mender) unwrap(arguments gjson.Result) gjson.Result {
+	if others := m.root.Get("additionalProperties"); others.IsObject() || others.Bool() || m.root.Get("patternProperties").Exists() {
+		return arguments // The tool takes members of any name.
+	}
 	members, declared := arguments.Map(), m.root.Get("properties").Map()
 	for _, wrapper := range [...]string{"properties", "arguments", "parameters"} {
 		inner := members[wrapper]

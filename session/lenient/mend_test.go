@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/tidwall/gjson"
 )
 
 const schema = `{"type": "object", "required": ["n"], "properties": {
@@ -84,13 +87,65 @@ func FuzzMendArguments(f *testing.F) {
 	for _, arguments := range leftAlone {
 		f.Add(arguments, `{"properties": {"n": {"type": "integer"}}}`)
 	}
+	for _, property := range []string{
+		`{"type": ["string", "null"], "enum": ["A", "a", null]}`, `{"allOf": [{"type": "number"}, {"minimum": 1}]}`, `{"const": "2"}`,
+		`{"anyOf": [{"enum": ["a"]}, {"type": "string"}]}`, `{"type": "array", "prefixItems": [{"type": "string"}], "items": {"type": "integer"}}`,
+	} {
+		for _, value := range []string{`"A"`, `"2"`, `2`, `null`, `["2", 2]`} {
+			f.Add(`{"n": `+value+`}`, `{"properties": {"n": `+property+`}}`)
+		}
+	}
+	f.Add(`{"arguments": {"n": 2}}`, `{"properties": {"n": {}}, "additionalProperties": {"type": "object"}}`)
+	f.Add(`{"arguments": {"n": 2}}`, `{"properties": {"n": {}}, "patternProperties": {"^arg": {}}}`)
 	f.Fuzz(func(t *testing.T, arguments, schema string) {
 		mended := MendArguments(arguments, []byte(schema))
-		if mended != arguments && !json.Valid([]byte(mended)) {
-			t.Errorf("%q became %q", arguments, mended)
-		}
 		if again := MendArguments(mended, []byte(schema)); again != mended {
 			t.Errorf("%q became %q, and then %q", arguments, mended, again)
 		}
+		if mended != arguments && (!json.Valid([]byte(mended)) || !gjson.Parse(mended).IsObject() || fits(arguments, schema)) {
+			t.Errorf("%q became %q", arguments, mended)
+		}
+		if whole := strings.TrimSpace(arguments); len(whole) < 300 && json.Valid([]byte(whole)) && whole[0] == '{' {
+			for n := range len(whole) {
+				if got := MendArguments(whole[:n], []byte(schema)); got != whole[:n] {
+					t.Fatalf("%q was cut off, and became %q", whole[:n], got)
+				}
+			}
+		}
 	})
+}
+
+// fits asks a real validator. A member that the schema does not speak of is no fit, since it may be a wrapper.
+func fits(arguments, schema string) bool {
+	value, valueErr := jsonschema.UnmarshalJSON(strings.NewReader(arguments))
+	document, documentErr := jsonschema.UnmarshalJSON(strings.NewReader(schema))
+	root, isObject := document.(map[string]any)
+	if valueErr != nil || documentErr != nil || !isObject || repeatsAKey(gjson.Parse(arguments)) || repeatsAKey(gjson.Parse(schema)) {
+		return false
+	}
+	if root["additionalProperties"] == nil {
+		root["additionalProperties"] = false
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // A reference opens no file.
+	if compiler.AddResource("tool.json", root) != nil {
+		return false
+	}
+	compiled, err := compiler.Compile("tool.json")
+	return err == nil && compiled.Validate(value) == nil
+}
+
+// repeatsAKey reports JSON that readers take in different ways.
+func repeatsAKey(value gjson.Result) bool {
+	if value.Type != gjson.JSON {
+		return false
+	}
+	seen := map[string]bool{}
+	for key, member := range value.ForEach {
+		if value.IsObject() && seen[key.Str] || repeatsAKey(member) {
+			return true
+		}
+		seen[key.Str] = true
+	}
+	return false
 }
