@@ -1,7 +1,6 @@
 package toolview
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 
@@ -22,6 +21,7 @@ type Draft struct {
 
 	inString bool
 	escape   []byte // an escape sequence that is not whole yet
+	half     string // the first half of a surrogate pair, if that was the last thing taken
 }
 
 // Append takes the next piece of the arguments, which may end anywhere.
@@ -38,14 +38,11 @@ func (d *Draft) Append(piece string) {
 
 // take turns JSON into lines of "name: value", with strings unquoted.
 func (d *Draft) take(c byte) {
-	switch {
-	case len(d.escape) > 0 || d.inString && c == '\\':
-		d.escape = append(d.escape, c)
-		if escapeIsWhole(d.escape) {
-			var text string
-			_ = json.Unmarshal([]byte(`"`+string(d.escape)+`"`), &text) // A bad one shows as nothing, and the call fails when it ends.
-			d.tail, d.escape = append(d.tail, text...), d.escape[:0]
-		}
+	if len(d.escape) > 0 || d.inString && c == '\\' {
+		d.takeEscaped(c)
+		return
+	}
+	switch d.half = ""; {
 	case c == '"':
 		d.inString = !d.inString
 	case d.inString:
@@ -59,19 +56,20 @@ func (d *Draft) take(c byte) {
 	}
 }
 
-func escapeIsWhole(escape []byte) bool {
-	const short, unit = len(`\n`), len(`\u0000`)
-	switch len(escape) {
-	case short:
-		return escape[1] != 'u'
-	case unit: // The first half of a surrogate pair waits for the second.
-		return bytes.ToLower(escape[2:3])[0] != 'd' || !bytes.ContainsAny(escape[3:4], "89abAB")
-	case unit + 1:
-		return escape[unit] != '\\'
-	case unit + short:
-		return escape[unit+1] != 'u'
+func (d *Draft) takeEscaped(c byte) {
+	d.escape = append(d.escape, c)
+	if len(d.escape) < len(`\n`) || d.escape[1] == 'u' && len(d.escape) < len(`\u0000`) {
+		return
 	}
-	return len(escape) == 2*unit
+	escape, half := string(d.escape), d.half
+	d.escape, d.half = d.escape[:0], ""
+	if lower := strings.ToLower(escape); lower >= `\ud800` && lower < `\udc00` {
+		d.half = escape
+		return
+	}
+	var text string
+	_ = json.Unmarshal([]byte(`"`+half+escape+`"`), &text) // A bad one shows as nothing, and the call fails when it ends.
+	d.tail = append(d.tail, text...)
 }
 
 // Summary describes the call by the arguments that have come whole.
