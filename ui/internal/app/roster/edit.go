@@ -84,9 +84,9 @@ func (r *Roster) AddProject(hub *mcpconn.Hub, file *config.ProjectFile) error {
 		return err
 	}
 	for _, entry := range list.Entries {
-		if r.Origin(entry.Name) == Saved {
-			r.forget(entry.Name)
-			hub.Remove(entry.Name)
+		if name := r.nameFor(entry); r.IsSaved(name) {
+			r.forget(name)
+			hub.Remove(name)
 		}
 		if server, taken := r.listed(entry, Project); taken {
 			if err := hub.Add(server); err != nil {

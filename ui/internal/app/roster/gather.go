@@ -107,18 +107,23 @@ func FreeName(name string, taken func(string) bool) string {
 
 // listed puts a list's entry into the roster, unless a nearer one has its name.
 func (r *Roster) listed(entry serverlist.Entry, from Origin) (_ mcpconn.Server, taken bool) {
-	name := entry.Name
-	if r.Origin(name) == Builtin { // "memory" is a popular name
-		name += "-server"
-	}
+	name := r.nameFor(entry)
 	if !r.claim(name, entry, from) {
 		return mcpconn.Server{}, false
 	}
 	server := entry.Server(r.variables())
 	if server.Name = name; r.cfg.Servers != nil {
-		server.Disabled = !slices.Contains(r.cfg.Servers, entry.Name)
+		server.Disabled = !slices.Contains(r.cfg.Servers, name) && !slices.Contains(r.cfg.Servers, entry.Name)
 	}
 	return r.withFlags(server), true
+}
+
+// nameFor keeps an entry clear of the built-in servers, since "memory" is a popular name.
+func (r *Roster) nameFor(entry serverlist.Entry) string {
+	if r.Origin(entry.Name) == Builtin {
+		return entry.Name + "-server"
+	}
+	return entry.Name
 }
 
 func (r *Roster) withFlags(server mcpconn.Server) mcpconn.Server {

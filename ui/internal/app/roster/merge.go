@@ -30,7 +30,7 @@ func (r *Roster) Merge(list, entries []serverlist.Entry) (_ []serverlist.Entry, 
 }
 
 func sameServer(a, b serverlist.Entry) bool {
-	return a.URL == b.URL && a.Command == b.Command && slices.Equal(a.Args, b.Args) && a.Dir == b.Dir &&
+	return a.URL == b.URL && a.Command == b.Command && slices.Equal(a.Args, b.Args) && a.Dir == b.Dir && a.EnvFile == b.EnvFile &&
 		maps.Equal(a.Env, b.Env) && maps.Equal(a.Headers, b.Headers)
 }
 

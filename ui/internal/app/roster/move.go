@@ -54,8 +54,8 @@ func (r *Roster) Move(hub *mcpconn.Hub, name, endpoint string) error {
 			return err
 		}
 		r.forget(name)
-		entry.Disabled = false
 		server, _ = r.listed(entry, Saved)
+		server.Disabled = false
 	} else {
 		r.forget(name)
 		if server, err = r.Endpoint(name + "=" + endpoint); err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/triptych/triptych/provider/redact"
 )
 
-// A Remembered is a server as a chat keeps it. One that cannot be started without a secret has only its name and origin.
+// A Remembered is a server as a chat keeps it. One that needs a secret or more than its endpoint has only its name and origin.
 type Remembered struct {
 	Name    string   `json:"name"`
 	From    Origin   `json:"from"`
@@ -39,9 +39,8 @@ func (r *Roster) Remember(hub *mcpconn.Hub) (servers []Remembered) {
 			continue
 		}
 		m := Remembered{Name: status.Name, From: known.from}
-		needsMore := len(known.Env)+len(known.Headers) > 0 || known.EnvFile != "" || known.URL != "" && len(r.shared.Headers) > 0
 		// A saved server that has gone was removed on purpose, and a folder's needs that folder's trust.
-		if (known.from == CommandLine || known.from == NamedFile) && !needsMore && !slices.ContainsFunc(append([]string{known.URL, known.Command}, known.Args...), r.mayBeSecret) {
+		if (known.from == CommandLine || known.from == NamedFile) && !r.needsMore(known.Entry) && !slices.ContainsFunc(append([]string{known.URL, known.Command}, known.Args...), r.mayBeSecret) {
 			if m.Command, m.Args, m.URL = known.Command, known.Args, known.URL; m.Command != "" {
 				m.Dir = cmp.Or(known.Dir, r.cfg.Dirs.Work)
 			}
@@ -49,6 +48,12 @@ func (r *Roster) Remember(hub *mcpconn.Hub) (servers []Remembered) {
 		servers = append(servers, m)
 	}
 	return servers
+}
+
+// needsMore reports whether a server would work otherwise, or offer more, if it were started from its endpoint alone.
+func (r *Roster) needsMore(e serverlist.Entry) bool {
+	return len(e.Env)+len(e.Headers)+len(e.ExtraParams)+len(e.ExcludeTools) > 0 || e.EnvFile != "" || e.IncludeTools != nil || e.OAuth.ClientID != "" ||
+		len(r.shared.ExtraParams) > 0 || e.URL != "" && len(r.shared.Headers) > 0
 }
 
 // tokenLike is a long run of letters and digits, as keys have and words and paths seldom do.
