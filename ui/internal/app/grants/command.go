@@ -42,12 +42,17 @@ func commandOf(call session.Approval) []string {
 }
 
 // launchers run whatever their arguments say, so their own name says nothing of a command.
-var launchers = strings.Fields("sh bash zsh dash fish env sudo doas xargs eval exec command builtin source . time timeout nice nohup watch " +
-	"find awk sed ssh python python3 node perl ruby php deno npx uvx rm")
+var launchers = strings.Fields("sh bash zsh dash fish env sudo doas xargs eval exec command builtin source time timeout nice nohup watch " +
+	"find awk sed ssh python node perl ruby php deno npx uvx rm")
+
+// isLauncher also knows a program by its path or with its version, as in /usr/bin/python3.12.
+func isLauncher(program string) bool {
+	return program == "." || slices.Contains(launchers, strings.TrimRight(path.Base(program), "0123456789."))
+}
 
 // prefixOf is the program and its subcommand, such as "go test", or all of a command that has no safe start.
 func prefixOf(words []string) string {
-	if slices.Contains(launchers, path.Base(words[0])) || strings.ContainsAny(words[0], `="'`) {
+	if isLauncher(words[0]) || strings.ContainsAny(words[0], `="'`) {
 		return strings.Join(words, " ")
 	}
 	isSubcommand := func(at int) bool {
@@ -58,7 +63,7 @@ func prefixOf(words []string) string {
 		length = 2
 		if words[1] == "run" || words[1] == "exec" { // What is run comes next, so a prefix must not end here.
 			length = len(words)
-			if isSubcommand(2) && !slices.Contains(launchers, words[2]) {
+			if isSubcommand(2) && !isLauncher(words[2]) {
 				length = 3
 			}
 		}

@@ -37,7 +37,8 @@ func (b *Book) scopes(call session.Approval) []Scope {
 		scope.Covers = fmt.Sprintf("always, by the server's own word: %s", strings.Join(names, ", "))
 		scopes = append(scopes, scope)
 	}
-	if words := commandOf(call); len(words) > 0 {
+	// A launcher alone, such as "env", would be the start of any command.
+	if words := commandOf(call); len(words) > 1 || len(words) == 1 && !isLauncher(words[0]) {
 		grant := Grant{Server: tool.Server, Fingerprint: tool.Fingerprint, Prefix: prefixOf(words), Folder: b.Folder}
 		scopes = append(scopes, Scope{
 			Label: grant.String(), Covers: "always in this folder, unless they chain, pipe, redirect or substitute", grants: []Grant{grant},
