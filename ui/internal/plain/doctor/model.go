@@ -13,6 +13,7 @@ import (
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/local"
 	"github.com/triptych/triptych/provider/profiles"
+	"github.com/triptych/triptych/session/lenient"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/app/traffic"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -172,12 +173,13 @@ func (d *doctor) checkAbilities(info provider.ModelInfo, textCalls bool) {
 }
 
 func (d *doctor) checkCall(ctx context.Context, model provider.Provider) {
+	const tool = "get_time"
 	agent := d.Agent
 	began := time.Now()
 	reply, err := model.Chat(ctx, provider.Request{
 		Messages: []provider.Message{{Role: provider.RoleUser, Content: "What time is it in Oslo? Use the tool."}},
 		Tools: []provider.Tool{{
-			Name: "get_time", Description: "Tell the time in a city",
+			Name: tool, Description: "Tell the time in a city",
 			Parameters: json.RawMessage(`{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`),
 		}},
 		Effort: agent.Effort, Temperature: agent.Temperature, MaxTokens: agent.MaxTokens, Params: agent.Params,
@@ -190,13 +192,19 @@ func (d *doctor) checkCall(ctx context.Context, model provider.Provider) {
 	switch {
 	case err != nil:
 		d.fail("the call failed: %v", err)
-	case len(reply.Message.ToolCalls) == 0 && !agent.NoTextCalls && strings.Contains(reply.Message.Content, `"get_time"`):
-		d.note("the model wrote its call as text, in %s; a chat runs such a call if it is well formed: %s", look.Duration(time.Since(began)), termtext.OneLine(reply.Message.Content, 120))
+	case len(reply.Message.ToolCalls) == 0 && !agent.NoTextCalls && printsCall(reply.Message.Content, tool):
+		d.note("the model wrote its call as text, in %s; a chat runs such a call: %s", look.Duration(time.Since(began)), termtext.OneLine(reply.Message.Content, 120))
 	case len(reply.Message.ToolCalls) == 0:
 		d.fail("the model answered %q instead of calling the tool; try a larger model, or switch on its server's tool parser", termtext.OneLine(reply.Message.Content, 120))
 	default:
 		d.ok("the model called a tool, in %s", look.Duration(time.Since(began)))
 	}
+}
+
+// printsCall reads a reply as a chat would.
+func printsCall(reply, tool string) bool {
+	_, calls := lenient.FindCalls(reply)
+	return len(calls) > 0 && lenient.MendName(calls[0].Name) == tool
 }
 
 func (d *doctor) checkEmbedder(ctx context.Context) {
