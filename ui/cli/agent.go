@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"

@@ -11,7 +11,6 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/plain/console"
 	"github.com/triptych/triptych/ui/internal/screen/composer"
 )
@@ -31,7 +30,7 @@ func askCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return a.runAsk(cmd.Context(), args, asJSON) },
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the messages, iterations, session id and usage as one object")
-	return showFlags(cmd, config.GroupModel, config.GroupTurn, config.GroupServers, config.GroupTools, config.GroupToolsets)
+	return cmd
 }
 
 // askOutput is what `ask --json` prints.

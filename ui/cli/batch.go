@@ -15,11 +15,12 @@ import (
 	"github.com/triptych/triptych/session/batch"
 	"github.com/triptych/triptych/ui/internal/app/catalog"
 	"github.com/triptych/triptych/ui/internal/app/prices"
+	"github.com/triptych/triptych/ui/internal/app/rules"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
-func batchCommands(a *app) []*cobra.Command {
+func batchCommand(a *app) *cobra.Command {
 	var job batch.Job
 	var layout table.Options
 	cmd := &cobra.Command{
@@ -57,7 +58,7 @@ func batchCommands(a *app) []*cobra.Command {
 	tableFlags(cmd, &layout)
 	_ = cmd.MarkFlagRequired("input") // fails only for a flag that doesn't exist
 	cmd.MarkFlagsMutuallyExclusive("update", "restart")
-	return []*cobra.Command{showFlags(cmd, "deny", "max-cost", "timeout", "mcp-ca-bundle", "mcp-insecure")}
+	return cmd
 }
 
 // tableFlags adds the flags that settle what a CSV file leaves ambiguous.
@@ -72,10 +73,7 @@ func tableFlags(cmd *cobra.Command, options *table.Options) {
 }
 
 func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
-	if err := a.refuseChatFlags(); err != nil {
-		return err
-	}
-	a.noteRulesInBatch()
+	rules.LintForBatch(a.cfg, a.notify)
 	connections, err := a.mcpOptions(mcpconn.Options{})
 	if err != nil {
 		return err
@@ -139,19 +137,6 @@ func (a *app) batchModel(wanted provider.Config, budget *prices.Budget) (model p
 		return nil, err
 	}
 	return budget.Bound(a.logModel(model)), nil
-}
-
-// refuseChatFlags keeps a flag that a pipeline would not heed from passing unnoticed.
-func (a *app) refuseChatFlags() error {
-	for _, key := range []string{
-		"model", "model_provider", "api_base", "api_key", "system_prompt", "max_iterations", "temperature", "max_tokens",
-		"param", "reasoning_effort", "mcp", "mcp_url", "mcp_config", "tools",
-	} {
-		if a.cfg.FromFlag(key) {
-			return badUsagef("%s has no effect on batch: a pipeline's blocks name their own models, servers and limits", a.cfg.Source(key))
-		}
-	}
-	return nil
 }
 
 // hintAtTrust explains why a variable that .env does hold counts as unset.

@@ -50,7 +50,7 @@ func dataCommand(a *app) *cobra.Command {
   triptych data rm flows`,
 	}
 	cmd.AddCommand(dataAddCommand(a), list, remove)
-	return showFlags(cmd, "embedding-model", "backend")
+	return cmd
 }
 
 func dataAddCommand(a *app) *cobra.Command {

@@ -7,11 +7,10 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/plain/doctor"
 )
 
-func doctorCommands(a *app) []*cobra.Command {
+func doctorCommand(a *app) *cobra.Command {
 	var call, forget bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -26,7 +25,7 @@ func doctorCommands(a *app) []*cobra.Command {
 	}
 	cmd.Flags().BoolVar(&call, "call", false, "make one small model call, to see that the model answers and calls tools")
 	cmd.Flags().BoolVar(&forget, "forget", false, "forget what endpoints have refused, so that it is tried again")
-	return []*cobra.Command{showFlags(cmd, config.GroupModel, config.GroupServers)}
+	return cmd
 }
 
 func (a *app) runDoctor(ctx context.Context, call, forget bool) error {

@@ -13,7 +13,6 @@ import (
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/batch"
 	"github.com/triptych/triptych/session/eval"
-	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/app/grants"
 	"github.com/triptych/triptych/ui/internal/app/prices"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
@@ -57,7 +56,7 @@ func evalCommand(a *app) *cobra.Command {
 	flags.IntVar(&f.concurrency, "concurrency", 8, "make up to `N` runs at a time")
 	flags.IntVar(&f.open, "open", 0, "open run `N` of the file's last eval on the screen, and run nothing")
 	f.asJSON, f.junit = jsonFlag(cmd, "print an array with an object for each case, model and variant"), junitFlag(cmd)
-	return showFlags(cmd, config.GroupModel, config.GroupTurn, config.GroupServers, config.GroupTools, config.GroupToolsets)
+	return cmd
 }
 
 func (a *app) runEval(ctx context.Context, path string, f evalFlags) error {

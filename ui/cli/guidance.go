@@ -34,7 +34,8 @@ func (a *app) equip(agent *session.Agent) (err error) {
 	if len(file.Skipped) > 0 && a.cfg.FromFlag("hooks") {
 		a.notify("%s has what never runs here: %s", file.Path, strings.Join(file.Skipped, ", "))
 	}
-	runner := &hooks.Runner{Hooks: file.Hooks, Dir: a.cfg.Dirs.Work, Environ: a.childEnviron, Secrets: agent.Secrets}
+	runner := hooks.NewRunner(file, a.cfg.Dirs.Work, a.childEnviron, agent.Secrets)
+	a.onExit(runner.Close)
 	agent.Interceptors = append(agent.Interceptors, session.Interceptor{Review: runner.Review})
 	return nil
 }

@@ -14,29 +14,6 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/config"
 )
 
-const shownGroups = "flag-groups"
-
-// showFlags picks the settings flags, by group or by name, that the help of cmd
-// and its subcommands lists. Every command accepts them all.
-func showFlags(cmd *cobra.Command, groups ...string) *cobra.Command {
-	if cmd.Annotations == nil {
-		cmd.Annotations = map[string]string{}
-	}
-	cmd.Annotations[shownGroups] = strings.Join(groups, ",")
-	return cmd
-}
-
-func groupsOf(cmd *cobra.Command) []string {
-	groups, found := cmd.Annotations[shownGroups]
-	if !found && cmd.HasParent() && cmd.Parent().HasParent() {
-		return groupsOf(cmd.Parent())
-	}
-	if cmd.Name() == "completion" {
-		return nil
-	}
-	return append(config.SplitList(groups), config.GroupGeneral)
-}
-
 // helpCommand is cobra's, except that an unknown command is bad usage.
 func helpCommand() *cobra.Command {
 	return &cobra.Command{
@@ -88,36 +65,25 @@ func printHelp(cmd *cobra.Command, _ []string) {
 		fmt.Fprintf(out, "\nExamples:\n%s\n", examples)
 	}
 
-	shown := groupsOf(cmd)
-	printFlags(out, "Flags", cmd.Flags(), func(flag *pflag.Flag, group string) bool {
-		return group == "" || !slices.Contains(shown, group) && (slices.Contains(shown, flag.Name) || mentions(cmd, flag))
-	})
-	for _, title := range shown {
-		printFlags(out, title+" flags", cmd.Root().PersistentFlags(), func(_ *pflag.Flag, group string) bool { return group == title })
+	// The flags of a group that is listed whole get a heading. Single ones join the command's own.
+	listed := flagUseOf(cmd).listed
+	whole := func(flag *pflag.Flag) bool {
+		return groupOf(flag) == config.GroupGeneral || slices.Contains(listed, groupOf(flag))
+	}
+	printFlags(out, "Flags", cmd.Flags(), func(flag *pflag.Flag) bool { return groupOf(flag) == "" || listed.has(flag) && !whole(flag) })
+	for _, group := range config.Groups {
+		printFlags(out, group+" flags", cmd.Root().PersistentFlags(), func(flag *pflag.Flag) bool {
+			return groupOf(flag) == group && listed.has(flag) && whole(flag)
+		})
 	}
 }
 
-// mentions reports whether a command's own description or examples name a flag, which its help must then explain.
-func mentions(cmd *cobra.Command, flag *pflag.Flag) bool {
-	if cmd.HasSubCommands() {
-		return false
-	}
-	text := cmd.Short + " " + cmd.Long
-	for line := range strings.Lines(examplesOf(cmd)) {
-		if strings.HasPrefix(line, "  "+cmd.CommandPath()+" ") {
-			own, _, _ := strings.Cut(line, "&&")
-			text += " " + own
-		}
-	}
-	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \n,.;()", r) }), "--"+flag.Name)
-}
-
-// printFlags lists the flags that pass, if any. The group of a command's own flag is "".
-func printFlags(out io.Writer, title string, flags *pflag.FlagSet, passes func(flag *pflag.Flag, group string) bool) {
+// printFlags lists the flags that pass, if any.
+func printFlags(out io.Writer, title string, flags *pflag.FlagSet, passes func(*pflag.Flag) bool) {
 	heading := "\n" + title + ":\n"
 	flags.SortFlags = false
 	flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden || !passes(flag, strings.Join(flag.Annotations[config.AnnotationGroup], "")) {
+		if flag.Hidden || !passes(flag) {
 			return
 		}
 		placeholder, help := describeFlag(flag)

@@ -62,7 +62,7 @@ func knowledgeCommand(a *app) *cobra.Command {
   triptych knowledge rm manuals`,
 	}
 	cmd.AddCommand(add, list, remove)
-	return showFlags(cmd, "embedding-model", "backend")
+	return cmd
 }
 
 func (a *app) addKnowledge(ctx context.Context, service knowledge.Service, base string, paths []string, asJSON bool) error {

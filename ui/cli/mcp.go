@@ -8,12 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/app/roster"
 	"github.com/triptych/triptych/ui/internal/plain/console"
 )
 
-func mcpCommands(a *app) []*cobra.Command {
+func mcpCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Use MCP servers with no model, and keep the server list",
@@ -30,9 +29,9 @@ func mcpCommands(a *app) []*cobra.Command {
 	cmd.AddCommand(
 		mcpListCommand(a), mcpToolsCommand(a), mcpCallCommand(a), mcpResourcesCommand(a), mcpReadCommand(a), mcpPromptsCommand(a), mcpPromptCommand(a),
 		checkCommand(a), mcpDiffCommand(a),
-		showFlags(mcpAddCommand(a)), showFlags(mcpRemoveCommand(a)), showFlags(mcpImportCommand(a)), mcpLoginCommand(a), mcpLogoutCommand(a),
+		mcpAddCommand(a), mcpRemoveCommand(a), mcpImportCommand(a), mcpLoginCommand(a), mcpLogoutCommand(a),
 	)
-	return []*cobra.Command{showFlags(cmd, config.GroupServers)}
+	return cmd
 }
 
 // connectServers starts the servers and waits for them. If target is "SERVER/…", only that one is started.

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/ui/internal/app/config"
 )
 
 func mcpCallCommand(a *app) *cobra.Command {
@@ -29,7 +28,7 @@ func mcpCallCommand(a *app) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.runMCPCall(cmd.Context(), args, *asJSON, *saveDir)
 	}
-	return showFlags(cmd, config.GroupServers, config.GroupToolsets)
+	return cmd
 }
 
 func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDir string) error {

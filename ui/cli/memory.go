@@ -52,7 +52,7 @@ func memoryCommand(a *app) *cobra.Command {
   triptych memory rm --all`,
 	}
 	cmd.AddCommand(list, remove)
-	return showFlags(cmd, "backend")
+	return cmd
 }
 
 func (a *app) memoryScope() memory.Scope { return memory.Scope{Name: memory.Default, User: a.cfg.User} }

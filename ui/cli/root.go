@@ -2,7 +2,6 @@ package cli
 
 import (
 	"runtime/debug"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -40,8 +39,8 @@ func rootCommand(a *app) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			if !needsSettings(cmd) {
-				return nil
+			if err := a.checkFlags(cmd); err != nil || !needsSettings(cmd) {
+				return err
 			}
 			return a.loadSettings(cmd.Context())
 		},
@@ -53,13 +52,11 @@ func rootCommand(a *app) *cobra.Command {
 	root.SetVersionTemplate("triptych {{.Version}}\n")
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(explainFlagError)
-	showFlags(root, config.GroupModel, config.GroupTurn, config.GroupServers, config.GroupTools, config.GroupToolsets, config.GroupScreen)
 
-	root.AddCommand(slices.Concat(
-		[]*cobra.Command{askCommand(a), evalCommand(a)},
-		mcpCommands(a), sessionCommands(a), toolsetCommands(a), batchCommands(a), doctorCommands(a),
-		[]*cobra.Command{trustCommand(a)},
-	)...)
+	root.AddCommand(
+		askCommand(a), evalCommand(a), batchCommand(a), mcpCommand(a), sessionsCommand(a),
+		knowledgeCommand(a), dataCommand(a), memoryCommand(a), serveCommand(a), doctorCommand(a), trustCommand(a),
+	)
 	a.addCompletion(root)
 	root.SetHelpCommand(helpCommand())
 	checkUsage(root)

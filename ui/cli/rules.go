@@ -30,5 +30,3 @@ func (a *app) checkRulesOnceConnected(ctx context.Context, hub *mcpconn.Hub) {
 		a.noteIdleRules(hub)
 	}
 }
-
-func (a *app) noteRulesInBatch() { rules.LintForBatch(a.cfg, a.notify) }

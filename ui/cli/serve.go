@@ -39,7 +39,7 @@ func serveCommand(a *app) *cobra.Command {
 	flags.StringVar(&given.TLSKey, "tls-key", "", "the `FILE` with the certificate's private key")
 	flags.IntVar(&given.RateLimit, "rate-limit", 0, fmt.Sprintf("allow each key `N` requests a minute; %d by default", serve.DefaultRateLimit))
 	flags.StringVar(&given.Quota, "quota", "", "let each key store `SIZE`, such as 500MB, or none for no limit; "+serve.DefaultQuota+" by default")
-	return showFlags(cmd, config.GroupModel, "embedding-model")
+	return cmd
 }
 
 func (a *app) serve(ctx context.Context, settings config.Serve) error {

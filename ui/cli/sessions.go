@@ -16,7 +16,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
-func sessionCommands(a *app) []*cobra.Command {
+func sessionsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sessions",
 		Short: "List, search, export, import and delete stored chats",
@@ -34,7 +34,7 @@ func sessionCommands(a *app) []*cobra.Command {
 		sessionsListCommand(a), sessionsShowCommand(a), sessionsSearchCommand(a),
 		sessionsExportCommand(a), sessionsImportCommand(a), sessionsRenameCommand(a), sessionsRemoveCommand(a),
 	)
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func limitFlag(cmd *cobra.Command, most uint, things string) func() int {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/spf13/cobra"
-
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/backend"
 	"github.com/triptych/triptych/mcpconn/builtin/errkind"
@@ -20,10 +18,6 @@ import (
 )
 
 const backendKeyVariable = "TRIPTYCH_API_KEY"
-
-func toolsetCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{knowledgeCommand(a), dataCommand(a), memoryCommand(a), serveCommand(a)}
-}
 
 // builtinServers returns the built-in tools and the toolsets that are on.
 func (a *app) builtinServers(ctx context.Context) ([]mcpconn.Server, error) {

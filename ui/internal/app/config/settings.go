@@ -26,6 +26,9 @@ const (
 	GroupGeneral  = "General"
 )
 
+// Groups are in the order of the help.
+var Groups = []string{GroupModel, GroupTurn, GroupServers, GroupTools, GroupToolsets, GroupScreen, GroupGeneral}
+
 // Settings is the one table of settings. A field's toml tag is its key in
 // config.toml and, with dashes, its flag; a field with no help is no flag.
 // A list marked "adds" extends the layer below it instead of replacing it, and

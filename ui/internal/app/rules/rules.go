@@ -65,12 +65,8 @@ func hint(glob string, tools []mcpconn.Tool, names, notReady []string) string {
 
 // LintForBatch keeps anyone from relying on a rule that a pipeline does not heed.
 func LintForBatch(cfg *config.Config, notify func(format string, args ...any)) {
-	const runsAll = "a block may call every tool of its server that is not denied"
 	if cfg.IsSet("tools") {
-		notify("%s has no effect on batch: %s", cfg.Source("tools"), runsAll)
-	}
-	if cfg.FromFlag("allow") {
-		notify("--allow has no effect on batch: %s", runsAll)
+		notify("%s has no effect on batch: a block may call every tool of its server that is not denied", cfg.Source("tools"))
 	}
 	for _, rule := range cfg.Deny {
 		if server, tool, named := strings.Cut(rule, "/"); named && server != "*" && server != "mcp" {
