@@ -49,6 +49,8 @@ type Moment struct {
 	ByHand bool
 	// Window returns the model's window in tokens, or 0. It may ask the endpoint.
 	Window func() int
+	// History returns the entries that the model still sees, after their summary if there is one. It may wait for an [Archive].
+	History func() []Entry
 	// Trace runs work as an entry of [KindHook], with its input, output and time. Input is JSON.
 	Trace func(name, input string, work func() (output string, err error))
 }
@@ -87,6 +89,7 @@ const maxSentBack = 5
 
 func (t *turn) review(ctx context.Context, m Moment) (v Verdict) {
 	m.ConversationID, m.Trace, m.Window = t.conv.id, t.traceHook, func() int { return t.limits(ctx).Window }
+	m.History = func() []Entry { return t.history(ctx) }
 	for _, interceptor := range t.agent.Interceptors {
 		if interceptor.Review != nil && ctx.Err() == nil {
 			if v = v.Add(interceptor.Review(ctx, m)); v.Arguments != nil {
@@ -102,6 +105,20 @@ func (t *turn) review(ctx context.Context, m Moment) (v Verdict) {
 		t.halted.CompareAndSwap(nil, &v.Halt)
 	}
 	return v
+}
+
+func (t *turn) history(ctx context.Context) []Entry {
+	seen := viewOf(t.conv.heldPath())
+	if seen.summary != nil {
+		seen.entries = slices.Insert(seen.entries, 0, seen.summary)
+	}
+	entries := values(seen.entries)
+	for i, e := range entries {
+		if e.WholeSize != nil && e.WholeSize.Shortened {
+			entries[i], _ = t.conv.load(ctx, e) // What is missing says so in its text.
+		}
+	}
+	return entries
 }
 
 // haltedErr is not nil once a verdict has ended the turn.

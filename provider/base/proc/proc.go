@@ -29,6 +29,9 @@ func Start(cmd *exec.Cmd) (*Group, error) {
 // Kill ends every process of the group at once. Later calls do nothing.
 func (g *Group) Kill() { g.kill.Do(g.system.kill) }
 
+// Alive reports whether any process of the group is left. On Windows it is always false.
+func (g *Group) Alive() bool { return g.system.alive() }
+
 // Stop asks the group to end, and kills what is left of it after grace.
 func (g *Group) Stop(grace time.Duration) {
 	g.kill.Do(func() {

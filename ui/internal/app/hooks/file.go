@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,8 +50,22 @@ type File struct {
 // A Hook is one command.
 type Hook struct {
 	Event, Command string
-	timeout        time.Duration
-	matcher        *regexp.Regexp // nil matches all
+	// Matcher and If are as the file has them.
+	Matcher, If string
+
+	timeout   time.Duration
+	matcher   *regexp.Regexp // nil matches all
+	condition *condition     // nil holds always
+}
+
+// Variables returns what each hook's environment gains, as NAME=VALUE.
+func (f *File) Variables(work string) []string {
+	variables := []string{"CLAUDE_PROJECT_DIR=" + work}
+	// A Claude Code plugin keeps its hooks in hooks/hooks.json, and they find its scripts by this variable.
+	if path, err := filepath.Abs(f.Path); err == nil && filepath.Base(filepath.Dir(path)) == "hooks" {
+		variables = append(variables, "CLAUDE_PLUGIN_ROOT="+filepath.Dir(filepath.Dir(path)))
+	}
+	return variables
 }
 
 // Read reads a file of hooks. Any fault is an error, since a guard that is left out would fail in silence.
@@ -138,11 +153,12 @@ func (p *parser) group(event string, group gjson.Result) error {
 	}
 	list.ForEach(func(_, item gjson.Result) bool {
 		var hook struct {
-			Type, Command string
-			Timeout       json.Number
+			Type, Command, If string
+			Timeout           json.Number
 		}
 		bad := json.Unmarshal([]byte(item.Raw), &hook)
 		seconds, _ := hook.Timeout.Float64() // None gives 0.
+		condition, understood := parseCondition(hook.If)
 		switch {
 		case bad != nil:
 			err = p.fault(item, `a hook is an object with a "command" in quotes, and perhaps a "timeout" in seconds`)
@@ -152,9 +168,14 @@ func (p *parser) group(event string, group gjson.Result) error {
 			err = p.fault(item, `this hook has no "command"`)
 		case seconds < 0:
 			err = p.fault(item, "a timeout must not be negative")
+		case !understood:
+			err = p.fault(item, `an "if" is a tool's name and perhaps a pattern, as in "Bash(git push *)"`)
 		default:
 			timeout := time.Duration(min(seconds, maxTimeout.Seconds()) * float64(time.Second))
-			p.Hooks = append(p.Hooks, Hook{event, hook.Command, cmp.Or(timeout, defaultTimeout), matcher})
+			p.Hooks = append(p.Hooks, Hook{
+				Event: event, Command: hook.Command, Matcher: written.Str, If: hook.If,
+				timeout: cmp.Or(timeout, defaultTimeout), matcher: matcher, condition: condition,
+			})
 		}
 		return err == nil
 	})

@@ -1,8 +1,12 @@
 package hooks
 
 import (
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/triptych/triptych/session"
 )
 
 const sample = `{ // comments are allowed
@@ -26,6 +30,7 @@ func TestAFaultNamesItsLine(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Bash|Read", "(", "h.json:5: the matcher"}, {"PreToolUse", "PreTooUse", "h.json:4: there is no event"},
 		{`"command": "a"`, `"comand": "a"`, `h.json:5: this hook has no "command"`}, {"5}", "-1}", "h.json:5: a timeout"}, {"{},", "{}", "line 2"},
+		{"5}", `5, "if": "Bash(git"}`, `h.json:5: an "if"`},
 	} {
 		if _, err := parse("h.json", strings.Replace(sample, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%s gave %v", c[1], err)
@@ -35,6 +40,7 @@ func TestAFaultNamesItsLine(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
+	f.Add(strings.Replace(sample, "5}", `5, "if": "Bash(git push:*)"}`, 1))
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := parse("h.json", text)
 		if err != nil {
@@ -44,9 +50,53 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		for _, hook := range file.Hooks {
-			if hook.timeout <= 0 || hook.Command == "" {
+			mayHold, holds := hook.condition.check([]string{"Bash", "bash"}, []byte(`{"command":"git push"}`))
+			if hook.timeout <= 0 || hook.Command == "" || holds && !mayHold {
 				t.Errorf("got %+v", hook)
 			}
 		}
 	})
+}
+
+// FuzzReply holds that a PreToolUse hook's output is an error or a verdict that can be acted on.
+func FuzzReply(f *testing.F) {
+	f.Add(`{"continue":true,"decision":"approve","hookSpecificOutput":{"permissionDecision":"ask","updatedInput":{"a":1}}}`)
+	f.Add(`{"hookSpecificOutput":{"updatedMCPToolOutput":[{"type":"text","text":"a"}],"additionalContext":"b"}}`)
+	f.Fuzz(func(t *testing.T, stdout string) {
+		for _, event := range events {
+			v, err := outcome{stdout: stdout}.verdict(session.Moment{}, event)
+			var object map[string]json.RawMessage
+			if err == nil && v.Arguments != nil && (json.Unmarshal(v.Arguments, &object) != nil || object == nil) {
+				t.Errorf("%s got the arguments %s", event, v.Arguments)
+			}
+			if len(v.Context)+len(v.Block) > 3*maxWordsBytes {
+				t.Errorf("%s got too many words", event)
+			}
+		}
+	})
+}
+
+func TestAConditionRunsAGuardInDoubtButNeverLetsItAllow(t *testing.T) {
+	bash, server := []string{"Bash", "mcp__builtin__bash", "bash"}, []string{"mcp__plant__dp-set"}
+	for _, c := range []struct {
+		condition, command string
+		names              []string
+		mayHold, holds     bool
+	}{
+		{"Bash(git push *)", "git push origin", bash, true, true},
+		{"Bash(git push:*)", "git  push", bash, true, true},
+		{"Bash(git push *)", "git status", bash, false, false},
+		{"Bash(git push *)", "make && git push", bash, true, false},
+		{"Bash(git status*)", "git status; rm a", bash, true, false},
+		{"Bash(git *)", "git push", server, false, false},
+		{"Bash", "ls", bash, true, true},
+		{"mcp__plant", "", server, true, true},
+		{"Read(*.env)", "", []string{"Read"}, true, false},
+		{"Bash", "", nil, false, false},
+	} {
+		condition, _ := parseCondition(c.condition)
+		if mayHold, holds := condition.check(c.names, fmt.Appendf(nil, `{"command":%q}`, c.command)); mayHold != c.mayHold || holds != c.holds {
+			t.Errorf("%s on %q: may hold %v, holds %v", c.condition, c.command, mayHold, holds)
+		}
+	}
 }

@@ -17,7 +17,9 @@ const (
 	maxOutputBytes = 1 << 20
 	// pipeGrace is how long a child that a hook left running may hold its output open.
 	pipeGrace = 200 * time.Millisecond
-	exitBlock = 2
+	// closeGrace is how long such a child may delay the program's end.
+	closeGrace = time.Second
+	exitBlock  = 2
 )
 
 // An outcome is what a command did. Err is set for any end but the exit codes 0 and 2.
@@ -69,13 +71,13 @@ func (r *Runner) run(ctx context.Context, hook Hook, input []byte) outcome {
 	}
 	stdout, stderr := &capped{full: end}, &capped{full: end}
 	cmd := exec.Command(shell, "-c", hook.Command) //nolint:noctx,gosec // It is the user's own, and its whole group is ended below.
-	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, append(slices.Clip(r.Environ()), "CLAUDE_PROJECT_DIR="+r.Dir), pipeGrace
+	cmd.Dir, cmd.Env, cmd.WaitDelay = r.dir, slices.Concat(r.environ(), r.file.Variables(r.dir)), pipeGrace
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(input, '\n')), stdout, stderr
 	group, err := proc.Start(cmd)
 	if err != nil {
 		return outcome{err: err}
 	}
-	defer group.Kill()
+	deadline := time.Now().Add(hook.timeout)
 	defer context.AfterFunc(ctx, group.Kill)()
 	_ = cmd.Wait() // The state says more, and a hook need not read its input.
 	o := outcome{stdout: stdout.text(), stderr: stderr.text(), blocked: cmd.ProcessState.ExitCode() == exitBlock}
@@ -84,5 +86,23 @@ func (r *Runner) run(ctx context.Context, hook Hook, input []byte) outcome {
 	} else if !o.blocked && cmd.ProcessState.ExitCode() != 0 {
 		o.err = fmt.Errorf("it ended with %v", cmd.ProcessState)
 	}
+	if ctx.Err() == nil && group.Alive() {
+		r.background.Go(func() { r.outwait(group, deadline) })
+	} else {
+		group.Kill()
+	}
 	return o
+}
+
+// outwait lets what a hook started in the background finish, as a sound or a notification must.
+// That has until the hook's own deadline, or a last moment when the program ends.
+func (r *Runner) outwait(group *proc.Group, deadline time.Time) {
+	defer group.Kill()
+	for closing := r.closing; group.Alive() && time.Now().Before(deadline); {
+		select {
+		case <-closing:
+			closing, deadline = nil, time.Now().Add(min(time.Until(deadline), closeGrace))
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
 }

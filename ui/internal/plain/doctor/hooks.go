@@ -31,8 +31,10 @@ func (d *doctor) checkHooks() {
 			continue
 		}
 		program := userpath.ExpandHome(os.Expand(words[0], func(name string) string {
-			if name == "CLAUDE_PROJECT_DIR" {
-				return d.Settings.Dirs.Work
+			for _, variable := range file.Variables(d.Settings.Dirs.Work) {
+				if value, found := strings.CutPrefix(variable, name+"="); found {
+					return value
+				}
 			}
 			return os.Getenv(name)
 		}))
