@@ -222,10 +222,10 @@ func (c *Client) exchange(ctx context.Context, plan *plan, req Request, decoder 
 	if err != nil {
 		return err
 	}
-	defer response.close()
+	defer response.Close()
 	if err = readEvents(response, decoder, out); err == nil {
 		out.accept()
-		response.drain()
+		response.Drain()
 	}
 	return err
 }

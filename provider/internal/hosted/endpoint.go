@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/base/sse"
+	"github.com/triptych/triptych/provider/internal/livebody"
 	"github.com/triptych/triptych/provider/internal/retry"
 	"github.com/triptych/triptych/provider/redact"
 )
@@ -85,7 +87,7 @@ func (e *Endpoint) Post(ctx context.Context, to *url.URL, body any, observe func
 	switch {
 	case err != nil:
 		return nil, e.transportError(ctx, provider.ErrCut, err)
-	case response.read > maxReply:
+	case response.Size > maxReply:
 		return nil, &provider.Error{Kind: provider.ErrRefused, Message: "the agent's reply is larger than the limit of 32 MiB"}
 	case len(reply) == 0:
 		return nil, &provider.Error{Kind: provider.ErrCut, Message: "the agent's reply is empty"}
@@ -103,7 +105,7 @@ func (e *Endpoint) Stream(ctx context.Context, to *url.URL, body any, observe fu
 		return err
 	}
 	defer response.Close()
-	for events := sse.NewReader(response); response.read <= maxStream; {
+	for events := sse.NewReader(response); response.Size <= maxStream; {
 		event, err := events.Next()
 		if err == nil {
 			event.Data = e.secrets.Bytes(event.Data)
@@ -122,7 +124,10 @@ func (e *Endpoint) Stream(ctx context.Context, to *url.URL, body any, observe fu
 
 // sendWithRetries retries only where the agent cannot have started: a run may
 // have effects, and its message stays in the remote conversation.
-func (e *Endpoint) sendWithRetries(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*response, error) {
+func (e *Endpoint) sendWithRetries(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*livebody.Reader, error) {
+	if observe == nil {
+		observe = func(provider.Event) {}
+	}
 	for attempt := 1; ; attempt++ {
 		response, err := e.send(ctx, to, body, observe)
 		failure, _ := errors.AsType[*provider.Error](err)
@@ -130,9 +135,7 @@ func (e *Endpoint) sendWithRetries(ctx context.Context, to *url.URL, body any, o
 			return response, err
 		}
 		wait := backoff.Delay(attempt, failure.RetryAfter)
-		if observe != nil {
-			observe(provider.Retry{Attempt: attempt, Wait: wait, Err: err})
-		}
+		observe(provider.Retry{Attempt: attempt, Wait: wait, Err: err})
 		if err := backoff.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
@@ -145,7 +148,7 @@ func rejectedBeforeStart(failure *provider.Error) bool {
 	return failure.Status == http.StatusTooManyRequests || failure.Status == http.StatusServiceUnavailable && !lost
 }
 
-func (e *Endpoint) send(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*response, error) {
+func (e *Endpoint) send(ctx context.Context, to *url.URL, body any, observe func(provider.Event)) (*livebody.Reader, error) {
 	data, err := jsontext.Marshal(body)
 	if err != nil {
 		return nil, err
@@ -158,17 +161,20 @@ func (e *Endpoint) send(ctx context.Context, to *url.URL, body any, observe func
 	if e.key != "" {
 		request.Header.Set("X-Api-Key", e.key)
 	}
-	if observe != nil {
-		observe(provider.Sent{
-			Method: request.Method, URL: e.secrets.URL(to.String()),
-			Header: e.secrets.Header(request.Header), Body: e.secrets.Bytes(data),
-		})
-	}
-	r := &response{endpoint: e, observe: observe}
-	if err := r.start(request); err != nil {
+	observe(provider.Sent{
+		Method: request.Method, URL: e.secrets.URL(to.String()),
+		Header: e.secrets.Header(request.Header), Body: e.secrets.Bytes(data),
+	})
+	r := &livebody.Reader{Idle: cmp.Or(e.idle, math.MaxInt64), OnLines: func(status int, lines []byte) {
+		if len(lines) > 0 {
+			observe(provider.Received{Status: status, Data: e.secrets.Bytes(lines)})
+		}
+	}}
+	err = r.Open(ctx, func(ctx context.Context) (*http.Response, error) { return e.client.Do(request.WithContext(ctx)) })
+	if err != nil {
 		return nil, e.transportError(ctx, provider.ErrUnreachable, err)
 	}
-	if r.StatusCode/100 != 2 {
+	if r.Status/100 != 2 {
 		defer r.Close()
 		return nil, e.refusal(r)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/triptych/triptych/provider/base/backoff"
 	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/internal/errtext"
+	"github.com/triptych/triptych/provider/internal/livebody"
 )
 
 const maxErrorBody = 1 << 20
@@ -43,7 +44,7 @@ func (e *Endpoint) transportError(ctx context.Context, kind provider.ErrorKind, 
 	}
 	failure := &provider.Error{Kind: kind, Message: e.secrets.String(err.Error())}
 	switch {
-	case errors.Is(err, errSilent):
+	case errors.Is(err, livebody.ErrSilent):
 		failure.Kind, failure.Message = provider.ErrCut, fmt.Sprintf("%s sent nothing for %s, so the run was stopped", e.URL.Host, e.idle)
 		failure.Hint = "raise --idle-timeout if the agent is that slow"
 	case errors.Is(err, httpclient.ErrRedirect):
@@ -57,13 +58,13 @@ func (e *Endpoint) transportError(ctx context.Context, kind provider.ErrorKind, 
 	return failure
 }
 
-func (e *Endpoint) refusal(r *response) error {
+func (e *Endpoint) refusal(r *livebody.Reader) error {
 	body, _ := io.ReadAll(io.LimitReader(r, maxErrorBody)) // the status is reason enough
 	failure := &provider.Error{
-		Kind: provider.ErrRefused, Status: r.StatusCode,
+		Kind: provider.ErrRefused, Status: r.Status,
 		Message: errtext.Summarise(Cause(e.secrets.String(string(body)))), RetryAfter: backoff.RetryAfter(r.Header),
 	}
-	switch status := r.StatusCode; {
+	switch status := r.Status; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		failure.Kind, failure.Hint = provider.ErrAuth, "check the agent's API key"
 		if e.key == "" {

@@ -26,7 +26,3 @@ func InWords(message string) time.Duration {
 	wait, _ := time.ParseDuration(match[1]) // zero where it is given in seconds
 	return max(wait, backoff.Parse(match[2], time.Second))
 }
-
-// WakeGrace returns the last part of an idle limit, which gets a timer of its own. After the
-// machine has slept, the first timer fires at once, before what arrived meanwhile has been read.
-func WakeGrace(idle time.Duration) time.Duration { return min(idle/2, time.Second) }
