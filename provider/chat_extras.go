@@ -30,12 +30,11 @@ func (d *chatDecoder) readExecuted(tools gjson.Result) {
 // filteredFor names the categories for which Azure's filter withheld a reply.
 func filteredFor(results gjson.Result) string {
 	var categories []string
-	results.ForEach(func(category, result gjson.Result) bool {
+	for category, result := range results.ForEach {
 		if result.Get("filtered").Bool() {
 			categories = append(categories, category.Str)
 		}
-		return true
-	})
+	}
 	if len(categories) == 0 {
 		return ""
 	}

@@ -40,7 +40,7 @@ func (d *chatDecoder) event(name, data string) (done bool, err error) {
 	}
 	var choice gjson.Result
 	failed, stopped := false, ""
-	chunk.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range chunk.ForEach {
 		switch key.Str {
 		case "choices":
 			d.recognised = true
@@ -66,8 +66,7 @@ func (d *chatDecoder) event(name, data string) (done bool, err error) {
 		case "object":
 			failed = failed || value.Str == "error"
 		}
-		return true
-	})
+	}
 	if err = d.readChoice(choice); failed {
 		return false, streamError(chunk)
 	} else if stopped != "" {
@@ -79,7 +78,7 @@ func (d *chatDecoder) event(name, data string) (done bool, err error) {
 func (d *chatDecoder) readChoice(choice gjson.Result) error {
 	var delta, message, filters gjson.Result
 	reason, other := "", false
-	choice.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range choice.ForEach {
 		switch key.Str {
 		case "index":
 			other = value.Num > 0 // a second answer, asked for with n
@@ -92,8 +91,7 @@ func (d *chatDecoder) readChoice(choice gjson.Result) error {
 		case "content_filter_results":
 			filters = value
 		}
-		return true
-	})
+	}
 	if other {
 		return nil
 	}
@@ -126,7 +124,7 @@ func (d *chatDecoder) readDelta(delta gjson.Result) error {
 	var content, calls gjson.Result
 	var reasoning, mirrored, refusal string
 	isThought := false
-	delta.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range delta.ForEach {
 		switch key.Str {
 		case "content":
 			content = value
@@ -152,8 +150,7 @@ func (d *chatDecoder) readDelta(delta gjson.Result) error {
 				d.extra, isThought = value.Raw, isThought && strings.HasPrefix(delta.Get("content").Str, "<thought>")
 			}
 		}
-		return true
-	})
+	}
 	d.addReasoning(cmp.Or(reasoning, mirrored))
 	d.addRefusal(refusal)
 	switch {

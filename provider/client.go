@@ -53,7 +53,7 @@ func New(config Config) (*Client, error) {
 		api:       cmp.Or(config.API, API(target.profile.API)),
 		apiChosen: config.API != "",
 		headers:   config.Headers,
-		http:      config.HTTPClient,
+		http:      cmp.Or(config.HTTPClient, httpclient.Default()),
 		secrets:   cmp.Or(config.Secrets, new(redact.Secrets)),
 		retries:   cmp.Or(config.MaxRetries, retry.DefaultCount),
 		idle:      cmp.Or(config.IdleTimeout, retry.DefaultIdle),
@@ -61,11 +61,7 @@ func New(config Config) (*Client, error) {
 		window:    config.Window,
 		catalog:   config.Catalog,
 	}
-	if c.http == nil {
-		if c.http, err = httpclient.New("", false); err != nil {
-			return nil, err
-		}
-	}
+
 	password, _ := c.base.User.Password()
 	c.secrets.Add(c.key, password)
 	for name, value := range c.headers {

@@ -112,10 +112,7 @@ func (c Config) resolve() (target, error) {
 	}
 	var ok bool
 	if t.profile, ok = profiles.Lookup(cmp.Or(name, "openai")); !ok {
-		var names []string
-		for _, profile := range profiles.Known() {
-			names = append(names, profile.Name)
-		}
+		names := profiles.Names()
 		return t, fmt.Errorf("no provider is called %q%s", name, cmp.Or(suggest.Hint(name, names), "; the known ones are "+strings.Join(names, ", ")))
 	}
 	if err := c.resolveAddress(&t); err != nil {

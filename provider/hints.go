@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -17,9 +16,7 @@ import (
 
 // networkError explains a request that got no response.
 func networkError(err error, host string) *Error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // the rest is the URL, which may hold a secret
-	}
+	err = httpclient.WithoutURL(err)
 	e := &Error{Kind: ErrUnreachable, cause: err}
 	reason := err.Error()
 	dns, isDNS := errors.AsType[*net.DNSError](err)

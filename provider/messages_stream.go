@@ -136,7 +136,7 @@ func (d *messagesDecoder) readDelta(block *blockDraft, delta gjson.Result) {
 	if block == nil {
 		block = &blockDraft{}
 	}
-	delta.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range delta.ForEach {
 		switch key.Str {
 		case "text":
 			block.text.WriteString(value.Str)
@@ -160,8 +160,7 @@ func (d *messagesDecoder) readDelta(block *blockDraft, delta gjson.Result) {
 				block.call.arguments.WriteString(value.Str)
 			}
 		}
-		return true
-	})
+	}
 }
 
 func (d *messagesDecoder) readUsage(usage gjson.Result) {

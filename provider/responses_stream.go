@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -164,12 +165,7 @@ func (d *responsesDecoder) reportRemote(item gjson.Result, done bool) {
 
 func (d *responsesDecoder) finishCall(item gjson.Result) error {
 	id := item.Get("call_id").Str
-	at := -1
-	for i, call := range d.announced {
-		if at < 0 && (call.id == id || call.id == "") {
-			at = i
-		}
-	}
+	at := slices.IndexFunc(d.announced, func(call *callDraft) bool { return call.id == id || call.id == "" })
 	if at < 0 {
 		if err := d.announce(item); err != nil {
 			return err
@@ -177,7 +173,7 @@ func (d *responsesDecoder) finishCall(item gjson.Result) error {
 		at = len(d.announced) - 1
 	}
 	call := d.announced[at]
-	d.announced = append(d.announced[:at], d.announced[at+1:]...)
+	d.announced = slices.Delete(d.announced, at, at+1)
 	call.id, call.name = id, cmp.Or(item.Get("name").Str, call.name)
 	if arguments := item.Get("arguments").String(); arguments != "" {
 		call.arguments.Reset()

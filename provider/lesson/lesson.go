@@ -45,45 +45,36 @@ const (
 	NoBudget      = "no-budget"
 )
 
+// explanations say what each kept lesson does. A %s stands for its value.
+var explanations = map[string]string{
+	API:           "the %s format is used",
+	NoField:       "%s is not sent",
+	MaxOutput:     "a reply is limited to %s tokens",
+	OtherLimit:    "the token limit goes under its other name",
+	BudgetOnly:    "an effort is sent as a thinking budget",
+	BoundThinking: "thinking goes back only with the history that it was made for",
+	NoEcho:        "earlier reasoning is not sent back",
+	AlwaysEcho:    "earlier reasoning is always sent back",
+	StrictTurns:   "turns alternate, and call ids are short",
+	SignedCalls:   "every tool call carries a signature",
+	SafeNames:     "odd property names in tools are replaced",
+	PlainSchemas:  "limits, patterns and enums in tools move into their descriptions",
+}
+
 // Explain says what a kept lesson does. It returns "" for any other.
 func Explain(lesson string) string {
 	name, value, hasValue := strings.Cut(lesson, "=")
 	if hasValue {
 		name += "="
 	}
-	switch name {
-	case API:
-		return "the " + value + " format is used"
-	case Effort:
-		asked, sent, _ := strings.Cut(value, ">")
-		if sent == "" {
-			return "reasoning effort " + asked + " is not sent"
-		}
-		return "reasoning effort " + asked + " is sent as " + sent
-	case NoField:
-		return value + " is not sent"
-	case MaxOutput:
-		return "a reply is limited to " + value + " tokens"
-	case OtherLimit:
-		return "the token limit goes under its other name"
-	case BudgetOnly:
-		return "an effort is sent as a thinking budget"
-	case BoundThinking:
-		return "thinking goes back only with the history that it was made for"
-	case NoEcho:
-		return "earlier reasoning is not sent back"
-	case AlwaysEcho:
-		return "earlier reasoning is always sent back"
-	case StrictTurns:
-		return "turns alternate, and call ids are short"
-	case SignedCalls:
-		return "every tool call carries a signature"
-	case SafeNames:
-		return "odd property names in tools are replaced"
-	case PlainSchemas:
-		return "limits, patterns and enums in tools move into their descriptions"
+	if name != Effort {
+		return strings.Replace(explanations[name], "%s", value, 1)
 	}
-	return ""
+	asked, sent, _ := strings.Cut(value, ">")
+	if sent == "" {
+		return "reasoning effort " + asked + " is not sent"
+	}
+	return "reasoning effort " + asked + " is sent as " + sent
 }
 
 // Kept reports whether a lesson is one that later runs use.

@@ -110,11 +110,11 @@ func (m *Model) get(ctx context.Context, route string, offset int64) (*http.Resp
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
 	response, err := (&http.Client{CheckRedirect: dropTokenOnRedirect}).Do(request)
-	if failure, ok := err.(*url.Error); ok { //nolint:errorlint // Do returns exactly this type
-		return nil, fmt.Errorf("cannot reach %s: %w", request.URL.Host, failure.Err) // a signed URL is no business of the user's
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach %s: %w", request.URL.Host, httpclient.WithoutURL(err))
 	}
-	if err != nil || response.StatusCode < http.StatusMultipleChoices {
-		return response, err
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
 	}
 	response.Body.Close()
 	advice := "try again in a while"

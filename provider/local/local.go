@@ -50,7 +50,7 @@ type Config struct {
 	// server takes any of its options as a LLAMA_ARG_ variable.
 	Environ []string
 
-	// Dir keeps downloads; empty means triptych/models in the user's cache folder.
+	// Dir keeps downloads.
 	Dir string
 	// HubURL and HubToken are for a mirror of Hugging Face and for gated models.
 	HubURL, HubToken string
@@ -108,13 +108,6 @@ func New(config Config) (*Model, error) {
 	var err error
 	if m.config.Program, err = exec.LookPath(cmp.Or(config.Program, "llama-server")); err != nil {
 		return nil, fmt.Errorf("a local model needs llama-server, which is not installed or not on PATH; install it with %s, or from https://github.com/ggml-org/llama.cpp/releases", installCommand())
-	}
-	if m.config.Dir == "" && m.file == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return nil, err
-		}
-		m.config.Dir = filepath.Join(cache, "triptych", "models")
 	}
 	m.config.Window = cmp.Or(config.Window, defaultWindow)
 	config.Secrets.Add(config.HubToken)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -72,11 +73,7 @@ func weights(files []hubFile) map[string][]hubFile {
 // choose returns the files of the quantisation asked for, or of a usual one.
 func (r repository) choose(files []hubFile) ([]hubFile, error) {
 	models := weights(files)
-	var names []string
-	for name := range models {
-		names = append(names, name)
-	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(models), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	wanted := []string{strings.TrimSuffix(r.quant, ".gguf")}
 	if r.quant == "" {
 		wanted = []string{"Q4_K_M", "Q4_K_S", "Q4_0", "Q5_K_M", "Q8_0"}

@@ -142,6 +142,14 @@ func Known() []Profile {
 	}}
 }
 
+// Names lists the known providers' names.
+func Names() (names []string) {
+	for _, profile := range Known() {
+		names = append(names, profile.Name)
+	}
+	return names
+}
+
 // Lookup finds a known provider by name, whatever its case and punctuation.
 func Lookup(name string) (Profile, bool) {
 	name = foldName(name)

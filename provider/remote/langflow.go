@@ -13,17 +13,14 @@ import (
 	"github.com/triptych/triptych/provider/langflow"
 )
 
-func init() {
-	frameworks["langflow"] = func() Framework {
-		return Framework{
-			KeyVar:       "LANGFLOW_API_KEY",
-			URLForm:      "http://127.0.0.1:7860/api/v1/run/FLOW",
-			Options:      []string{"tweaks", "input_type", "output_type", "output_component", "user_id"},
-			Connect:      connectLangflow,
-			Read:         readLangflow,
-			Conversation: retellLangflow,
-		}
-	}
+var langflowFramework = Framework{
+	Name:         "langflow",
+	KeyVar:       "LANGFLOW_API_KEY",
+	URLForm:      "http://127.0.0.1:7860/api/v1/run/FLOW",
+	Options:      []string{"tweaks", "input_type", "output_type", "output_component", "user_id"},
+	Connect:      connectLangflow,
+	Read:         readLangflow,
+	Conversation: retellLangflow,
 }
 
 func connectLangflow(config Config) (Agent, error) {

@@ -14,17 +14,14 @@ import (
 	"github.com/triptych/triptych/provider/langgraph"
 )
 
-func init() {
-	frameworks["langgraph"] = func() Framework {
-		return Framework{
-			KeyVar:       "LANGGRAPH_API_KEY",
-			URLForm:      "http://127.0.0.1:2024",
-			Options:      []string{"assistant_id", "run_config", "config", "context", "metadata"},
-			Connect:      connectLangGraph,
-			Read:         readLangGraph,
-			Conversation: retellLangGraph,
-		}
-	}
+var langGraphFramework = Framework{
+	Name:         "langgraph",
+	KeyVar:       "LANGGRAPH_API_KEY",
+	URLForm:      "http://127.0.0.1:2024",
+	Options:      []string{"assistant_id", "run_config", "config", "context", "metadata"},
+	Connect:      connectLangGraph,
+	Read:         readLangGraph,
+	Conversation: retellLangGraph,
 }
 
 func connectLangGraph(config Config) (Agent, error) {

@@ -1,12 +1,11 @@
 // Package remote is the table of agent frameworks, for the chat and for
-// pipelines alike. A framework joins it with one file here. It is no API.
+// pipelines alike. A framework joins it with one file here, and its name in frameworks. It is no API.
 package remote
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -64,27 +63,31 @@ type Fields struct {
 	Usage           provider.Usage
 }
 
-// frameworks is filled by each framework's file, and only read after that.
-var frameworks = map[string]func() Framework{}
+var frameworks = []Framework{langflowFramework, langGraphFramework}
 
-// Names lists the frameworks.
-func Names() []string { return slices.Sorted(maps.Keys(frameworks)) }
+// All lists the frameworks.
+func All() []Framework { return frameworks }
+
+// Names lists the frameworks' names.
+func Names() (names []string) {
+	for _, framework := range frameworks {
+		names = append(names, framework.Name)
+	}
+	return names
+}
 
 // Find returns a framework by its name, in any case.
 func Find(name string) (Framework, error) {
-	describe, ok := frameworks[strings.ToLower(name)]
-	if !ok {
-		return Framework{}, fmt.Errorf("%q is no known framework (they are %s)%s", name, strings.Join(Names(), ", "), suggest.Hint(name, Names()))
+	if at := slices.Index(Names(), strings.ToLower(name)); at >= 0 {
+		return frameworks[at], nil
 	}
-	framework := describe()
-	framework.Name = strings.ToLower(name)
-	return framework, nil
+	return Framework{}, fmt.Errorf("%q is no known framework (they are %s)%s", name, strings.Join(Names(), ", "), suggest.Hint(name, Names()))
 }
 
 // Conversation retells any framework's raw reply as messages, or returns nil.
 func Conversation(reply json.RawMessage) []provider.Message {
-	for _, name := range Names() {
-		if messages := frameworks[name]().Conversation(gjson.ParseBytes(reply)); messages != nil {
+	for _, framework := range frameworks {
+		if messages := framework.Conversation(gjson.ParseBytes(reply)); messages != nil {
 			return messages
 		}
 	}

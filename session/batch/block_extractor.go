@@ -114,8 +114,7 @@ func (e extractor) read(reply json.RawMessage) (best remote.Fields) {
 	if e.framework.Name != "" {
 		return e.framework.Read(reply)
 	}
-	for _, name := range remote.Names() {
-		framework, _ := remote.Find(name) // The name is its own.
+	for _, framework := range remote.All() {
 		if fields := framework.Read(reply); fields.Text != nil {
 			return fields
 		} else if fields.ToolTrace != nil {

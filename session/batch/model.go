@@ -55,10 +55,7 @@ func newModel(name, base, key string, opts Options) (provider.Provider, error) {
 }
 
 func unknownProvider(prefix, model string) error {
-	var names []string
-	for _, profile := range profiles.Known() {
-		names = append(names, profile.Name)
-	}
+	names := profiles.Names()
 	return fmt.Errorf("%q is no known provider%s", prefix, cmp.Or(suggest.Hint(prefix, names),
 		fmt.Sprintf(" (they are %s); for any other compatible endpoint, write openai/%s and give api_base", strings.Join(names, ", "), model)))
 }

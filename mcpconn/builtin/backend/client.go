@@ -3,6 +3,7 @@ package backend
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,7 +38,7 @@ type Client struct {
 }
 
 // New returns a client for the backend at address. It makes no request. client may be nil.
-func New(address, key string, client *http.Client) (_ *Client, err error) {
+func New(address, key string, client *http.Client) (*Client, error) {
 	parsed, err := url.Parse(strings.TrimSpace(address))
 	switch {
 	case err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
@@ -47,11 +48,7 @@ func New(address, key string, client *http.Client) (_ *Client, err error) {
 	case strings.TrimSpace(key) == "":
 		return nil, errkind.Denied.Errorf("the backend needs a key; set TRIPTYCH_API_KEY")
 	}
-	if client == nil {
-		if client, err = httpclient.New("", false); err != nil {
-			return nil, err
-		}
-	}
+	client = cmp.Or(client, httpclient.Default())
 	parsed.Fragment = ""
 	return &Client{strings.TrimSuffix(strings.TrimRight(parsed.String(), "/"), Prefix), strings.TrimSpace(key), client}, nil
 }
@@ -149,10 +146,7 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return errkind.Unavailable.Errorf("the request to the backend at %s timed out", c.address)
 	}
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err
-	}
-	return errkind.Unavailable.Errorf("the backend at %s cannot be reached: %w; check that `triptych serve` runs there", c.address, err)
+	return errkind.Unavailable.Errorf("the backend at %s cannot be reached: %w; check that `triptych serve` runs there", c.address, httpclient.WithoutURL(err))
 }
 
 func (c *Client) refusal(response *http.Response, body []byte) error {
@@ -175,7 +169,7 @@ func (c *Client) refusal(response *http.Response, body []byte) error {
 // backend's model: a base URL, and an HTTP client that sends its calls to /llm/create.
 func (c *Client) ModelEndpoint() (baseURL string, client *http.Client) {
 	routed := *c.http
-	routed.Transport = modelRoute{c.http.Transport}
+	routed.Transport = modelRoute{cmp.Or(c.http.Transport, http.DefaultTransport)}
 	return c.address + Prefix, &routed
 }
 
@@ -185,9 +179,6 @@ func (m modelRoute) RoundTrip(request *http.Request) (*http.Response, error) {
 	if base, ok := strings.CutSuffix(request.URL.Path, "/chat/completions"); ok {
 		request = request.Clone(request.Context())
 		request.URL.Path, request.URL.RawPath = base+"/llm/create", ""
-	}
-	if m.next == nil {
-		return http.DefaultTransport.RoundTrip(request)
 	}
 	return m.next.RoundTrip(request)
 }

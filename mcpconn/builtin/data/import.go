@@ -20,9 +20,6 @@ func (s *Store) Import(ctx context.Context, set string, file File) (Imported, er
 	return s.write(ctx, set, file, true)
 }
 
-// Reserve holds room within the quota for a file that is on its way into a set.
-func (s *Store) Reserve(set string) (*dbdir.Reservation, error) { return s.dbs.Reserve(set) }
-
 // digestOf hashes a file's bytes and then, after a dot, how they are read.
 func digestOf(file File) (string, error) {
 	options := sha256.Sum256(fmt.Appendf(nil, "%#v", file.Options))
@@ -64,7 +61,7 @@ func (s *Store) write(ctx context.Context, set string, file File, tracked bool) 
 			return result, err
 		}
 	}
-	db, err := s.dbs.Create(ctx, set)
+	db, err := s.Create(ctx, set)
 	if err != nil {
 		return result, err
 	}

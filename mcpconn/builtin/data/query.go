@@ -39,7 +39,7 @@ func (s *Store) Query(ctx context.Context, sets []string, query string, limit in
 	case limit < 0:
 		return Table{}, errkind.Invalid.Errorf("limit is %d; give a number from 1 to %d", limit, maxRows)
 	}
-	dbs, release, err := s.dbs.OpenAll(ctx, sets)
+	dbs, release, err := s.OpenAll(ctx, sets)
 	if err != nil {
 		return Table{}, err
 	}

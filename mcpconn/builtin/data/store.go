@@ -23,7 +23,7 @@ CREATE TABLE records (id INTEGER PRIMARY KEY AUTOINCREMENT);`
 
 // Store is the [Service] on this machine.
 type Store struct {
-	dbs       dbdir.Folder
+	dbdir.Folder
 	engine    search.Engine
 	queryTime time.Duration
 }
@@ -35,15 +35,6 @@ func NewStore(place dbdir.Place, engine search.Engine) *Store {
 	}, engine, maxQueryTime}
 }
 
-// Close closes the store's files.
-func (s *Store) Close() error { return s.dbs.Close() }
-
-// Names lists the sets, more cheaply than List.
-func (s *Store) Names(ctx context.Context) ([]string, error) { return s.dbs.Names(ctx) }
-
-// Check fails if one of the sets does not exist.
-func (s *Store) Check(ctx context.Context, sets []string) error { return s.dbs.Check(ctx, sets) }
-
 func stored(position int) string { return "c" + strconv.Itoa(position) }
 
 func columnsOf(ctx context.Context, db dbdir.Querier) ([]Column, error) {
@@ -54,11 +45,11 @@ func columnsOf(ctx context.Context, db dbdir.Querier) ([]Column, error) {
 // List implements [Service].
 func (s *Store) List(ctx context.Context, names ...string) (sets []Set, err error) {
 	if len(names) == 0 {
-		if names, err = s.dbs.Names(ctx); len(names) == 0 {
+		if names, err = s.Names(ctx); len(names) == 0 {
 			return []Set{}, err
 		}
 	}
-	dbs, release, err := s.dbs.OpenAll(ctx, names)
+	dbs, release, err := s.OpenAll(ctx, names)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +69,7 @@ func (s *Store) List(ctx context.Context, names ...string) (sets []Set, err erro
 
 // Remove implements [Service].
 func (s *Store) Remove(ctx context.Context, set string) error {
-	return s.dbs.Remove(ctx, set, func(tx *sql.Tx) error { return empty(ctx, tx) })
+	return s.Folder.Remove(ctx, set, func(tx *sql.Tx) error { return empty(ctx, tx) })
 }
 
 // empty keeps the counter of ids, which an embedding under way relies on.
@@ -104,7 +95,7 @@ func corpus(db *dbdir.DB, columns []Column) search.Corpus {
 
 // Embed implements [Service].
 func (s *Store) Embed(ctx context.Context, set string) (search.Backlog, error) {
-	db, err := s.dbs.Open(ctx, set)
+	db, err := s.Open(ctx, set)
 	if err != nil {
 		return search.Backlog{}, err
 	}
@@ -118,7 +109,7 @@ func (s *Store) Embed(ctx context.Context, set string) (search.Backlog, error) {
 
 // Search implements [Service].
 func (s *Store) Search(ctx context.Context, sets []string, query search.Query) (search.Results[Hit], error) {
-	dbs, release, err := s.dbs.OpenAll(ctx, sets)
+	dbs, release, err := s.OpenAll(ctx, sets)
 	if err != nil {
 		return search.Results[Hit]{}, err
 	}

@@ -30,7 +30,7 @@ CREATE INDEX passages_by_document ON passages (document);`
 
 // Store is the [Service] on this machine.
 type Store struct {
-	dbs    dbdir.Folder
+	dbdir.Folder
 	engine search.Engine
 }
 
@@ -40,15 +40,6 @@ func NewStore(place dbdir.Place, engine search.Engine) *Store {
 		Place: place, Noun: "knowledge base", Hint: "make it with `triptych knowledge add %s PATH`", Migrations: []string{format1},
 	}, engine}
 }
-
-// Close closes the store's files.
-func (s *Store) Close() error { return s.dbs.Close() }
-
-// Names lists the bases, more cheaply than List.
-func (s *Store) Names(ctx context.Context) ([]string, error) { return s.dbs.Names(ctx) }
-
-// Check fails if one of the bases does not exist.
-func (s *Store) Check(ctx context.Context, bases []string) error { return s.dbs.Check(ctx, bases) }
 
 // Add implements [Service].
 func (s *Store) Add(ctx context.Context, base string, draft Draft) (Document, error) {
@@ -67,7 +58,7 @@ func (s *Store) Add(ctx context.Context, base string, draft Draft) (Document, er
 	if len(passages) == 0 {
 		return Document{}, errkind.Invalid.Errorf("its content has no text")
 	}
-	db, err := s.dbs.Create(ctx, base)
+	db, err := s.Create(ctx, base)
 	if err != nil {
 		return Document{}, err
 	}
@@ -141,7 +132,7 @@ func corpus(db *dbdir.DB) search.Corpus {
 
 // Embed implements [Service].
 func (s *Store) Embed(ctx context.Context, base string) (search.Backlog, error) {
-	db, err := s.dbs.Open(ctx, base)
+	db, err := s.Open(ctx, base)
 	if err != nil {
 		return search.Backlog{}, err
 	}
@@ -151,7 +142,7 @@ func (s *Store) Embed(ctx context.Context, base string) (search.Backlog, error) 
 
 // Search implements [Service].
 func (s *Store) Search(ctx context.Context, bases []string, query search.Query) (search.Results[Passage], error) {
-	dbs, release, err := s.dbs.OpenAll(ctx, bases)
+	dbs, release, err := s.OpenAll(ctx, bases)
 	if err != nil {
 		return search.Results[Passage]{}, err
 	}
@@ -171,7 +162,7 @@ func (s *Store) Search(ctx context.Context, bases []string, query search.Query) 
 
 // List implements [Service].
 func (s *Store) List(ctx context.Context) ([]Base, error) {
-	names, err := s.dbs.Names(ctx)
+	names, err := s.Names(ctx)
 	bases := make([]Base, len(names))
 	for i, name := range names {
 		documents, err := s.Documents(ctx, name)
@@ -188,7 +179,7 @@ func (s *Store) List(ctx context.Context) ([]Base, error) {
 
 // Documents implements [Service].
 func (s *Store) Documents(ctx context.Context, base string) ([]Document, error) {
-	db, err := s.dbs.Open(ctx, base)
+	db, err := s.Open(ctx, base)
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +190,7 @@ func (s *Store) Documents(ctx context.Context, base string) ([]Document, error) 
 
 // RemoveDocument implements [Service].
 func (s *Store) RemoveDocument(ctx context.Context, base string, id int64) error {
-	db, err := s.dbs.Open(ctx, base)
+	db, err := s.Open(ctx, base)
 	if err != nil {
 		return err
 	}
@@ -221,7 +212,7 @@ func (s *Store) RemoveDocument(ctx context.Context, base string, id int64) error
 
 // Remove implements [Service].
 func (s *Store) Remove(ctx context.Context, base string) error {
-	return s.dbs.Remove(ctx, base, func(tx *sql.Tx) error {
+	return s.Folder.Remove(ctx, base, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, search.Clear+"DELETE FROM passages; DELETE FROM documents")
 		return err
 	})

@@ -37,7 +37,7 @@ CREATE TABLE items (
 
 // Store is the [Service] on this machine.
 type Store struct {
-	dbs    dbdir.Folder
+	dbdir.Folder
 	engine search.Engine
 }
 
@@ -45,9 +45,6 @@ type Store struct {
 func NewStore(place dbdir.Place, engine search.Engine) *Store {
 	return &Store{dbdir.Folder{Place: place, Noun: "memory", Migrations: []string{format1}}, engine}
 }
-
-// Close closes the store's files.
-func (s *Store) Close() error { return s.dbs.Close() }
 
 // Add implements [Service]. The item is embedded at the next search, so it never waits for a model.
 func (s *Store) Add(ctx context.Context, scope Scope, draft Draft) (item Item, err error) {
@@ -60,7 +57,7 @@ func (s *Store) Add(ctx context.Context, scope Scope, draft Draft) (item Item, e
 	case len(scope.User) > maxLabelBytes:
 		return item, errkind.Invalid.Errorf("the user's id is longer than %d bytes", maxLabelBytes)
 	}
-	db, err := s.dbs.Create(ctx, scope.Name)
+	db, err := s.Create(ctx, scope.Name)
 	if err != nil {
 		return item, err
 	}
@@ -134,7 +131,7 @@ func selectItems(ctx context.Context, db dbdir.Querier, where string, args ...an
 
 // Search implements [Service].
 func (s *Store) Search(ctx context.Context, scope Scope, query search.Query) (search.Results[Item], error) {
-	db, err := s.dbs.Find(ctx, scope.Name)
+	db, err := s.Find(ctx, scope.Name)
 	if err != nil {
 		return search.Results[Item]{}, err
 	}
@@ -159,7 +156,7 @@ func (s *Store) Search(ctx context.Context, scope Scope, query search.Query) (se
 
 // List implements [Service].
 func (s *Store) List(ctx context.Context, scope Scope) ([]Item, error) {
-	db, err := s.dbs.Find(ctx, scope.Name)
+	db, err := s.Find(ctx, scope.Name)
 	if db == nil {
 		return []Item{}, err
 	}
@@ -183,7 +180,7 @@ func (s *Store) Clear(ctx context.Context, scope Scope) error {
 }
 
 func (s *Store) forget(ctx context.Context, name, where string, args ...any) (removed int64, err error) {
-	db, err := s.dbs.Find(ctx, name)
+	db, err := s.Find(ctx, name)
 	if db == nil {
 		return 0, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/internal/htmltext"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/tool"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
+	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/provider/base/textfile"
 )
 
@@ -50,9 +51,7 @@ func (f fetcher) explain(err error) error {
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return refused
 	}
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err
-	}
+	err = httpclient.WithoutURL(err)
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("%w; start triptych with --webfetch-insecure to accept any certificate", err)
 	}

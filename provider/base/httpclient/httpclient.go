@@ -25,30 +25,43 @@ const (
 // ErrRedirect reports a redirect that was not followed.
 var ErrRedirect = errors.New("redirect refused")
 
-// New returns a client that follows redirects only within one origin, so that
-// a key stays with the server it is for. It trusts the certificates in caFile,
-// if given, besides the system's; insecure turns verification off. The client
-// has no overall time limit, since replies stream.
-func New(caFile string, insecure bool) (*http.Client, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: insecure} //nolint:gosec // only when the user asks
+// Default returns a client that follows redirects only within one origin, so that a key
+// stays with the server it is for. It has no overall time limit, since replies stream.
+func Default() *http.Client { return newClient(nil, false) }
+
+// New is [Default] for a client that trusts the certificates in caFile, if given,
+// besides the system's. Insecure turns verification off.
+func New(caFile string, insecure bool) (_ *http.Client, err error) {
+	var roots *x509.CertPool
 	if caFile != "" {
-		var err error
-		if config.RootCAs, err = loadBundle(caFile); err != nil {
+		if roots, err = loadBundle(caFile); err != nil {
 			return nil, err
 		}
 	}
+	return newClient(roots, insecure), nil
+}
+
+func newClient(roots *x509.CertPool, insecure bool) *http.Client {
 	return &http.Client{
 		CheckRedirect: checkRedirect,
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
-			TLSClientConfig:     config,
+			TLSClientConfig:     &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots, InsecureSkipVerify: insecure}, //nolint:gosec // only when the user asks
 			TLSHandshakeTimeout: 15 * time.Second,
 			ForceAttemptHTTP2:   true,
 			MaxIdleConnsPerHost: 64,
 			IdleConnTimeout:     90 * time.Second,
 		},
-	}, nil
+	}
+}
+
+// WithoutURL returns the cause of a request's error. The rest is the URL, which may hold a secret.
+func WithoutURL(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
 }
 
 func loadBundle(path string) (*x509.CertPool, error) {

@@ -1,6 +1,7 @@
 package sqlitedb
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -18,11 +19,8 @@ func Spans(text, query string) []Span {
 	var spans []Span
 	for start, end := nextWord(text, 0); start < end && len(spans) < maxSpans; start, end = nextWord(text, end) {
 		word := fold(text[start:end])
-		for _, want := range wanted {
-			if sameStem(word, want) {
-				spans = append(spans, Span{start, end})
-				break
-			}
+		if slices.ContainsFunc(wanted, func(want string) bool { return sameStem(word, want) }) {
+			spans = append(spans, Span{start, end})
 		}
 	}
 	return spans

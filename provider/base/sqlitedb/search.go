@@ -141,35 +141,21 @@ func nextWord(text string, from int) (start, end int) {
 	return start, start + n
 }
 
+// plainLetters spells the letters that Unicode does not take apart into a letter and an accent.
+var plainLetters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i")
+
 // fold lowers the case, drops accents and maps variant forms to the usual ones.
 func fold(text string) string {
 	if isASCII(text) {
 		return strings.ToLower(text)
 	}
-	var b strings.Builder
-	b.Grow(len(text))
-	for _, r := range norm.NFKD.String(strings.ToValidUTF8(text, " ")) {
-		switch r = unicode.ToLower(r); {
-		case r >= 0x300 && r <= 0x36f, unicode.Is(unicode.Variation_Selector, r): // marks that other scripts need stay
-		case r == 'ß':
-			b.WriteString("ss")
-		case r == 'æ':
-			b.WriteString("ae")
-		case r == 'œ':
-			b.WriteString("oe")
-		case r == 'ø':
-			b.WriteByte('o')
-		case r == 'ł':
-			b.WriteByte('l')
-		case r == 'đ':
-			b.WriteByte('d')
-		case r == 'ı':
-			b.WriteByte('i')
-		default:
-			b.WriteRune(r)
+	unaccented := strings.Map(func(r rune) rune {
+		if r >= 0x300 && r <= 0x36f || unicode.Is(unicode.Variation_Selector, r) { // marks that other scripts need stay
+			return -1
 		}
-	}
-	return norm.NFC.String(b.String())
+		return unicode.ToLower(r)
+	}, norm.NFKD.String(strings.ToValidUTF8(text, " ")))
+	return norm.NFC.String(plainLetters.Replace(unaccented))
 }
 
 func inWord(r rune) bool {

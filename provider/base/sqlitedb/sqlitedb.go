@@ -215,12 +215,14 @@ func connect(ctx context.Context, source string, schema Schema) (db *sql.DB, ver
 	return db, version, nil
 }
 
+// URI is how SQLite is given an absolute path, with options.
+func URI(path string, options url.Values) string {
+	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/") // A Windows drive has no slash before it.
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String()
+}
+
 func source(path string, schema Schema) string {
-	path = filepath.ToSlash(path)
-	if !strings.HasPrefix(path, "/") {
-		path = "/" + path // a Windows drive
-	}
-	options := url.Values{
+	return URI(path, url.Values{
 		"mode":    {"rw"},
 		"_txlock": {"immediate"},
 		"_pragma": {
@@ -230,8 +232,7 @@ func source(path string, schema Schema) string {
 			"secure_delete(1)",
 			"journal_size_limit(8388608)",
 		},
-	}
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String()
+	})
 }
 
 // Write runs change in one transaction, which it commits unless change fails.

@@ -26,7 +26,6 @@ var ErrTooLarge = errors.New("an event in the stream is larger than 64 MiB")
 // An Event is one message of a stream.
 type Event struct {
 	Name string // the "event" field, if any
-	ID   string // the last "id" field seen
 	Data []byte // never empty; valid until the next call of Next
 }
 
@@ -74,7 +73,7 @@ func (r *Reader) Next() (Event, error) {
 		line, ok := r.nextLine()
 		if len(line) == 0 {
 			if len(bytes.TrimSpace(r.data)) > 0 && !errors.Is(r.lines.Err(), bufio.ErrTooLong) {
-				return Event{name, r.id, r.data}, nil
+				return Event{name, r.data}, nil
 			}
 			if !ok {
 				return Event{}, r.err()
@@ -91,7 +90,7 @@ func (r *Reader) Next() (Event, error) {
 		startsEvent := string(field) == "data" || string(field) == "event" && name != ""
 		if startsEvent && dataLines == 1 && isWhole(r.data) {
 			r.held = line
-			return Event{name, r.id, r.data}, nil
+			return Event{name, r.data}, nil
 		}
 		switch string(field) {
 		case "event":

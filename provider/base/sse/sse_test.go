@@ -19,7 +19,7 @@ func readAll(r io.Reader) (events []string, err error) {
 		if err != nil {
 			return events, err
 		}
-		events = append(events, event.Name+"|"+event.ID+"|"+string(event.Data))
+		events = append(events, event.Name+"|"+reader.LastID()+"|"+string(event.Data))
 	}
 }
 

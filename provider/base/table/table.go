@@ -184,9 +184,6 @@ func (r *Reader) Rewind() error {
 	return r.startDelimited(in, sample{head, err != nil, r.opts.HeaderRow})
 }
 
-// Next returns the next row, or io.EOF after the last.
-func (r *Reader) Next() (Row, error) { return r.next() }
-
 // All yields the remaining rows. It goes on after a [RowError] and ends after any other.
 func (r *Reader) All() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {

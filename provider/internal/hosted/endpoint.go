@@ -45,9 +45,7 @@ type Endpoint struct {
 
 // NewEndpoint checks address. The client and secrets may be nil.
 func NewEndpoint(address, key string, client *http.Client, secrets *redact.Secrets) (*Endpoint, error) {
-	if secrets == nil {
-		secrets = new(redact.Secrets)
-	}
+	secrets = cmp.Or(secrets, new(redact.Secrets))
 	key = strings.TrimSpace(key)
 	secrets.Add(key)
 	parsed, err := url.Parse(strings.TrimSpace(address))
@@ -56,12 +54,7 @@ func NewEndpoint(address, key string, client *http.Client, secrets *redact.Secre
 	}
 	parsed.Path, parsed.RawPath = strings.TrimRight(parsed.Path, "/"), ""
 	secrets.Add(parsed.Query().Get("x-api-key"))
-	if client == nil {
-		if client, err = httpclient.New("", false); err != nil {
-			return nil, err
-		}
-	}
-	return &Endpoint{URL: parsed, key: key, client: client, secrets: secrets}, nil
+	return &Endpoint{URL: parsed, key: key, client: cmp.Or(client, httpclient.Default()), secrets: secrets}, nil
 }
 
 // ForChat returns e with retries and a limit on silence, both given as in [provider.Config].

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -39,9 +38,7 @@ func (e *Endpoint) transportError(ctx context.Context, kind provider.ErrorKind, 
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
-	}
+	err = httpclient.WithoutURL(err)
 	failure := &provider.Error{Kind: kind, Message: e.secrets.String(err.Error())}
 	switch {
 	case errors.Is(err, livebody.ErrSilent):

@@ -24,15 +24,14 @@ func Parse(raw string) Object {
 		return nil
 	}
 	object, at := Object{}, map[string]int{}
-	value.ForEach(func(name, value gjson.Result) bool {
+	for name, value := range value.ForEach {
 		if i, ok := at[name.Str]; ok {
 			object[i].Raw = value.Raw
 		} else {
 			at[name.Str] = len(object)
 			object = append(object, Member{name.Str, value.Raw})
 		}
-		return true
-	})
+	}
 	return object
 }
 

@@ -5,8 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"net/url"
-	"path/filepath"
-	"strings"
 
 	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/provider/base/sqlitedb"
@@ -83,16 +81,7 @@ func (db *DB) write(ctx context.Context, presence string, withinQuota bool, chan
 }
 
 // ReadOnlyURI is how another connection attaches the database.
-func (db *DB) ReadOnlyURI() string {
-	path := "/" + strings.TrimPrefix(filepath.ToSlash(db.path), "/") // A Windows drive has no slash before it.
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro"}).String()
-}
-
-// Compact rewrites the file without what was deleted from it. If that fails,
-// say for another process's write, the space is only reused instead.
-func (db *DB) Compact(ctx context.Context) {
-	_, _ = db.ExecContext(ctx, "VACUUM")
-}
+func (db *DB) ReadOnlyURI() string { return sqlitedb.URI(db.path, url.Values{"mode": {"ro"}}) }
 
 // A Querier is a database or a transaction.
 type Querier interface {

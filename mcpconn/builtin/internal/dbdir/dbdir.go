@@ -209,7 +209,7 @@ func (s *Folder) Remove(ctx context.Context, name string, empty func(*sql.Tx) er
 	if err := db.write(ctx, "DELETE FROM present", false, empty); err != nil {
 		return err
 	}
-	db.Compact(ctx)
+	_, _ = db.ExecContext(ctx, "VACUUM") // If that fails, say for another process's write, the space is only reused.
 	return nil
 }
 
