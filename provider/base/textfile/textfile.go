@@ -2,8 +2,10 @@
 package textfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -11,16 +13,19 @@ import (
 )
 
 // Read returns a file's text, refusing one of more than limit bytes.
-func Read(path string, limit int64) (string, error) {
+func Read(path string, limit int64) (string, error) { return ReadAs(path, path, limit) }
+
+// ReadAs is Read for a file whose path would tell the user nothing. Errors call it name.
+func ReadAs(path, name string, limit int64) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return "", &fs.PathError{Op: "open", Path: name, Err: errors.Unwrap(err)}
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > limit {
-		return "", tooLarge(path, limit)
+		return "", tooLarge(name, limit)
 	}
-	return ReadFrom(file, path, limit)
+	return ReadFrom(file, name, limit)
 }
 
 // ReadFrom is Read for an open stream, which errors call name.

@@ -142,11 +142,9 @@ func (s *Shell) EditExternally(text, extension string, done func(text string)) {
 			if err != nil {
 				return Done(func() { s.Warn(editorFailure(editor[0], err)) })
 			}
-			edited, err := textfile.Read(path, maxEditedText)
+			edited, err := textfile.ReadAs(path, "the saved file", maxEditedText)
 			if err != nil {
-				// The path of a file that is gone would only push the cause off the status bar.
-				cause := strings.Replace(err.Error(), path, "the saved file", 1)
-				return Done(func() { s.Warn(errors.New("the text stays as it was: " + cause)) })
+				return Done(func() { s.Warn(fmt.Errorf("the text stays as it was: %w", err)) })
 			}
 			return Done(func() { done(strings.TrimSuffix(strings.ReplaceAll(edited, "\r\n", "\n"), "\n")) })
 		})
