@@ -46,7 +46,8 @@ func TestPreCompactSeesWhatIsAboutToGo(t *testing.T) {
 	t.Parallel()
 	home, model := storytest.New(t), providertest.New(t, providertest.Text("first"), providertest.Text("gist"))
 	writeHook(home, "PreCompact", "manual", keepTranscript, 0)
-	home.Screen(model.Flags()...).Say("hi").See("first").Gone("esc stop").Say("/compact").See("hook PreCompact")
+	home.Run(askWith(model, "hi")...).Succeeds()
+	home.Screen(append(model.Flags(), "--continue")...).See("turn 1").Say("/compact").See("hook PreCompact")
 	storytest.Until(t, "the summary is asked for", func() bool { return len(model.Requests()) == 2 })
 	checkJSON(t, home.Read("seen"), map[string]string{"hook_event_name": "PreCompact", "trigger": "manual"})
 	checkJSON(t, home.Read("transcript"), map[string]string{"..1.message.content.0.text": "first"})
@@ -54,15 +55,15 @@ func TestPreCompactSeesWhatIsAboutToGo(t *testing.T) {
 
 func TestAFullWindowRunsPreCompactAndThenSessionStart(t *testing.T) {
 	t.Parallel()
-	home, model := storytest.New(t), providertest.New(t, providertest.Text("one"), providertest.Text("gist"), providertest.Text("two"), providertest.Text("three"))
+	home, model := storytest.New(t), providertest.New(t, providertest.Text("Alpha."), providertest.Text("gist"), providertest.Text("Beta."), providertest.Text("Gamma."))
 	home.Write(home.ConfigDir+"/hooks.json", `{"hooks": {
 		"PreCompact": [{"matcher": "auto", "hooks": [{"command": "cat >seen"}]}],
 		"SessionStart": [{"matcher": "compact", "hooks": [{"command": "echo Mind the heron."}]}]}}`)
 	home.Write("long.txt", strings.Repeat("The pump hums. ", 500))
-	screen := home.Screen(append(model.Flags(), "--context-window=4096")...).Say("a @long.txt please").See("one").Gone("esc stop").Say("b @long.txt please").See("two").Gone("esc stop")
+	screen := home.Screen(append(model.Flags(), "--context-window=4096")...).Say("a @long.txt please").See("Alpha.").Gone("esc stop").Say("b @long.txt please").See("Beta.").Gone("esc stop")
 	checkJSON(t, home.Read("seen"), map[string]string{"trigger": "auto"})
 	before := lastBody(model)
-	if screen.Say("c").See("three"); strings.Contains(before, "heron") || !strings.Contains(lastBody(model), "heron") {
+	if screen.Say("c").See("Gamma."); strings.Contains(before, "heron") || !strings.Contains(lastBody(model), "heron") {
 		t.Errorf("the requests were %s and %s", before, lastBody(model))
 	}
 }
@@ -82,14 +83,14 @@ func TestAFailedCallRunsPostToolUseFailureAlone(t *testing.T) {
 func TestAHooksAskOutranksAStoredGrant(t *testing.T) {
 	t.Parallel()
 	call := callOf("echo", `{"message":"x"}`)
-	home, model := storytest.New(t), providertest.New(t, call, providertest.Text("granted"), call, relayResult(), call, relayResult(), call, providertest.Text("asked"))
+	home, model := storytest.New(t), providertest.New(t, call, providertest.Text("Omega."), call, relayResult(), call, relayResult(), call, providertest.Text("It ran."))
 	server := "--mcp=plant=" + mcptest.New(t).URL
-	home.Screen(append(model.Flags(), server)...).Say("go").Answer("y once", "a").See("always").Press("down", "enter").See("granted").Quit()
+	home.Screen(append(model.Flags(), server)...).Say("go").Answer("y once", "a").See("always").Press("down", "enter").See("Omega.").Quit()
 	home.Run(askWith(model, server, "go")...).Succeeds().Omits("nobody to ask")
 
 	writeHook(home, "PreToolUse", "", hookAnswer(`"permissionDecision":"ask","permissionDecisionReason":"It is night."`), 0)
 	home.Run(askWith(model, server, "go")...).Succeeds().Prints("nobody to ask")
-	home.Screen(append(model.Flags(), server)...).Say("go").See("It is night.").Answer("y once", "y").See("asked")
+	home.Screen(append(model.Flags(), server)...).Say("go").See("It is night.").Answer("y once", "y").See("It ran.")
 }
 
 func TestWhatAHookStartsInTheBackgroundRunsUntilWeQuit(t *testing.T) {
