@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/base/syntaxerr"
 	"github.com/triptych/triptych/provider/base/textfile"
+	"github.com/triptych/triptych/provider/base/tomlkeys"
 )
 
 const (
@@ -90,48 +90,16 @@ type setting struct {
 func readSettings(data []byte) ([]setting, error) {
 	// The decoder finds what the bare parser lets through, such as a repeated key.
 	if err := toml.Unmarshal(data, new(map[string]any)); err != nil {
-		line := 1
-		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = bad.Position()
-		}
-		line, cause := syntaxerr.TOML(string(data), line, err)
+		line, cause := syntaxerr.TOML(string(data), err)
 		return nil, fmt.Errorf(`%d: %s (a line looks like accent = "#7aa2f7")`, line, cause)
 	}
-	var (
-		parser   unstable.Parser
-		settings []setting
-		table    []string
-		add      func(prefix []string, pair *unstable.Node)
-	)
-	path := func(prefix []string, node *unstable.Node) (parts []string, line int) {
-		parts = slices.Clone(prefix)
-		for key := node.Key(); key.Next(); {
-			parts = append(parts, string(key.Node().Data))
-			line = parser.Shape(key.Node().Raw).Start.Line
-		}
-		return parts, line
-	}
-	add = func(prefix []string, pair *unstable.Node) {
-		parts, line := path(prefix, pair)
-		switch value := pair.Value(); value.Kind {
-		case unstable.InlineTable:
-			for child := value.Children(); child.Next(); {
-				add(parts, child.Node())
-			}
-		case unstable.Array:
-			settings = append(settings, setting{strings.Join(parts, "."), "[...]", line})
-		default:
-			settings = append(settings, setting{strings.Join(parts, "."), string(value.Data), line})
+	var settings []setting
+	for _, a := range tomlkeys.List(string(data)) {
+		if !a.IsTable {
+			settings = append(settings, setting{strings.Join(a.Key, "."), a.Value, a.Line})
 		}
 	}
-	for parser.Reset(data); parser.NextExpression(); {
-		if node := parser.Expression(); node.Kind == unstable.KeyValue {
-			add(table, node)
-		} else {
-			table, _ = path(nil, node)
-		}
-	}
-	return settings, parser.Error()
+	return settings, nil
 }
 
 func (t *Theme) apply(settings []setting) error {

@@ -198,11 +198,7 @@ func (s source) parseTOML(string) (*File, error) {
 		Servers map[string]map[string]any `toml:"mcp_servers"`
 	}
 	if err := toml.Unmarshal([]byte(s.text), &document); err != nil {
-		line := 1
-		if failure, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = failure.Position()
-		}
-		line, cause := syntaxerr.TOML(s.text, line, err)
+		line, cause := syntaxerr.TOML(s.text, err)
 		return nil, fmt.Errorf("%s:%d: %s", s.path, line, cause)
 	}
 	if document.Servers == nil {

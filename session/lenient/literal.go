@@ -5,6 +5,8 @@ package lenient
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/triptych/triptych/provider/base/jsontext"
 )
 
 // maxDepth bounds the nesting that is read or mended.
@@ -163,10 +165,4 @@ func (r *reader) quoted() (string, bool) {
 func object(pairs []string) string { return "{" + strings.Join(pairs, ",") + "}" }
 
 // quote writes text as a JSON string, leaving < and & for the user to read in an approval.
-func quote(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
-	return strings.TrimSuffix(out.String(), "\n")
-}
+func quote(text string) string { return string(jsontext.Quote(text)) }

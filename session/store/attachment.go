@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
 )
@@ -83,7 +84,7 @@ func readAttachments(ctx context.Context, tx querier, user, chat, kind string) (
 	if err := tx.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'attachments')").Scan(&exists); err != nil || !exists {
 		return nil, err
 	}
-	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
+	err = sqlitedb.EachRow(ctx, tx, func(rows *sql.Rows) error {
 		var a Attachment
 		err := rows.Scan(&a.ID, &a.Kind, (*[]byte)(&a.Body))
 		if kind != "" || a.exported() {

@@ -57,7 +57,7 @@ func indexWaiting(ctx context.Context, tx querier, least int) error {
 	if waiting, err := countUnindexed(ctx, tx); err != nil || waiting < least {
 		return err
 	}
-	err := eachRow(ctx, tx, func(rows *sql.Rows) error {
+	err := sqlitedb.EachRow(ctx, tx, func(rows *sql.Rows) error {
 		row, err := scanEntry(rows.Scan)
 		if err != nil {
 			return err

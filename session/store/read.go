@@ -3,10 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"time"
 
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/session"
 )
 
@@ -36,29 +36,10 @@ func scanChat(scan func(...any) error, more ...any) (chatRow, error) {
 	return c, err
 }
 
-// errStopRows ends eachRow early.
-var errStopRows = errors.New("enough rows")
-
-func eachRow(ctx context.Context, tx querier, visit func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := tx.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := visit(rows); errors.Is(err, errStopRows) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
 // find returns the user's chat that has this ID, or alone has one that starts so.
 func find(ctx context.Context, tx querier, user, id string) (chatRow, error) {
 	var found []chatRow
-	err := eachRow(ctx, tx, func(rows *sql.Rows) error {
+	err := sqlitedb.EachRow(ctx, tx, func(rows *sql.Rows) error {
 		row, err := scanChat(rows.Scan)
 		found = append(found, row)
 		return err
@@ -84,7 +65,7 @@ func (s *Store) List(ctx context.Context, user string, limit int) ([]Info, error
 	}
 	chats := []Info{}
 	err := s.read(ctx, func(tx querier) error {
-		return eachRow(ctx, tx, func(rows *sql.Rows) error {
+		return sqlitedb.EachRow(ctx, tx, func(rows *sql.Rows) error {
 			row, err := scanChat(rows.Scan)
 			chats = append(chats, row.Info)
 			return err
@@ -141,7 +122,7 @@ func (s *Store) load(ctx context.Context, user, id string, whole bool, which fun
 				return err
 			}
 		}
-		return eachRow(ctx, tx, func(rows *sql.Rows) error {
+		return sqlitedb.EachRow(ctx, tx, func(rows *sql.Rows) error {
 			stored, err := scanEntry(rows.Scan)
 			if err == nil && whole {
 				stored.Entry, err = stored.whole(ctx, tx)

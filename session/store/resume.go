@@ -9,6 +9,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/session"
 )
 
@@ -24,7 +25,7 @@ func (s *Store) Resume(ctx context.Context, user, id string) (Chat, error) {
 		chat = Chat{Info: row.Info, Leaf: row.leaf}
 		var entries []*session.Entry
 		onPath, keepFrom, replaced := row.leaf, "", false
-		err = eachRow(ctx, tx, func(rows *sql.Rows) error {
+		err = sqlitedb.EachRow(ctx, tx, func(rows *sql.Rows) error {
 			if replaced {
 				if entry := scanReplaced(rows); entry != nil {
 					entries = append(entries, entry)

@@ -45,7 +45,7 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 	s.catchUpIndex(ctx)
 	err := s.read(ctx, func(tx querier) error {
 		seen := map[int64]bool{}
-		return eachRow(ctx, tx, func(rows *sql.Rows) error {
+		return sqlitedb.EachRow(ctx, tx, func(rows *sql.Rows) error {
 			var key int64
 			row, err := scanChat(rows.Scan, &key)
 			if err != nil || query.OnePerChat && seen[row.key] {
@@ -57,7 +57,7 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 			}
 			seen[row.key] = true
 			if hits = append(hits, hit); len(hits) == query.Limit {
-				return errStopRows
+				return sqlitedb.ErrEnoughRows
 			}
 			return nil
 		}, `SELECT `+chatColumns+`, search.rowid FROM search

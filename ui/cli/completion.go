@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -93,12 +94,7 @@ func (a *app) namesFor(ctx context.Context, flag string) (names []string) {
 	case "profile":
 		return a.cfg.Profiles
 	case "model-provider":
-		for _, known := range profiles.Known() {
-			names = append(names, known.Name)
-		}
-		for name := range a.cfg.Providers {
-			names = append(names, name)
-		}
+		return slices.AppendSeq(profiles.Names(), maps.Keys(a.cfg.Providers))
 	case "theme":
 		all, _ := themes.Load(dirs.ThemesDir())
 		for _, theme := range all {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -36,19 +34,11 @@ func printListing[T any](a *app, asJSON bool, items []T, whenEmpty string, heade
 		a.notify("%s", whenEmpty)
 		return nil
 	}
-	var text strings.Builder
-	out := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(out, strings.Join(header, "\t"))
+	rows := [][]string{header}
 	for _, item := range items {
-		cells := row(item)
-		for i, cell := range cells {
-			cells[i] = strings.Join(strings.Fields(cell), " ")
-		}
-		fmt.Fprintln(out, strings.Join(cells, "\t"))
+		rows = append(rows, row(item))
 	}
-	_ = out.Flush() // It writes to memory.
-	_, err := fmt.Fprint(a.stdout, text.String())
-	return err
+	return a.console.Rows(rows)
 }
 
 // removeIfConfirmed asks a question, then removes.

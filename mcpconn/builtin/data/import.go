@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/mcpconn/builtin/errkind"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/provider/base/table"
 )
@@ -106,7 +105,7 @@ func (s span) rows() int { return s.last - s.first + 1 }
 // spansOf finds what came from the same origin or the same bytes.
 func spansOf(ctx context.Context, tx *sql.Tx, origin, digest string) ([]span, error) {
 	ofBytes, _, _ := strings.Cut(digest, ".")
-	return dbdir.Select(ctx, tx, func(s *span) []any { return []any{&s.id, &s.first, &s.last, &s.digest} },
+	return sqlitedb.Select(ctx, tx, func(s *span) []any { return []any{&s.id, &s.first, &s.last, &s.digest} },
 		"SELECT rowid, first, last, digest FROM files WHERE instr(digest, ?) = 1 OR origin = nullif(?, '')", ofBytes, origin)
 }
 

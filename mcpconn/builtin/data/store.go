@@ -12,6 +12,7 @@ import (
 	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
 	"github.com/triptych/triptych/mcpconn/builtin/search"
 	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
 
 // The user's names stay out of the schema: the nth column is stored as cN, and
@@ -37,8 +38,8 @@ func NewStore(place dbdir.Place, engine search.Engine) *Store {
 
 func stored(position int) string { return "c" + strconv.Itoa(position) }
 
-func columnsOf(ctx context.Context, db dbdir.Querier) ([]Column, error) {
-	return dbdir.Select(ctx, db, func(c *Column) []any { return []any{&c.Name, &c.Type, &c.Unit} },
+func columnsOf(ctx context.Context, db sqlitedb.Querier) ([]Column, error) {
+	return sqlitedb.Select(ctx, db, func(c *Column) []any { return []any{&c.Name, &c.Type, &c.Unit} },
 		"SELECT name, type, unit FROM columns ORDER BY position")
 }
 
@@ -131,7 +132,7 @@ func loadHits(ctx context.Context, db *dbdir.DB, columns []Column, ids string) (
 	for i := range columns {
 		selected += ", " + stored(i)
 	}
-	rows, err := dbdir.Select(ctx, db, func(k *search.Keyed[[]cell]) []any {
+	rows, err := sqlitedb.Select(ctx, db, func(k *search.Keyed[[]cell]) []any {
 		k.Item = make([]cell, len(columns))
 		return append([]any{&k.ID}, pointersTo(k.Item)...)
 	}, fmt.Sprintf("SELECT %s FROM records WHERE id IN %s", selected, ids))

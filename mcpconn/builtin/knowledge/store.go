@@ -83,7 +83,7 @@ func setPassages(ctx context.Context, tx *sql.Tx, document Document, passages []
 		text
 		id int64
 	}
-	before, err := dbdir.Select(ctx, tx, func(s *stored) []any { return []any{&s.id, &s.heading, &s.content} },
+	before, err := sqlitedb.Select(ctx, tx, func(s *stored) []any { return []any{&s.id, &s.heading, &s.content} },
 		"SELECT id, heading, content FROM passages WHERE document = ?", document.ID)
 	if err != nil {
 		return err
@@ -152,7 +152,7 @@ func (s *Store) Search(ctx context.Context, bases []string, query search.Query) 
 		corpora[i] = corpus(db)
 	}
 	return search.Find(ctx, s.engine, corpora, query, func(corpus int, ids string) ([]search.Keyed[Passage], error) {
-		return dbdir.Select(ctx, dbs[corpus], func(k *search.Keyed[Passage]) []any {
+		return sqlitedb.Select(ctx, dbs[corpus], func(k *search.Keyed[Passage]) []any {
 			p := &k.Item
 			p.Base = dbs[corpus].Name
 			return []any{&k.ID, &p.Source, &p.Heading, &p.Page, &p.Line, &p.EndLine, &p.Content}
@@ -184,7 +184,7 @@ func (s *Store) Documents(ctx context.Context, base string) ([]Document, error) 
 		return nil, err
 	}
 	defer db.Release()
-	return dbdir.Select(ctx, db, func(d *Document) []any { return []any{&d.ID, &d.Name, &d.Origin, &d.Digest, &d.Passages} },
+	return sqlitedb.Select(ctx, db, func(d *Document) []any { return []any{&d.ID, &d.Name, &d.Origin, &d.Digest, &d.Passages} },
 		"SELECT id, name, origin, digest, (SELECT count(*) FROM passages WHERE document = d.id) FROM documents d ORDER BY name")
 }
 

@@ -110,13 +110,13 @@ func save(ctx context.Context, tx *sql.Tx, user string, item *Item) error {
 	return err
 }
 
-func selectItems(ctx context.Context, db dbdir.Querier, where string, args ...any) ([]Item, error) {
+func selectItems(ctx context.Context, db sqlitedb.Querier, where string, args ...any) ([]Item, error) {
 	type row struct {
 		Item
 		tags    []byte
 		created int64
 	}
-	rows, err := dbdir.Select(ctx, db, func(r *row) []any { return []any{&r.ID, &r.Content, &r.tags, &r.Importance, &r.created} },
+	rows, err := sqlitedb.Select(ctx, db, func(r *row) []any { return []any{&r.ID, &r.Content, &r.tags, &r.Importance, &r.created} },
 		"SELECT id, content, tags, importance, created_at FROM items WHERE "+where+" ORDER BY id DESC", args...)
 	items := make([]Item, len(rows))
 	for i, r := range rows {

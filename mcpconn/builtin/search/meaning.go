@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn/builtin/errkind"
-	"github.com/triptych/triptych/mcpconn/builtin/internal/dbdir"
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
 
 const (
@@ -49,8 +49,8 @@ func (m model) gave(probe []float32) bool {
 	return cosine(unit(probe), m.probe) > alike || bytes.Equal(pack(probe), m.probe)
 }
 
-func (e Engine) progress(ctx context.Context, db dbdir.Querier) (model, error) {
-	found, err := dbdir.Select(ctx, db, func(m *model) []any { return []any{&m.id, &m.through, &m.probe} },
+func (e Engine) progress(ctx context.Context, db sqlitedb.Querier) (model, error) {
+	found, err := sqlitedb.Select(ctx, db, func(m *model) []any { return []any{&m.id, &m.through, &m.probe} },
 		"SELECT id, embedded_through, probe FROM models WHERE name = ?", e.Model)
 	if len(found) == 0 {
 		return model{}, err
@@ -85,7 +85,7 @@ func (e Engine) Embed(ctx context.Context, c Corpus) (Backlog, error) {
 }
 
 func (e Engine) otherModels(ctx context.Context, c Corpus) ([]string, error) {
-	return dbdir.Select(ctx, c.DB, func(name *string) []any { return []any{name} }, "SELECT name FROM models WHERE name <> ?", e.Model)
+	return sqlitedb.Select(ctx, c.DB, func(name *string) []any { return []any{name} }, "SELECT name FROM models WHERE name <> ?", e.Model)
 }
 
 type item struct {
@@ -104,7 +104,7 @@ func (e Engine) catchUp(ctx context.Context, c Corpus, until time.Time) (Backlog
 			err := c.DB.QueryRowContext(ctx, "SELECT count(*) FROM "+c.Table+" WHERE id > ?", m.through).Scan(&backlog.Remaining)
 			return backlog, err
 		}
-		items, err := dbdir.Select(ctx, c.DB, func(i *item) []any { return []any{&i.id, &i.text} },
+		items, err := sqlitedb.Select(ctx, c.DB, func(i *item) []any { return []any{&i.id, &i.text} },
 			"SELECT id, "+c.Text+" FROM "+c.Table+" WHERE id > ? ORDER BY id LIMIT ?", m.through, batchSize)
 		if len(items) == 0 {
 			return backlog, err

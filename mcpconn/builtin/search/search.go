@@ -136,7 +136,7 @@ func byWords(ctx context.Context, corpora []Corpus, text string, want int) ([]hi
 		if c.Owner != nil {
 			query, args = query+" AND +rowid IN (SELECT id FROM "+c.Table+" WHERE user = ?)", append(args, *c.Owner)
 		}
-		hits, err := dbdir.Select(ctx, c.DB, func(h *hit) []any {
+		hits, err := sqlitedb.Select(ctx, c.DB, func(h *hit) []any {
 			h.Corpus = i
 			return []any{&h.ID, &h.Score}
 		}, query+" ORDER BY score DESC LIMIT ?", append(args, want)...)

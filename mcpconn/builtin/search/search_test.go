@@ -45,7 +45,7 @@ type passage struct {
 func ranks(t *testing.T, e Engine, corpora []Corpus, q Query, want ...string) string {
 	t.Helper()
 	found, err := Find(t.Context(), e, corpora, q, func(i int, ids string) ([]Keyed[passage], error) {
-		return dbdir.Select(t.Context(), corpora[i].DB, func(k *Keyed[passage]) []any { return []any{&k.ID, &k.Item.text} }, "SELECT id, text FROM items WHERE id IN "+ids)
+		return sqlitedb.Select(t.Context(), corpora[i].DB, func(k *Keyed[passage]) []any { return []any{&k.ID, &k.Item.text} }, "SELECT id, text FROM items WHERE id IN "+ids)
 	}, func(p *passage) *float64 { return &p.score })
 	var got []string
 	ceiling := 1.0

@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/triptych/triptych/provider/base/sqlitedb"
 )
 
 // scaleBytes is the size of the float32 that starts a packed vector.
@@ -56,22 +58,18 @@ func nearest(ctx context.Context, c Corpus, index int, m model, query []float32,
 	if c.Owner != nil {
 		statement, args = statement+" AND item IN (SELECT id FROM "+c.Table+" WHERE user = ?)", append(args, *c.Owner)
 	}
-	rows, err := c.DB.QueryContext(ctx, statement, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	var packed sql.RawBytes
 	h := hit{Corpus: index}
-	for rows.Next() {
+	err := sqlitedb.EachRow(ctx, c.DB, func(rows *sql.Rows) error {
 		if err := rows.Scan(&h.ID, &packed); err != nil {
-			return nil, err
+			return err
 		}
 		if h.Score = cosine(query, packed); h.Score > 0 && (len(hits) < want || h.Score > hits[want-1].Score) {
 			at, _ := slices.BinarySearchFunc(hits, h, func(a, b hit) int { return cmp.Compare(b.Score, a.Score) })
 			hits = slices.Insert(hits, at, h)
 			hits = hits[:min(len(hits), want)]
 		}
-	}
-	return hits, rows.Err()
+		return nil
+	}, statement, args...)
+	return hits, err
 }

@@ -3,6 +3,7 @@ package syntaxerr
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -62,11 +63,21 @@ func PastedOn(text string, number int) string {
 	return ""
 }
 
+// positioned is what the TOML decoder's errors are.
+type positioned interface {
+	error
+	Position() (line, column int)
+}
+
 // TOML words a TOML parser's error for the person who typed the file. It
 // never quotes the file, which may hold a key.
-func TOML(text string, line int, err error) (int, string) {
+func TOML(text string, err error) (int, string) {
 	if line, cause := BadEncoding(text); cause != "" {
 		return line, cause
+	}
+	line := 1
+	if decode, ok := errors.AsType[positioned](err); ok {
+		line, _ = decode.Position()
 	}
 	cause, typed := strings.TrimPrefix(err.Error(), "toml: "), lineOf(text, line)
 	_, value, _ := strings.Cut(typed, "=")

@@ -82,26 +82,3 @@ func (db *DB) write(ctx context.Context, presence string, withinQuota bool, chan
 
 // ReadOnlyURI is how another connection attaches the database.
 func (db *DB) ReadOnlyURI() string { return sqlitedb.URI(db.path, url.Values{"mode": {"ro"}}) }
-
-// A Querier is a database or a transaction.
-type Querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-// Select runs a query and returns a T for each row, never nil. fields says where its columns go.
-func Select[T any](ctx context.Context, db Querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	list := []T{}
-	for rows.Next() {
-		var item T
-		if err := rows.Scan(fields(&item)...); err != nil {
-			return nil, err
-		}
-		list = append(list, item)
-	}
-	return list, rows.Err()
-}

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -98,10 +97,8 @@ func (c *Catalog) locateEndpoint(e endpoint) (provider.Config, error) {
 	return settings, nil
 }
 
-func (c *Catalog) providerNames() (names []string) {
-	for _, profile := range profiles.Known() {
-		names = append(names, profile.Name)
-	}
+func (c *Catalog) providerNames() []string {
+	names := profiles.Names()
 	for _, name := range slices.Sorted(maps.Keys(c.cfg.Providers)) {
 		if !slices.Contains(names, canonical(name)) {
 			names = append(names, name)
@@ -146,7 +143,7 @@ func (c *Catalog) applyTable(settings *provider.Config, table config.Provider) (
 		}
 	}
 	if table.CABundle != "" {
-		settings.HTTPClient, err = httpclient.New(c.path(table.CABundle), false)
+		settings.HTTPClient, err = httpclient.New(userpath.Within(c.cfg.Dirs.Config, table.CABundle), false)
 	}
 	return err
 }
@@ -165,14 +162,6 @@ func (c *Catalog) expand(text string) (string, error) {
 	c.secrets.Add(value)
 	after, err := c.expand(after)
 	return before + value + after, err
-}
-
-// path resolves a path in config.toml, which must not depend on the working folder.
-func (c *Catalog) path(path string) string {
-	if path = userpath.ExpandHome(path); filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(c.cfg.Dirs.Config, path)
 }
 
 // addKey picks the key: the flag's, the provider's own variable, one that was

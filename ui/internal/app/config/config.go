@@ -135,10 +135,7 @@ func (c *Config) misspeltProvider() string {
 	if !prefixed || known || slices.Contains(names, prefix) || c.APIBase+c.ModelProvider+c.AzureEndpoint+c.Env.Get("OPENAI_BASE_URL") != "" {
 		return ""
 	}
-	for _, profile := range profiles.Known() {
-		names = append(names, profile.Name)
-	}
-	return suggest.Hint(prefix, names)
+	return suggest.Hint(prefix, append(names, profiles.Names()...))
 }
 
 // ChosenSilence is ReplySilence if the user set it, and else 0, for the models that need a longer default.

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/triptych/triptych/provider/base/syntaxerr"
 	"github.com/triptych/triptych/provider/base/textfile"
+	"github.com/triptych/triptych/provider/base/tomlkeys"
 	"github.com/triptych/triptych/provider/base/userpath"
 )
 
@@ -47,7 +47,7 @@ func parseFile(path, text string) (*file, error) {
 		return f, nil
 	}
 	if err := toml.Unmarshal([]byte(text), &f.tree); err != nil {
-		line, cause := syntaxerr.TOML(text, lineOf(err), err)
+		line, cause := syntaxerr.TOML(text, err)
 		return nil, fmt.Errorf("%s:%d: %s", path, line, cause)
 	}
 	// The decoder would take a name in any case, and its errors name Go's types.
@@ -55,21 +55,14 @@ func parseFile(path, text string) (*file, error) {
 		return nil, err
 	}
 	if err := toml.Unmarshal([]byte(text), f); err != nil {
-		return nil, fmt.Errorf("%s:%d: %s", path, lineOf(err), strings.TrimPrefix(err.Error(), "toml: "))
+		line, _ := syntaxerr.TOML(text, err)
+		return nil, fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	if err := f.checkPrices(); err != nil {
 		return nil, err
 	}
 	f.normalize()
 	return f, f.collectBindings(nil, f.Keys)
-}
-
-func lineOf(err error) int {
-	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := decode.Position()
-		return line
-	}
-	return 1
 }
 
 // normalize gives values the meaning that they have in a flag, where a shell
@@ -141,48 +134,13 @@ func (f *file) collectBindings(path []string, table map[string]any) error {
 	return nil
 }
 
-// An assignment is one `key = value` in the text, or a table's header.
-type assignment struct {
-	key        []string // with its table's
-	line       int
-	start, end int // byte offsets; 0 for a header
-}
-
-func (f *file) assignments() []assignment {
-	var (
-		parser        unstable.Parser
-		table         []string
-		all           []assignment
-		line, counted = 1, 0
-	)
-	parser.Reset([]byte(f.text))
-	for parser.NextExpression() {
-		node := parser.Expression()
-		var key []string
-		for parts := node.Key(); parts.Next(); {
-			key = append(key, string(parts.Node().Data))
-			if offset := int(parts.Node().Raw.Offset); offset > counted {
-				line, counted = line+strings.Count(f.text[counted:offset], "\n"), offset
-			}
-		}
-		if node.Kind != unstable.KeyValue {
-			table = key
-			all = append(all, assignment{key: key, line: line})
-			continue
-		}
-		start := int(node.Raw.Offset)
-		all = append(all, assignment{slices.Concat(table, key), line, start, start + int(node.Raw.Length)})
-	}
-	return all
-}
-
 // at returns "FILE:LINE" for a dotted key, or for the inline table that holds it.
 func (f *file) at(key ...string) string {
-	all := f.assignments()
+	all := tomlkeys.List(f.text)
 	for ; len(key) > 0; key = key[:len(key)-1] {
 		for _, a := range all {
-			if len(a.key) >= len(key) && slices.Equal(a.key[:len(key)], key) {
-				return fmt.Sprintf("%s:%d", f.path, a.line)
+			if len(a.Key) >= len(key) && slices.Equal(a.Key[:len(key)], key) {
+				return fmt.Sprintf("%s:%d", f.path, a.Line)
 			}
 		}
 	}

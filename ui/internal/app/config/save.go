@@ -9,6 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/triptych/triptych/provider/base/privatefile"
+	"github.com/triptych/triptych/provider/base/tomlkeys"
 )
 
 // Save sets top-level text settings in config.toml, and removes those given as
@@ -42,9 +43,9 @@ func (f *file) with(key, value string) (string, error) {
 		}
 		line = strings.TrimSpace(string(encoded))
 	}
-	for _, a := range f.assignments() {
-		if a.end > 0 && slices.Equal(a.key, []string{key}) {
-			return f.text[:a.start] + line + f.text[a.end:], nil
+	for _, a := range tomlkeys.List(f.text) {
+		if a.End > 0 && slices.Equal(a.Key, []string{key}) {
+			return f.text[:a.Start] + line + f.text[a.End:], nil
 		}
 	}
 	switch {

@@ -33,7 +33,6 @@ type loggedModel struct {
 
 func (m *loggedModel) Chat(ctx context.Context, req provider.Request, observe func(provider.Event)) (provider.Reply, error) {
 	call := callLog{log: m.log}
-	defer call.flush()
 	return m.Provider.Chat(ctx, req, func(event provider.Event) {
 		call.observe(event)
 		if observe != nil {
@@ -61,13 +60,11 @@ func (m *loggedModel) Close() error {
 type callLog struct {
 	log      io.Writer
 	answered bool
-	pending  []byte
 }
 
 func (t *callLog) observe(event provider.Event) {
 	switch event := event.(type) {
 	case provider.Sent:
-		t.flush()
 		t.answered = false
 		var text strings.Builder
 		fmt.Fprintf(&text, "[llm] > %s %s\n", event.Method, event.URL)
@@ -80,17 +77,10 @@ func (t *callLog) observe(event provider.Event) {
 			t.answered = true
 			fmt.Fprintf(t.log, "[llm] < HTTP %d\n", event.Status)
 		}
-		for line := range bytes.Lines(event.Data) {
-			if t.pending = append(t.pending, line...); line[len(line)-1] == '\n' {
-				t.flush()
+		for line := range bytes.Lines(event.Data) { // Our providers hand on whole lines.
+			if line = bytes.TrimSpace(line); len(line) > 0 {
+				fmt.Fprintf(t.log, "[llm] < %s\n", line)
 			}
 		}
 	}
-}
-
-func (t *callLog) flush() {
-	if line := bytes.TrimSpace(t.pending); len(line) > 0 {
-		fmt.Fprintf(t.log, "[llm] < %s\n", line)
-	}
-	t.pending = t.pending[:0]
 }

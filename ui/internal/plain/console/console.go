@@ -10,6 +10,8 @@ import (
 	"sync"
 	"text/tabwriter"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"golang.org/x/term"
 
 	"github.com/triptych/triptych/provider/redact"
@@ -76,7 +78,7 @@ func (c *Console) Notify(format string, args ...any) {
 // Dim writes to stderr, faintly on a terminal.
 func (c *Console) Dim(text string) {
 	if IsTerminal(os.Stderr) && !c.NoColor {
-		fmt.Fprint(os.Stderr, "\x1b[2m", c.secrets.String(termtext.Clean(text)), "\x1b[22m")
+		fmt.Fprint(os.Stderr, ansi.NewStyle().Faint(), c.secrets.String(termtext.Clean(text)), ansi.NewStyle().Normal())
 		return
 	}
 	fmt.Fprint(c.Err, text)
