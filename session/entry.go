@@ -27,6 +27,11 @@ const (
 	KindHook    Kind = "hook"    // one run under [Moment.Trace]: its input is Tool.Arguments, its output Message.Content
 )
 
+// IsCall reports whether an entry of this kind has a [ToolCall].
+func (k Kind) IsCall() bool {
+	return k == KindResult || k == KindManual || k == KindRemote || k == KindHook
+}
+
 // Status is how far an entry's work has come.
 type Status string
 

@@ -129,7 +129,7 @@ func (c *Conversation) archive(ctx context.Context, entries []*Entry, changes Ch
 	for _, e := range entries {
 		switch {
 		case e.Status.Active():
-		case e.Kind == KindManual || e.Kind == KindRemote || e.Kind == KindHook:
+		case e.Kind.IsCall() && e.Kind != KindResult: // No request needs it.
 			c.hold(e, e.Light())
 		default:
 			c.hold(e, e.withoutTrace())

@@ -52,7 +52,7 @@ func (t *tree) check(e Entry) error {
 // markInterrupted ends an entry whose process ended before it did, and fills in the
 // trace that its kind promises.
 func markInterrupted(e Entry) Entry {
-	isCall := e.Kind == KindResult || e.Kind == KindManual || e.Kind == KindRemote || e.Kind == KindHook
+	isCall := e.Kind.IsCall()
 	if isCall && e.Tool == nil {
 		e.Tool = &ToolCall{}
 	}

@@ -193,10 +193,9 @@ func (c Chat) check() error {
 }
 
 func checkEntry(entry session.Entry, earlier map[string]bool) error {
-	calls := []session.Kind{session.KindResult, session.KindManual, session.KindRemote, session.KindHook}
 	others := []session.Kind{session.KindSystem, session.KindPrompt, session.KindReply, session.KindSummary, session.KindNote}
 	ended := []session.Status{session.StatusDone, session.StatusFailed, session.StatusRefused, session.StatusStopped, session.StatusUnknown}
-	switch isCall := slices.Contains(calls, entry.Kind); {
+	switch isCall := entry.Kind.IsCall(); {
 	case !validID(entry.ID):
 		return fmt.Errorf("its id is not 1 to %d letters, digits, - and _", maxIDLength)
 	case earlier[entry.ID]:

@@ -69,11 +69,11 @@ type transcript struct{ *bufio.Writer }
 
 func (t transcript) entry(entry session.Entry) {
 	message := entry.Message
-	switch entry.Kind {
-	case session.KindResult, session.KindManual, session.KindRemote, session.KindHook:
+	switch {
+	case entry.Kind.IsCall():
 		t.call(entry)
 		return
-	case session.KindNote:
+	case entry.Kind == session.KindNote:
 		t.quote(message.Content)
 		return
 	default:

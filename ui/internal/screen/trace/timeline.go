@@ -48,9 +48,7 @@ func complete(e session.Entry) session.Entry {
 	return e
 }
 
-func isCall(e session.Entry) bool {
-	return e.Kind == session.KindResult || e.Kind == session.KindManual || e.Kind == session.KindRemote || e.Kind == session.KindHook
-}
+func isCall(e session.Entry) bool { return e.Kind.IsCall() }
 
 func isModel(e session.Entry) bool {
 	return e.Kind == session.KindReply || e.Kind == session.KindSummary
