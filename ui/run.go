@@ -25,8 +25,8 @@ func (m *Model) Run(ctx context.Context, stopWork func(), options ...tea.Program
 	tidier := footprint.NewTidier()
 	defer tidier.Stop()
 	guard := &guard{model: m, busy: tidier.Busy}
-	// The caller catches signals. At 120 frames a second a key waits half as long for its echo; unchanged frames cost nothing.
-	program := tea.NewProgram(guard, append(options, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(120))...)
+	// The caller catches signals.
+	program := tea.NewProgram(guard, append(options, tea.WithContext(ctx), tea.WithoutSignalHandler())...)
 	guard.quit = program.Quit
 	m.s.SetSender(program.Send)
 	_, err := program.Run()
