@@ -50,6 +50,15 @@ func TestEveryRelativeLinkAndAnchorResolves(t *testing.T) {
 	}
 }
 
+func TestTheIndexListsEveryPage(t *testing.T) {
+	index := prose(t, "README.md")
+	for _, page := range pages() {
+		if page != "README.md" && !strings.Contains(index, "]("+filepath.ToSlash(page)+")") {
+			t.Errorf("README.md does not link to %s", page)
+		}
+	}
+}
+
 // prose returns a page without its code blocks.
 func prose(t *testing.T, page string) string {
 	t.Helper()
