@@ -4,7 +4,7 @@
 #   go run ./docs/examples/plant --transport streamable-http &
 #   triptych batch docs/examples/pipeline.yaml --input docs/examples/questions.csv --output answers.jsonl
 #
-# MODEL picks another model, such as ollama_chat/qwen3.
+# MODEL picks another model, such as ollama/qwen3.5:4b.
 blocks:
   - block_type: MCPAgentBlock
     block_config:
@@ -12,7 +12,7 @@ blocks:
       mcp_server_url: ${PLANT_URL:-http://127.0.0.1:3000/mcp}
       mcp_headers:
         Authorization: Bearer ${PLANT_TOKEN}
-      model: ${MODEL:-openai/gpt-4o-mini}
+      model: ${MODEL:-openai/gpt-5.6-luna}
       system_prompt: You operate a pumping station. Look before you answer, and change nothing.
       max_iterations: 8
       max_concurrency: 4

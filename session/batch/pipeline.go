@@ -4,7 +4,7 @@
 // columns to every row: MCPAgentBlock runs the agent loop with one MCP server,
 // AgentBlock calls a Langflow or LangGraph agent, and
 // AgentResponseExtractorBlock flattens such an agent's replies. The manual's
-// page batch.md lists their keys.
+// page reference/batch.md lists their keys.
 //
 // [Pipeline.Run] takes rows from memory. [Pipeline.RunFile] goes from file to
 // file and can be resumed.
