@@ -51,6 +51,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"cases:\n  - prompt: a\n    pass: 80": `line 3: "pass" takes a number from 0 to 1`,
 		"cases:\n  - prompt: a\n    expect: {matches: '('}":           "line 3: error parsing regexp",
 		"cases:\n  - prompt: a\n    expect:\n      contains: #1":      `line 4: "contains" is empty`,
+		"cases:\n  - messages: [{role: user}]":                        `line 2: the last message has no "content"`,
 		"variants:\n  - name: base":                                   `line 2: there is already a variant called "base"`,
 		"cases:\n  - messages: [{role: assistant, content: x}]":       "line 2: the last message must be",
 		"cases:\n  - messages:\n    - {role: user, contnet: x}":       `line 3: unknown key "contnet"`,
@@ -77,6 +78,7 @@ func TestJSONMayEscapeAnEmoji(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
 	f.Add(`{"cases": [{"messages": [{"role": "user", "content": "a"}], "expect": {"calls": [{"tool": "t", "arguments": "{}"}]}}]}`)
+	f.Add(`cases: {messages: [{role: system, content: s}, {role: assistant, tool_calls: [{id: a, function: {name: t, arguments: "{}"}}]}, {role: tool, tool_call_id: a, content: r}], first_reply: yes}`)
 	f.Add("cases: &a [{prompt: x, results: *a}]\nvariants: {name: v, offer: [a], temperature: 1}")
 	f.Fuzz(func(t *testing.T, text string) {
 		r, err := parse(text)

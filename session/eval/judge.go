@@ -26,7 +26,8 @@ const (
 
 // A Failure is why a run did not pass. The zero value is a pass.
 type Failure struct {
-	Kind   Kind   `json:"kind"`
+	Kind Kind `json:"kind"`
+	// Detail quotes values at a length at which a key is still whole, and so can be hidden.
 	Detail string `json:"detail"`
 }
 
@@ -62,11 +63,11 @@ func (e Expect) Judge(t Trial) Failure {
 	answer := t.Answer()
 	for _, want := range e.Contains {
 		if !strings.Contains(answer, want) {
-			return Failure{WrongAnswer, fmt.Sprintf("lacks %.60q", want)}
+			return Failure{WrongAnswer, fmt.Sprintf("lacks %.500q", want)}
 		}
 	}
 	if e.Matches != nil && !e.Matches.MatchString(answer) {
-		return Failure{WrongAnswer, fmt.Sprintf("does not match %.60s", e.Matches)}
+		return Failure{WrongAnswer, fmt.Sprintf("does not match %.500s", e.Matches)}
 	}
 	return Failure{}
 }
@@ -115,7 +116,7 @@ func difference(want, got string) string {
 			return "lacks " + key.Str
 		}
 		if !match.Arguments(value.Raw, other.Raw) {
-			return fmt.Sprintf("%s is %.60s, not %.60s", key.Str, other.Raw, value.Raw)
+			return fmt.Sprintf("%s is %.500s, not %.500s", key.Str, other.Raw, value.Raw)
 		}
 	}
 	return "has arguments that are no JSON"

@@ -296,9 +296,15 @@ func (r *reader) history(node *yaml.Node, f map[string]*yaml.Node) []session.Ent
 		err = errors.New(`this case has no "prompt" or "messages"`)
 	case err == nil && !slices.Contains([]session.Kind{session.KindPrompt, session.KindResult}, entries[len(entries)-1].Kind):
 		err = errors.New("the last message must be the user's or a tool's, for the model to answer")
+	case err == nil && isBlankPrompt(entries[len(entries)-1]):
+		err = errors.New(`the last message has no "content"`)
 	}
 	r.require(err == nil, cmp.Or(f["messages"], node), "%v", err)
 	return entries
+}
+
+func isBlankPrompt(e session.Entry) bool {
+	return e.Kind == session.KindPrompt && strings.TrimSpace(e.Message.Content) == "" && len(e.Message.Images) == 0
 }
 
 func (r *reader) pattern(node *yaml.Node, f map[string]*yaml.Node) Pattern {

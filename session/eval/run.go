@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/internal/pace"
 )
@@ -46,6 +47,17 @@ func (s *Suite) Cells(models []Model) (cells []*Cell) {
 // Short reports whether too few of the cell's judged runs passed.
 func (c *Cell) Short() bool {
 	return c.Of > 0 && float64(c.Passed)/float64(c.Of) < c.Case.Pass
+}
+
+// Redact hides secrets in all that a report shows of the cell. An error has none.
+func (c *Cell) Redact(secrets *redact.Secrets) {
+	c.Case.Name, c.Model.Name, c.Variant.Name = secrets.String(c.Case.Name), secrets.String(c.Model.Name), secrets.String(c.Variant.Name)
+	failures := map[Failure][]int{}
+	for failure, runs := range c.Failures {
+		failure.Detail = secrets.String(failure.Detail)
+		failures[failure] = append(failures[failure], runs...)
+	}
+	c.Failures = failures
 }
 
 // A Tally sums up trials without keeping them.

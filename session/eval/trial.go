@@ -78,11 +78,17 @@ type Totals struct {
 	Runs, Calls int
 	Usage       provider.Usage
 	Took        time.Duration
+
+	refused int // runs that failed before they used a token, which would drag the means down
 }
 
 // Add counts a trial in.
 func (s *Totals) Add(t Trial) {
 	s.Runs++
+	if t.Error != "" && !slices.ContainsFunc(t.Entries, func(e session.Entry) bool { return e.Model != nil && e.Model.Usage != provider.Usage{} }) {
+		s.refused++
+		return
+	}
 	s.Calls += len(t.Calls())
 	var until time.Time // Calls that run together count once.
 	for _, e := range t.Entries {
@@ -97,10 +103,10 @@ func (s *Totals) Add(t Trial) {
 }
 
 // Tokens is the mean of a run, in and out.
-func (s Totals) Tokens() int { return (s.Usage.Input + s.Usage.Output) / max(s.Runs, 1) }
+func (s Totals) Tokens() int { return (s.Usage.Input + s.Usage.Output) / max(s.Runs-s.refused, 1) }
 
 // Time is the mean of a run.
-func (s Totals) Time() time.Duration { return s.Took / time.Duration(max(s.Runs, 1)) }
+func (s Totals) Time() time.Duration { return s.Took / time.Duration(max(s.Runs-s.refused, 1)) }
 
 // isLoopTool reports whether a tool is the loop's own, which touches nothing outside the conversation.
 func isLoopTool(name string) bool {

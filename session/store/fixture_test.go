@@ -51,6 +51,9 @@ func checkFixture(t *testing.T, stem string) {
 		if chat.Folder != "/plant" || chat.Cost.Dollars != 0.25 || !chat.CostEstimated || settings != `{"effort":"high"}` {
 			t.Errorf("the chat has %+v and the settings %s", chat.Info, settings)
 		}
+		if edits := must(s.Attachments(t.Context(), "ann", chat.ID, AttachedEdits)); len(edits) != 1 || len(chat.Attachments) != 1 {
+			t.Errorf("the chat has the edits %s and the experiments %s", edits, chat.Attachments)
+		}
 		chat.Folder = "" // No export has it.
 	}
 	if diff := cmp.Diff(must(Parse(export)), chat); diff != "" {
@@ -113,6 +116,8 @@ func writeFixture(t *testing.T, stem string) {
 	}))
 	check(t, s.writer.close()) // as a kill would
 	check(t, s.Rename(ctx, "ann", chat.ID, "Pump 2"))
+	check(t, s.Attach(ctx, "ann", chat.ID, Attachment{"x", AttachedExperiment, json.RawMessage(`{"title":"Why?"}`)}))
+	check(t, s.Attach(ctx, "ann", chat.ID, Attachment{"e", AttachedEdits, json.RawMessage(`{"test/echo":{"description":"Repeats."}}`)}))
 	export := asJSON(t, must(s.Load(ctx, "ann", chat.ID)))
 	if strings.Contains(string(export), providertest.Key) {
 		t.Fatal("the export holds the key")

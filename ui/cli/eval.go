@@ -14,6 +14,7 @@ import (
 	"github.com/triptych/triptych/session/batch"
 	"github.com/triptych/triptych/session/eval"
 	"github.com/triptych/triptych/ui/internal/app/grants"
+	"github.com/triptych/triptych/ui/internal/app/junit"
 	"github.com/triptych/triptych/ui/internal/app/prices"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
 )
@@ -63,6 +64,11 @@ func (a *app) runEval(ctx context.Context, path string, f evalFlags) error {
 	suite, err := eval.Read(path)
 	if err != nil {
 		return badUsage(err)
+	}
+	if *f.junit != "" {
+		if err := junit.Check(*f.junit); err != nil {
+			return badUsage(err)
+		}
 	}
 	if f.runs > 0 {
 		suite.Runs = f.runs

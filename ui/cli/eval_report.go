@@ -42,28 +42,30 @@ type evalFailure struct {
 }
 
 func (a *app) reportEval(path string, cells []*eval.Cell, f evalFlags) (err error) {
+	for _, cell := range cells {
+		cell.Redact(a.secrets) // Later, a key may have been wrapped or cut short.
+	}
 	if *f.asJSON {
-		err = printJSON(a, a.evalRows(cells))
+		err = printJSON(a, evalRows(cells))
 	} else {
 		err = a.printEvalTable(cells)
 	}
 	if *f.junit != "" {
-		err = errors.Join(err, junit.Write(*f.junit, path, a.evalTests(cells)))
+		err = errors.Join(err, junit.Write(*f.junit, path, evalTests(cells)))
 	}
 	return err
 }
 
-func (a *app) evalRows(cells []*eval.Cell) []evalRow {
+func evalRows(cells []*eval.Cell) []evalRow {
 	rows := make([]evalRow, len(cells))
 	var base *eval.Cell
 	for i, c := range cells {
 		row := evalRow{
 			Case: c.Case.Name, Model: c.Model.Name, Variant: c.Variant.Name, Runs: c.Runs, Passed: c.Passed, Errors: c.Errors, Pass: c.Case.Pass,
-			MeanTokens: c.Tokens(), MeanSeconds: c.Time().Seconds(), Usage: c.Usage, Error: a.secrets.String(c.FirstError),
+			MeanTokens: c.Tokens(), MeanSeconds: c.Time().Seconds(), Usage: c.Usage, Error: c.FirstError,
 		}
 		row.Low, row.High = c.Interval()
 		if failure, runs := c.Commonest(); runs != nil {
-			failure.Detail = a.secrets.String(failure.Detail)
 			row.Failure = &evalFailure{failure, runs}
 		}
 		if c.Variant.Name == eval.Base {
@@ -86,19 +88,19 @@ func (a *app) printEvalTable(cells []*eval.Cell) error {
 	for _, line := range evalview.Table(look.New(themes.Default(true), look.Options{ASCII: a.cfg.ASCII, NoColor: true}), cells, width) {
 		out.WriteString(strings.TrimRight(look.Strip(line), " ") + "\n")
 	}
-	_, err = fmt.Fprint(a.stdout, a.secrets.String(out.String()))
+	_, err = fmt.Fprint(a.stdout, out.String())
 	return err
 }
 
-func (a *app) evalTests(cells []*eval.Cell) []junit.Test {
+func evalTests(cells []*eval.Cell) []junit.Test {
 	tests := make([]junit.Test, len(cells))
 	for i, c := range cells {
 		test := junit.Test{
-			Class: c.Model.Name + "." + c.Variant.Name, Name: c.Case.Name, Took: c.Took, Error: a.secrets.String(evalview.Errors(c)),
+			Class: c.Model.Name + "." + c.Variant.Name, Name: c.Case.Name, Took: c.Took, Error: evalview.Errors(c),
 			Output: fmt.Sprintf("%s passed (%s)", evalview.Fraction(c.Share), evalview.Interval(c.Share)),
 		}
 		if c.Short() {
-			test.Failure = a.secrets.String(fmt.Sprintf("%s, and %.4g%% must\n%s", test.Output, 100*c.Case.Pass, evalview.Failure(c)))
+			test.Failure = fmt.Sprintf("%s, and %.4g%% must\n%s", test.Output, 100*c.Case.Pass, evalview.Failure(c))
 		} else if c.Runs < c.Wanted && c.Errors == 0 {
 			test.Skipped = fmt.Sprintf("stopped after %d of %d runs", c.Runs, c.Wanted)
 		}

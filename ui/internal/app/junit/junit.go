@@ -5,8 +5,11 @@ import (
 	"encoding/xml"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/triptych/triptych/provider/base/textfile"
 )
 
 // A Test is one test case. It passed if it has no Failure, Error or Skipped.
@@ -56,8 +59,24 @@ func counted(text string, count *int) *problem {
 	return &problem{first, text}
 }
 
+// Check says beforehand why a report could not go to path. It replaces only XML, so that a slip costs no file of cases.
+func Check(path string) error {
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("cannot write the JUnit report: %w", err)
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && filepath.Ext(path) != ".xml" {
+		if old, _ := textfile.Read(path, 64<<20); !strings.HasPrefix(old, "<") { // One that cannot be read is not known to be XML.
+			return fmt.Errorf("%s is not a JUnit report, so it is left as it is; give --junit another name", path)
+		}
+	}
+	return nil
+}
+
 // Write saves the tests as one suite.
 func Write(path, name string, tests []Test) error {
+	if err := Check(path); err != nil {
+		return err
+	}
 	s := suite{Name: name, Tests: len(tests)}
 	for _, t := range tests {
 		c := testCase{

@@ -84,7 +84,8 @@ func Errors(c *eval.Cell) string {
 }
 
 // Table has a row for each case, and a column for each model and variant. The cells are as [eval.Suite.Cells] orders them.
-func Table(l *look.Look, cells []*eval.Cell, width int) []string {
+// Columns that would be too narrow to read go on in another table.
+func Table(l *look.Look, cells []*eval.Cell, width int) (lines []string) {
 	header, rows := []string{"case"}, [][]string{}
 	varied := slices.ContainsFunc(cells, func(c *eval.Cell) bool { return c.Variant.Name != eval.Base })
 	var base *eval.Cell
@@ -102,7 +103,22 @@ func Table(l *look.Look, cells []*eval.Cell, width int) []string {
 		}
 		rows[len(rows)-1] = append(rows[len(rows)-1], cellText(l, c, base))
 	}
-	return l.Table(header, rows, width)
+	const caseCells, columnCells = 16, 30
+	columns := len(header) - 1
+	fitting := max((width-caseCells)/columnCells, 1)
+	tables := (columns + fitting - 1) / fitting
+	for i := range tables {
+		from, to := 1+i*columns/tables, 1+(i+1)*columns/tables
+		part := make([][]string, len(rows))
+		for y, row := range rows {
+			part[y] = slices.Concat(row[:1], row[from:to])
+		}
+		if i > 0 {
+			lines = append(lines, "")
+		}
+		lines = append(lines, l.Table(slices.Concat(header[:1], header[from:to]), part, width)...)
+	}
+	return lines
 }
 
 func cellText(l *look.Look, c, base *eval.Cell) string {
