@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/triptych/triptych/provider"
@@ -31,8 +32,13 @@ func (a *app) catalog() *catalog.Catalog {
 
 // model builds the model that the settings name, or returns nil if they name none. It makes no request.
 func (a *app) model(context.Context) (provider.Provider, error) {
-	if agent, err := a.startRemoteAgent(); agent != nil || err != nil {
-		return agent, err
+	if agent, err := a.catalog().StartAgent(); err != nil {
+		return nil, err
+	} else if agent != nil {
+		if slices.ContainsFunc([]string{"mcp", "mcp_url", "mcp_config", "system_prompt", "memory", "knowledge", "data"}, a.cfg.FromFlag) {
+			a.notify("%s has its own tools and prompt, and is not sent yours", agent.Name())
+		}
+		return a.logModel(agent), nil
 	}
 	choice, ok := a.catalog().Start()
 	if !ok {
@@ -43,8 +49,10 @@ func (a *app) model(context.Context) (provider.Provider, error) {
 
 func (a *app) openModel(choice catalog.Choice) (provider.Provider, error) {
 	if choice.Source == "" {
-		if agent, err := a.remoteAgent(choice.Model); agent != nil || err != nil {
-			return agent, err
+		if agent, err := a.catalog().Agent(choice.Model); err != nil {
+			return nil, err
+		} else if agent != nil {
+			return a.logModel(agent), nil
 		}
 	}
 	model, err := a.connect(choice, false)
@@ -107,9 +115,7 @@ func (a *app) embedder(context.Context) (embeddingModel, error) {
 }
 
 // modelKeyVariables names every variable that may hold a model's key.
-func (a *app) modelKeyVariables() []string {
-	return append(catalog.KeyVariables(a.cfg), remoteKeyVariables()...)
-}
+func (a *app) modelKeyVariables() []string { return catalog.KeyVariables(a.cfg) }
 
 // savedKeys returns the keys that were pasted in the model picker.
 func (a *app) savedKeys() []string { return a.catalog().PastedKeys() }

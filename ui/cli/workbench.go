@@ -9,8 +9,8 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
-	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/app/apikeys"
 	"github.com/triptych/triptych/ui/internal/app/sampling"
 	"github.com/triptych/triptych/ui/internal/screen/approvals"
 	"github.com/triptych/triptych/ui/internal/screen/servers"
@@ -43,17 +43,7 @@ func (a *app) serversOptions(hub *mcpconn.Hub) servers.Options {
 
 		ArgumentsFile: a.cfg.Dirs.DataFile("arguments.json"),
 		Secret: func(arguments json.RawMessage) bool {
-			return !bytes.Equal(a.secrets.Bytes(arguments), arguments) || namesSecret(gjson.ParseBytes(arguments))
+			return !bytes.Equal(a.secrets.Bytes(arguments), arguments) || apikeys.NamesSecret(gjson.ParseBytes(arguments))
 		},
 	}
-}
-
-// namesSecret reports whether value has text under a name like "password" or "token", at any depth.
-func namesSecret(value gjson.Result) bool {
-	for name, member := range value.ForEach {
-		if member.Type == gjson.String && redact.Sensitive(name.Str) || value.Type == gjson.JSON && namesSecret(member) {
-			return true
-		}
-	}
-	return false
 }

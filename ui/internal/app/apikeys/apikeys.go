@@ -3,9 +3,14 @@
 package apikeys
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/triptych/triptych/provider/profiles"
+	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/ui/internal/app/config"
 )
 
@@ -39,4 +44,29 @@ func (s Set) Scrub(environ []string) []string {
 		name, value, _ := strings.Cut(pair, "=")
 		return slices.Contains(s.Variables, name) || len(value) >= shortestKey && slices.Contains(s.Values, value)
 	})
+}
+
+// VariableFor names the variable that holds the key for a model's URL. For an
+// endpoint whose key is in none, it is one that no other provider's key is in.
+func VariableFor(env *config.Env, address string) string {
+	if parsed, err := url.Parse(address); err == nil {
+		// Any server may be on a local provider's port.
+		if profile, known := profiles.At(parsed); known && (!profile.Local || strings.HasPrefix(address, profile.BaseURL+"/")) {
+			return profile.KeyVars[0]
+		}
+	}
+	if base := env.Get("OPENAI_BASE_URL"); base != "" && strings.HasPrefix(address, strings.TrimSuffix(base, "/")+"/") {
+		return "OPENAI_API_KEY"
+	}
+	return "API_KEY"
+}
+
+// NamesSecret reports whether value has text under a name like "password" or "token", at any depth.
+func NamesSecret(value gjson.Result) bool {
+	for name, member := range value.ForEach {
+		if member.Type == gjson.String && redact.Sensitive(name.Str) || value.Type == gjson.JSON && NamesSecret(member) {
+			return true
+		}
+	}
+	return false
 }

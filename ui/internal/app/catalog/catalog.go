@@ -12,6 +12,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/provider/redact"
+	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/app/prices"
 )
@@ -185,10 +186,13 @@ func (c *Catalog) Relocate(choice Choice, address string) (_ Choice, found bool)
 	return choice, false
 }
 
-// KeyVariables names every variable that may hold a model's key.
+// KeyVariables names every variable that may hold the key of a model or a hosted agent.
 func KeyVariables(cfg *config.Config) (names []string) {
 	for _, profile := range profiles.Known() {
 		names = append(names, profile.KeyVars...)
+	}
+	for _, framework := range remote.All() {
+		names = append(names, framework.KeyVar)
 	}
 	for _, table := range cfg.Providers {
 		if table.APIKeyEnv != "" {

@@ -1,4 +1,4 @@
-package cli
+package apikeys
 
 import (
 	"testing"
@@ -8,7 +8,6 @@ import (
 
 func TestACopiedRequestNamesItsProvidersKey(t *testing.T) {
 	t.Setenv("OPENAI_BASE_URL", "http://127.0.0.1:8000/v1")
-	a := &app{cfg: &config.Config{Env: new(config.Env)}}
 	for address, want := range map[string]string{
 		"https://api.together.ai/v1/chat/completions":        "TOGETHER_API_KEY",
 		"https://api.together.xyz/v1/chat/completions":       "TOGETHER_API_KEY",
@@ -18,7 +17,7 @@ func TestACopiedRequestNamesItsProvidersKey(t *testing.T) {
 		"http://127.0.0.1:8000/v1/chat/completions":          "OPENAI_API_KEY",
 		"https://api.openai.com.example/v1/responses":        "API_KEY",
 	} {
-		if got := a.keyVariableFor(address); got != want {
+		if got := VariableFor(new(config.Env), address); got != want {
 			t.Errorf("%s takes %s, want %s", address, got, want)
 		}
 	}

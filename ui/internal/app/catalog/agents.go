@@ -1,33 +1,28 @@
-package cli
+package catalog
 
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/remote"
 )
 
-// startRemoteAgent returns the hosted agent that the settings name, or nil if they name none.
-func (a *app) startRemoteAgent() (provider.Provider, error) {
-	cfg := a.cfg
+// StartAgent returns the hosted agent that the settings name, or nil if they name none.
+func (c *Catalog) StartAgent() (provider.Provider, error) {
+	cfg := c.cfg
 	name := cfg.Model
 	if name == cfg.Saved.Model && !cfg.FromFlag("model") && !strings.EqualFold(cfg.Saved.ModelProvider, cfg.ModelProvider) {
 		name = "" // the file's model belongs to the file's provider
 	}
-	agent, err := a.remoteAgent(name)
-	if agent != nil && slices.ContainsFunc([]string{"mcp", "mcp_url", "mcp_config", "system_prompt", "memory", "knowledge", "data"}, cfg.FromFlag) {
-		a.notify("%s has its own tools and prompt, and is not sent yours", agent.Name())
-	}
-	return agent, err
+	return c.Agent(name)
 }
 
-// remoteAgent returns an agent on the settings' server, or nil if that is no
+// Agent returns an agent on the settings' server, or nil if that is no
 // framework's. It makes no request.
-func (a *app) remoteAgent(name string) (provider.Provider, error) {
-	cfg := a.cfg
+func (c *Catalog) Agent(name string) (provider.Provider, error) {
+	cfg := c.cfg
 	framework, err := remote.Find(cfg.ModelProvider)
 	if err != nil {
 		return nil, nil //nolint:nilerr // any other name is a model's provider
@@ -52,20 +47,7 @@ func (a *app) remoteAgent(name string) (provider.Provider, error) {
 		key = cfg.APIKey
 	}
 	agent, err := framework.Connect(remote.Config{
-		URL: address, APIKey: key, Model: name, Secrets: a.secrets, MaxRetries: cfg.Retries(), IdleTimeout: cfg.ChosenSilence(),
+		URL: address, APIKey: key, Model: name, Secrets: c.secrets, MaxRetries: cfg.Retries(), IdleTimeout: cfg.ChosenSilence(),
 	})
-	if err != nil {
-		return nil, err
-	}
-	return a.logModel(agent.Provider), nil
-}
-
-// remoteKeyVariables names the variables that may hold a hosted agent's key.
-func remoteKeyVariables() (names []string) {
-	for _, name := range remote.Names() {
-		if framework, err := remote.Find(name); err == nil {
-			names = append(names, framework.KeyVar)
-		}
-	}
-	return names
+	return agent.Provider, err
 }
