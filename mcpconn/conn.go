@@ -70,7 +70,7 @@ func Connect(ctx context.Context, server Server, options Options) (*Conn, error)
 	}
 	server.Disabled = false
 	c := newConn(server, options.withDefaults(), new(frameLog), func() {})
-	c.start()
+	c.start(nil)
 	status, err := c.await(ctx, func() bool { return c.settled })
 	if err == nil && status.State == StateNeedsLogin && c.canLogin() {
 		err = c.Login(ctx)
@@ -113,6 +113,7 @@ func newConn(server Server, options Options, frames *frameLog, onChange func()) 
 		status: Status{
 			Name: server.Name, State: StateConnecting, Transport: server.transport(), Warnings: slices.Clip(server.Warnings),
 			Endpoint: options.Secrets.String(server.Endpoint()), Builtin: server.Builtin, Location: server.Location,
+			Watch: server.Watch, Pinned: server.Protocol,
 		},
 	}
 	if server.Disabled {
@@ -123,8 +124,12 @@ func newConn(server Server, options Options, frames *frameLog, onChange func()) 
 	return c
 }
 
-func (c *Conn) start() {
+// start connects in the background, once the connection that it replaces, if any, has ended.
+func (c *Conn) start(replaced *Conn) {
 	c.done.Go(func() {
+		if replaced != nil {
+			_ = replaced.Close() // Its process may hold a port or a lock.
+		}
 		if len(c.server.Watch) > 0 {
 			c.watchSource() // first, so that no change after the start is missed
 		}

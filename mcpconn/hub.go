@@ -11,6 +11,8 @@ import (
 	"github.com/triptych/triptych/provider/base/suggest"
 )
 
+var errHubClosed = errors.New("the hub is closed")
+
 // Hub holds any number of servers and gives their tools one set of names. It is
 // safe for concurrent use. Of its methods that take no context, only Close blocks.
 type Hub struct {
@@ -51,14 +53,42 @@ func (h *Hub) Add(server Server) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
-		return errors.New("the hub is closed")
+		return errHubClosed
 	}
 	if h.index(server.Name) >= 0 {
 		return fmt.Errorf("there is already a server called %q; give this one a name with NAME=ENDPOINT", server.Name)
 	}
 	c := newConn(server, h.options, &h.frames, h.invalidate)
 	h.conns = append(h.conns, c)
-	c.start()
+	c.start(nil)
+	return nil
+}
+
+// Reconfigure connects to a server anew with changed settings, switching it on if it was off.
+// It keeps its name, its place and its frames. Change must not call the hub.
+func (h *Hub) Reconfigure(name string, change func(*Server)) error {
+	defer h.invalidate()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	i := h.index(name)
+	if i < 0 {
+		return h.unknownServer(name)
+	}
+	if h.closed {
+		return errHubClosed
+	}
+	old := h.conns[i]
+	server := old.server
+	change(&server)
+	server.Name, server.Disabled = name, false
+	if err := server.validate(); err != nil {
+		return err
+	}
+	c := newConn(server, h.options, &h.frames, h.invalidate)
+	c.status.Tools = old.Status().Tools // A call waits for the server, as it does at a restart.
+	h.conns = slices.Clone(h.conns)
+	h.conns[i] = c
+	c.start(old)
 	return nil
 }
 
@@ -78,6 +108,7 @@ func (h *Hub) Remove(name string) {
 // Restart connects to a server anew, switching it on if it was off.
 func (h *Hub) Restart(name string) {
 	if c, err := h.conn(name); err == nil {
+		c.note("restarting")
 		c.restart(true)
 	}
 }
@@ -252,11 +283,15 @@ func (h *Hub) conn(name string) (*Conn, error) {
 	if i := h.index(name); i >= 0 {
 		return h.conns[i], nil
 	}
+	return nil, h.unknownServer(name)
+}
+
+func (h *Hub) unknownServer(name string) error {
 	var names []string
 	for _, c := range h.conns {
 		names = append(names, c.server.Name)
 	}
-	return nil, fmt.Errorf("no server is called %q%s", name, suggest.Hint(name, names))
+	return fmt.Errorf("no server is called %q%s", name, suggest.Hint(name, names))
 }
 
 func (h *Hub) invalidate() {

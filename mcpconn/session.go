@@ -153,8 +153,8 @@ func (c *Conn) dial(ctx, starting context.Context, transport Transport, protocol
 	}
 	s.close()
 	// Older SDKs end the process, or the session, on a method that they do not know.
-	_, exited := errors.AsType[*wire.ExitError](err)
-	if protocol == "" && starting.Err() == nil && (exited || transport == TransportSSE && !needsLogin(err)) {
+	exit, exited := errors.AsType[*wire.ExitError](err)
+	if protocol == "" && starting.Err() == nil && (exited && !exit.Unread || transport == TransportSSE && !needsLogin(err)) {
 		c.note("trying again without the discovery probe, after: " + firstLine(err.Error()))
 		return c.dial(ctx, starting, transport, mcp.LATEST_LEGACY_PROTOCOL_VERSION)
 	}

@@ -27,6 +27,9 @@ type Status struct {
 	Endpoint  string // redacted
 	Builtin   bool
 	Location  string
+	// Watch is [Server.Watch], and Pinned is [Server.Protocol].
+	Watch  []string
+	Pinned string
 
 	// What the server said of itself.
 	Implementation, Version, Protocol, Instructions string

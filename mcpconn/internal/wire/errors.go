@@ -90,6 +90,7 @@ func (e *HTTPError) Unwrap() error {
 type ExitError struct {
 	State  string // "exited 3", "was killed by SIGSEGV"
 	Stderr []string
+	Unread bool // it had not read what it was sent
 }
 
 func (e *ExitError) Error() string {

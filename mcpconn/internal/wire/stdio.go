@@ -41,9 +41,10 @@ type child struct {
 	unread                *os.File // the child's end of stdin, which shows whether it has begun to read
 	lines                 *bufio.Reader
 
-	exited  chan struct{}
-	state   string // set before exited closes
-	drained chan struct{}
+	exited, drained chan struct{}
+	// These are set before exited closes.
+	state      string
+	leftUnread bool
 
 	mu   sync.Mutex
 	tail []string
@@ -83,6 +84,7 @@ func (c *child) wait(cmd *exec.Cmd) {
 	} else {
 		c.state = "ended by " + cmd.ProcessState.String()
 	}
+	c.leftUnread = hasUnread(c.unread)
 	close(c.exited)
 	closeAll(c.unread) // Writes now fail, where they would have blocked.
 	// A grandchild may hold the pipes open, and no end of file would come.
@@ -114,14 +116,15 @@ func (c *child) readLine() ([]byte, error) {
 }
 
 func (c *child) exitError() error {
-	state := "closed its output"
+	exit := &ExitError{State: "closed its output"}
 	if within(time.Second, c.exited) {
-		state = c.state
+		exit.State, exit.Unread = c.state, c.leftUnread
 		within(drainGrace, c.drained)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return &ExitError{State: state, Stderr: slices.Clone(c.tail)}
+	exit.Stderr = slices.Clone(c.tail)
+	return exit
 }
 
 func (c *child) readStderr() {
