@@ -74,6 +74,8 @@ type Model struct {
 	canvas frame.Canvas
 	drawn  drawn
 	drag   drag
+	// askedIn is the pane that a question took the focus from, else the input.
+	askedIn frame.Part
 
 	holding         bool // the draft that is being sent is to wait for the turn's end
 	backgroundKnown bool
@@ -95,6 +97,7 @@ func New(options Options) *Model {
 	m.chat = conversation.New(s, options.Chat)
 	m.trace = trace.New(s, options.Trace)
 	m.lab.ChecksFile = m.trace.ChecksFile
+	options.Servers.InTrace, options.Servers.Note = m.trace.Act, m.runner.Note
 	m.servers = servers.New(s, options.Turns.Agent.Hub, options.Servers)
 	m.commands = &commands.Set{
 		Shell: s, Runner: m.runner, Skills: options.Skills, OpenTool: m.servers.OpenTool, Do: m.doFromPalette, Quit: m.quit,
@@ -157,6 +160,7 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	default:
 		m.s.Look.Observe(msg)
 	}
+	m.returnFocus()
 	m.animate()
 	return m, m.s.Flush()
 }
@@ -208,9 +212,21 @@ func (m *Model) SetChatTitle(title string) { m.chat.SetTitle(title) }
 // led to it, so the focus goes to where it is answered, unless they are typing there.
 func (m *Model) asked(text string) {
 	if _, typing := m.cursorOf(m.listener()); !typing && !m.runner.Busy() && m.s.Top() == nil {
+		m.askedIn = m.layout.Focus
 		m.focus(frame.Input)
 	}
 	m.alert(text)
+}
+
+// returnFocus gives the focus back to its pane after the last question, unless the user has moved on.
+func (m *Model) returnFocus() {
+	if m.askedIn == frame.Input || m.dock.Asking() {
+		return
+	}
+	if m.layout.Focus == frame.Input && m.input.Empty() {
+		m.focus(m.askedIn)
+	}
+	m.askedIn = frame.Input
 }
 
 // alert calls the user back to the terminal, if they asked for that.

@@ -190,7 +190,7 @@ func (m *Model) facts() []string {
 		const longestName = 60
 		facts[0] = l.Accent.Paint(termtext.OneLine(model.Name(), longestName))
 	}
-	if m.dock.Asking() && m.s.Top() != nil {
+	if m.dock.Hidden() {
 		facts[0] = l.Warning.Paint("a question is waiting")
 	}
 	if m.runner.Stepping() {
@@ -212,6 +212,8 @@ func (m *Model) hints() []shell.Hint {
 	}
 	var hints []shell.Hint
 	switch {
+	case m.dock.Choosing() && m.layout.Focus == frame.Input:
+		hints = append(hints, m.s.Hint(keys.Stop, "back"))
 	case m.dock.Asking() && m.runner.Stoppable():
 		hints = append(hints, m.s.Hint(keys.Stop, "say no and stop"))
 	case m.dock.Asking():

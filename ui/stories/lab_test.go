@@ -64,10 +64,10 @@ func TestAnEditedDescriptionIsMeasuredKeptAndStored(t *testing.T) {
 	if requests := b.model.Requests(); len(requests) != 8 || string(requests[7].Body) != string(requests[0].Body) {
 		t.Errorf("of %d requests, the last is not the first again", len(requests))
 	}
-	screen.Press("c").See("Change one thing").Press("enter").See("Change the read description")
+	screen.Press("e").See("Change one thing").Press("enter").See("Change the read description")
 	screen.Type(" P2 is the second.").Press("ctrl+s").See("read point: P2", "6 samples use")
-	screen.Press("down", "m").See("0/6 → 6/6", "better, and unlikely to be chance")
-	screen.Press("u").See("now sees plant/read as edited").Press("x").See("Keep as a case").Press("ctrl+s").See("Saved.")
+	screen.Press("down", "space").See("0/6 → 6/6", "better, and unlikely to be chance")
+	screen.Press("u").See("now sees plant/read as edited").Press("X").See("Keep as a case").Press("ctrl+s").See("Saved.")
 	if calls := len(b.server.Calls()); calls != 1 {
 		t.Errorf("the tool ran %d times, though samples run none", calls)
 	}
@@ -86,7 +86,7 @@ func TestNewToolsAreSampledAndRerunSavedCases(t *testing.T) {
 	b := newBench(t)
 	b.Write("evals.yaml", "runs: 2\ncases: {prompt: hot, first_reply: true, expect: {calls: {tool: read, arguments: {point: P2}}}}")
 	b.Write("checks.yaml", "- {tool: read, expect: {contains: warm}}")
-	screen := b.asked().Say("/eval").See("1 check", "2 runs").Press("y").See("1 passed, 1 failed").Press("w").See("after each restart").Press("esc").Gone("Results")
+	screen := b.asked().Say("/eval").See("1 check", "2 runs").Press("y").See("1 passed, 1 failed").Press("W").See("after each restart").Press("esc").Gone("Results")
 	b.describe("Reads a point. P2 is the second.")
 	screen.See("2 passed, 0 failed")
 	screen.Say("/sample").See("How many").Say("3").See("tools have changed", "read point: P1").Lacks("point: P2")
@@ -106,7 +106,7 @@ func TestATurnRunsOnOtherModelsWithRecordedResults(t *testing.T) {
 func TestTheTraceComparesBranchesAndKeepsATurn(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	screen := b.asked().Press("tab", "tab").See("s sample").Press("X").See("this turn's 1 call").Press("ctrl+s").See("Saved.")
+	screen := b.asked().Press("tab", "tab").See("S sample").Press("X").See("this turn's 1 call").Press("ctrl+s").See("Saved.")
 	b.Run(b.flags("eval", "evals.yaml")...).Succeeds().Prints("10/10")
 	if calls := len(b.server.Calls()); calls != 1 {
 		t.Errorf("the tool ran %d times, though the case has its result", calls)
@@ -126,7 +126,7 @@ func TestSamplesRunBehindTypingAndEscKeepsThem(t *testing.T) {
 	home := storytest.New(t)
 	model := providertest.New(t, providertest.Text("first"), providertest.Text("second"), providertest.Reply{}.Hang())
 	screen := home.Screen(model.Flags()...).Say("hello").See("first", "tok/s").Gone("esc stop").Say("/sample").See("How many").Press("enter").See("19 more")
-	screen.Press("b").Gone("19 more").Type("a draft").See("a draft").Press("ctrl+u").Say("/lab").See("running").Press("enter").See("19 more")
+	screen.Press("z").Gone("19 more").Type("a draft").See("a draft").Press("ctrl+u").Say("/lab").See("running").Press("enter").See("19 more")
 	screen.Press("esc").Gone("19 more").See("an answer", "second")
 }
 

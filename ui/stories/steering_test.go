@@ -41,7 +41,7 @@ func TestOneKeyAllowsTheRestOfAReply(t *testing.T) {
 	t.Parallel()
 	echo := providertest.Call{Name: "echo", Arguments: `{"message":"x"}`}
 	server, model := mcptest.New(t), providertest.New(t, providertest.Calls(echo, echo, echo), providertest.Calls(echo))
-	screen := plantScreen(storytest.New(t), model, server).Say("go").Answer("1 of 3", "ctrl+y").Gone("of 3").See("y once")
+	screen := plantScreen(storytest.New(t), model, server).Say("go").Answer("1 of 3", "alt+y").Gone("of 3").See("y once")
 	if len(server.Calls()) != 3 {
 		t.Errorf("%d calls ran", len(server.Calls()))
 	}
@@ -55,7 +55,7 @@ func TestAGrantForCommandsIsListedAndRevoked(t *testing.T) {
 	storytest.New(t).Screen(append(model.Flags(), "--bash-enabled")...).See("Servers").Say("go").
 		Answer("command: echo 1", "a", "down").See("begin with `echo`", "in this folder").Press("enter").
 		Answer("command: echo 3; true", "n").See("bash echo 2 → 2", "Enough.").
-		Say("/approvals").See("begin with `echo`").Press("enter").See("Revoked").
+		Say("/approvals").See("begin with `echo`").See("enter revoke").Press("enter").See("Revoked", "Nothing is allowed").Press("enter").Gone("Nothing is allowed").
 		Say("again").See("command: echo 4").Press("esc").Gone("y once").Quit()
 }
 

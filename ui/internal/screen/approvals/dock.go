@@ -141,6 +141,14 @@ func (d *Dock) current() *question {
 // Asking reports whether a question is open.
 func (d *Dock) Asking() bool { return len(d.questions) > 0 }
 
+// Hidden reports whether a question waits behind a dialog that is not its own.
+func (d *Dock) Hidden() bool {
+	return d.Asking() && d.s.Top() != nil && !d.s.IsOpen(d.current().dialog)
+}
+
+// Choosing reports whether an answer's menu is open, which Stop only closes.
+func (d *Dock) Choosing() bool { return d.Asking() && d.current().menu != nil }
+
 // EntryID names the call that the question is about, or is "".
 func (d *Dock) EntryID() string {
 	if q := d.current(); q != nil {

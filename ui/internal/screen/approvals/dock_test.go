@@ -22,7 +22,7 @@ func TestAnswersToAnApproval(t *testing.T) {
 	for keys, want := range map[string]string{
 		"y": "allow", "n": "refuse", "esc": "refuse", "enter n": "refuse", "v q y": "allow",
 		"a enter": "allow in this chat", "a down enter": "allow always", "a esc n": "refuse",
-		"e 2 enter": `allow {"value":42}`, "e 2 esc y": "allow", "ctrl+y": "allow the rest", "ctrl+n": "refuse the rest",
+		"e 2 enter": `allow {"value":42}`, "e 2 esc y": "allow", "alt+y": "allow the rest", "alt+n": "refuse the rest",
 		"w h y enter": "refuse the user refused this call and said: why",
 	} {
 		atDesk(t, keys, func(t *testing.T, d *desk) {

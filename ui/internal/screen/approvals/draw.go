@@ -120,8 +120,10 @@ func (d *Dock) head(width int) []string {
 func (d *Dock) foot(width int) (lines []string) {
 	l, q := d.s.Look, d.current()
 	switch label := d.s.Keys.Label; {
-	case d.s.Top() != nil:
+	case d.Hidden():
 		return []string{l.Dim.Paint("Close the dialog to answer.")}
+	case d.s.Top() != nil:
+		return []string{""}
 	case !d.listening:
 		return []string{l.Dim.Paint("To answer, go back to the input with " + label(keys.NextPane) + ".")}
 	case !d.Input.Empty() && q.replyHint != "":

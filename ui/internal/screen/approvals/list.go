@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/ui/internal/app/grants"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
@@ -18,36 +20,51 @@ func Command(s *shell.Shell, book *grants.Book) shell.Command {
 func list(s *shell.Shell, book *grants.Book) {
 	s.Go(func(context.Context) func() {
 		all, err := book.List()
-		tools := book.Tools()
-		items := make([]dialog.Item, len(all))
-		for i, grant := range all {
-			items[i] = dialog.Item{ID: strconv.Itoa(i), Label: grant.String(), Detail: grant.Folder, Right: "always"}
-			if grant.OneChat {
-				items[i].Right = "this chat"
-			}
-			if slices.ContainsFunc(tools, grant.Lapsed) {
-				items[i].Right = "lapsed"
-			}
-		}
+		items := listItems(all, book.Tools())
 		return func() {
 			s.Warn(err)
-			dialog.OpenPicker(s, dialog.PickerSpec{
-				Title: "Approvals: choose one to revoke", Items: items,
+			var picker *dialog.Picker
+			picker = dialog.OpenPicker(s, dialog.PickerSpec{
+				Title: "What runs without asking", Verb: "revoke", Items: items,
 				Empty: "Nothing is allowed in advance. An approval's \"always\" adds to this list; --allow and config.toml set rules.",
-				Choose: func(item dialog.Item) {
-					i, _ := strconv.Atoi(item.ID)
-					revoke(s, book, all[i])
-				},
+				Actions: map[keys.Action]func(dialog.Item){keys.PickerChoose: func(item dialog.Item) {
+					i, err := strconv.Atoi(item.ID)
+					if err != nil { // The list is empty.
+						s.Close(picker)
+						return
+					}
+					revoke(s, book, all[i], func() {
+						items = slices.DeleteFunc(slices.Clone(items), func(other dialog.Item) bool { return other == item })
+						picker.SetItems(items)
+					})
+				}},
 			})
 		}
 	})
 }
 
-func revoke(s *shell.Shell, book *grants.Book, grant grants.Grant) {
+func listItems(all []grants.Grant, tools []mcpconn.Tool) []dialog.Item {
+	items := make([]dialog.Item, len(all))
+	for i, grant := range all {
+		items[i] = dialog.Item{ID: strconv.Itoa(i), Label: grant.String(), Detail: grant.Folder, Right: "always"}
+		if grant.OneChat {
+			items[i].Right = "this chat"
+		}
+		if slices.ContainsFunc(tools, grant.Lapsed) {
+			items[i].Right = "lapsed"
+		}
+	}
+	return items
+}
+
+func revoke(s *shell.Shell, book *grants.Book, grant grants.Grant, done func()) {
 	s.Go(func(context.Context) func() {
 		if err := book.Revoke(grant); err != nil {
 			return func() { s.Warn(err) }
 		}
-		return func() { s.Say("Revoked: " + grant.String() + " will ask again") }
+		return func() {
+			done()
+			s.Say("Revoked: " + grant.String() + " will ask again")
+		}
 	})
 }

@@ -1,20 +1,48 @@
 package servers
 
-import "github.com/triptych/triptych/session"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
-type runningCall struct{ server, tool string }
+	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
+)
+
+type runningCall struct {
+	server, tool string
+	progress     session.Progress
+}
+
+// news says how far the call has come, or is "".
+func (c runningCall) news() string {
+	message := termtext.OneLine(c.progress.Message, maxNameBytes)
+	if c.progress.Total <= 0 {
+		return message
+	}
+	return strings.TrimSpace(fmt.Sprintf("%.0f%% %s", 100*min(max(c.progress.Done/c.progress.Total, 0), 1), message))
+}
 
 // Observe follows the chat's calls, to mark the servers and tools that are at work.
 func (p *Pane) Observe(event session.Event) {
-	updated, ok := event.(session.Updated)
-	if !ok || updated.Entry.Tool == nil {
-		return
+	switch event := event.(type) {
+	case session.Updated:
+		e := event.Entry
+		if e.Tool == nil {
+			return
+		}
+		progress := p.running[e.ID].progress
+		if delete(p.running, e.ID); e.Status == session.StatusRunning {
+			p.running[e.ID] = runningCall{e.Tool.Server, e.Tool.Name, progress}
+		}
+		p.frame = nil
+	case session.Progress:
+		if call, ok := p.running[event.EntryID]; ok {
+			call.progress = event
+			p.running[event.EntryID], p.frame = call, nil
+		}
 	}
-	e := updated.Entry
-	if delete(p.running, e.ID); e.Status == session.StatusRunning {
-		p.running[e.ID] = runningCall{e.Tool.Server, e.Tool.Name}
-	}
-	p.frame = nil
 }
 
 // ForgetCalls is for when another chat shows, whose calls' ends this pane will not hear of.
@@ -23,12 +51,12 @@ func (p *Pane) ForgetCalls() {
 	p.frame = nil
 }
 
-// atWork counts a server's running calls, and names one of their tools.
-func (p *Pane) atWork(server string) (calls int, tool string) {
-	for _, call := range p.running {
-		if call.server == server {
-			calls, tool = calls+1, max(tool, call.tool)
+// atWork returns the running calls of a server's tool, or with "" of all its tools, in a stable order.
+func (p *Pane) atWork(server, tool string) (calls []runningCall) {
+	for _, id := range slices.Sorted(maps.Keys(p.running)) {
+		if call := p.running[id]; call.server == server && (tool == "" || call.tool == tool) {
+			calls = append(calls, call)
 		}
 	}
-	return calls, tool
+	return calls
 }

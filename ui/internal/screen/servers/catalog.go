@@ -24,8 +24,9 @@ const (
 type server struct {
 	mcpconn.Status
 	label                     string
-	settled                   bool   // its first attempt has ended
-	tools, resources, prompts []item // templates count as resources
+	settled                   bool      // its first attempt has ended
+	toldChange                time.Time // of the last change that it had while ready
+	tools, resources, prompts []item    // templates count as resources
 }
 
 // An item is one of a tool, a resource, a template and a prompt.
@@ -67,6 +68,9 @@ func catalog(statuses []mcpconn.Status, known []*server) []*server {
 		old := cmp.Or(find(known, status.Name), &server{})
 		s := &server{Status: status, label: termtext.OneLine(status.Name, maxNameBytes)}
 		s.settled = old.settled || s.State != mcpconn.StateConnecting || s.Err != nil
+		if s.toldChange = old.toldChange; s.State == mcpconn.StateReady {
+			s.toldChange = s.Change.Time
+		}
 		servers[i] = s
 		if same(old.Tools, s.Tools) {
 			s.tools = old.tools

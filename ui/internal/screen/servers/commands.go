@@ -22,9 +22,11 @@ func (p *Pane) makeCommands() []shell.Command {
 	}
 	commands := []shell.Command{
 		{Name: "add", Usage: "[NAME=]ENDPOINT", Help: "Add an MCP server", Run: p.add},
-		onServer("server", "Show a server's details and stderr", func(s *server) { p.openDetails(s.Name) }),
+		onServer("server", "Show a server's details, stderr and logs", func(s *server) { p.openDetails(s.Name) }),
 		onServer("restart", "Restart a server", func(s *server) { p.manage(s, keys.ServersRestart) }),
-		onServer("login", "Sign in to a server", func(s *server) { p.manage(s, keys.ServersLogin) }),
+		onServer("watch", "Restart a server when its files change", p.askWatch),
+		onServer("protocol", "Choose the protocol revision to speak with a server", p.askProtocol),
+		{Name: "login", Usage: "[SERVER] [" + lenientFlag + "]", Help: "Sign in to a server", Complete: p.completeServer, Run: p.runLogin},
 		{Name: "wire", Usage: "[SERVER]", Help: "Show every MCP frame in both directions", Complete: p.completeServer, Run: func(args string) {
 			if args == "" {
 				p.openWire("")

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -19,16 +20,20 @@ func (p *Pane) openDetails(name string) {
 	ctx, stop := context.WithCancel(p.s.Context())
 	s := find(p.servers, name)
 	var stderr, logs string
-	viewer := dialog.OpenViewer(p.s, dialog.ViewerSpec{
-		Scope: keys.Server, Closed: stop,
-		Actions: map[keys.Action]func(int){
-			keys.ServerRestart: func(int) { p.manage(s, keys.ServersRestart) },
-			keys.ServerWire:    func(int) { p.openWire(name) },
-		},
-	})
+	actions := map[keys.Action]func(int){
+		keys.ServerRestart: func(int) { p.manage(s, keys.ServersRestart) },
+		keys.ServerWire:    func(int) { p.openWire(name) },
+	}
+	viewer := dialog.OpenViewer(p.s, dialog.ViewerSpec{Scope: keys.Server, Closed: stop, Actions: actions})
 	p.watchers[viewer] = func() {
 		if now := find(p.servers, name); now != nil {
 			s = now
+		}
+		if delete(actions, keys.ServerLogin); s.State == mcpconn.StateNeedsLogin {
+			actions[keys.ServerLogin] = func(int) {
+				p.s.Close(viewer) // The link comes in the dock, which this would hide.
+				p.signIn(name)
+			}
 		}
 		viewer.SetTitle(name + p.s.Look.Glyph.Sep + string(s.State))
 		viewer.SetTabs([]dialog.Tab{
@@ -43,7 +48,7 @@ func (p *Pane) openDetails(name string) {
 	update()
 	go follow(ctx, p.hub.FramesChanged, func() {
 		frames := slices.DeleteFunc(p.hub.Frames(0), func(f mcpconn.Frame) bool { return f.Server != name })
-		newStderr, newLogs := transcript(frames, mcpconn.FrameStderr, mcpconn.FrameJunk), transcript(frames, mcpconn.FrameLog)
+		newStderr, newLogs := stderrOf(frames), transcript(frames, time.TimeOnly+" ", mcpconn.FrameLog)
 		p.s.Post(func() {
 			if newStderr != stderr || newLogs != logs {
 				stderr, logs = newStderr, newLogs
@@ -53,17 +58,33 @@ func (p *Pane) openDetails(name string) {
 	})
 }
 
-// transcript writes the frames of some kinds as lines with their times.
-func transcript(frames []mcpconn.Frame, kinds ...mcpconn.FrameKind) string {
+// isOurNote tells our own word on a connection, such as a restart, from a log message of the server's.
+func isOurNote(f mcpconn.Frame) bool { return f.Kind == mcpconn.FrameLog && f.Method == "" }
+
+// stderrOf is a server's output, with our notes between the lines so that one start is told from the next.
+func stderrOf(frames []mcpconn.Frame) string {
+	isOutput := func(f mcpconn.Frame) bool { return f.Kind == mcpconn.FrameStderr || f.Kind == mcpconn.FrameJunk }
+	if !slices.ContainsFunc(frames, isOutput) {
+		return ""
+	}
+	frames = slices.DeleteFunc(slices.Clone(frames), func(f mcpconn.Frame) bool { return !isOutput(f) && !isOurNote(f) })
+	return transcript(frames, time.TimeOnly+" ", mcpconn.FrameStderr, mcpconn.FrameJunk, mcpconn.FrameLog)
+}
+
+// transcript writes the frames of some kinds as lines, each after its time in a layout that may be empty.
+func transcript(frames []mcpconn.Frame, layout string, kinds ...mcpconn.FrameKind) string {
 	var text strings.Builder
 	for _, f := range frames {
-		if slices.Contains(kinds, f.Kind) {
-			text.WriteString(f.Time.Format(time.TimeOnly) + " ")
-			if f.Kind == mcpconn.FrameJunk {
-				text.WriteString("[not JSON-RPC] ")
-			}
-			text.WriteString(strings.TrimRight(f.Data, "\r\n") + "\n")
+		if !slices.Contains(kinds, f.Kind) {
+			continue
 		}
+		text.WriteString(f.Time.Format(layout))
+		if f.Kind == mcpconn.FrameJunk {
+			text.WriteString("[not JSON-RPC] ")
+		} else if isOurNote(f) {
+			text.WriteString("[triptych] ")
+		}
+		text.WriteString(strings.TrimRight(f.Data, "\r\n") + "\n")
 	}
 	return text.String()
 }
@@ -71,15 +92,23 @@ func transcript(frames []mcpconn.Frame, kinds ...mcpconn.FrameKind) string {
 func (p *Pane) aboutServer(s *server, width int) []string {
 	l := p.s.Look
 	page := page{l: l, width: width}
-	if s.Err != nil {
-		page.marked(l.Error, l.Glyph.Failed, s.Err.Error())
+	if err := p.fault(s); err != nil {
+		page.marked(l.Error, l.Glyph.Failed, err.Error())
+		if s.State == mcpconn.StateNeedsLogin {
+			page.text(l.Dim, "Press "+p.s.Keys.Label(keys.ServerLogin)+" to sign in from here.")
+		}
 		page.gap()
 	}
 	page.fact("Server", strings.TrimSpace(s.Implementation+" "+s.Version))
 	page.fact("Endpoint", s.Endpoint)
 	page.fact("Runs on", s.Location)
 	page.fact("Transport", string(s.Transport))
-	page.fact("Protocol", s.Protocol)
+	if s.Pinned != "" {
+		page.fact("Protocol", s.Pinned+", pinned")
+	} else {
+		page.fact("Protocol", s.Protocol)
+	}
+	page.fact("Watching", shellquote.Join(s.Watch...))
 	page.fact("Capabilities", capabilityList(s.Capabilities))
 	if s.Protocol != "" {
 		page.fact("Offers", strings.Join([]string{

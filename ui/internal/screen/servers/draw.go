@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -165,6 +166,8 @@ func (p *Pane) drawServer(s *server, width int) (left, right string) {
 	switch {
 	case s.State == mcpconn.StateOff:
 		return l.Dim.Paint(l.Glyph.Off + " " + s.label + "  off"), ""
+	case s.State == mcpconn.StateNeedsLogin && p.failedSignIns[s.Name] != nil:
+		return l.Warning.Paint(l.Glyph.Warning) + name + l.Error.Paint(summary(p.failedSignIns[s.Name])), ""
 	case s.State == mcpconn.StateNeedsLogin:
 		return l.Warning.Paint(l.Glyph.Warning) + name + l.Warning.Paint("needs a sign-in"), ""
 	case s.State == mcpconn.StateFailed:
@@ -175,11 +178,11 @@ func (p *Pane) drawServer(s *server, width int) (left, right string) {
 		return l.Accent.Paint(p.drawn.spinner) + name + l.Dim.Paint("connecting"), ""
 	}
 	left, right = l.Success.Paint(l.Glyph.Dot)+name, l.Text.Paint(look.Plural(len(s.tools), "tool"))
-	if calls, tool := p.atWork(s.Name); calls > 0 {
-		if tool = termtext.OneLine(tool, maxDetailBytes); calls > 1 {
-			tool = look.Plural(calls, "call")
-		}
-		return l.Accent.Paint(p.drawn.spinner) + name + l.Accent.Paint(tool), right
+	switch calls := p.atWork(s.Name, ""); {
+	case len(calls) > 1:
+		return l.Accent.Paint(p.drawn.spinner) + name + l.Accent.Paint(look.Plural(len(calls), "call")), right
+	case len(calls) == 1:
+		return l.Accent.Paint(p.drawn.spinner) + name + l.Accent.Paint(termtext.OneLine(calls[0].tool, maxNameBytes)) + " " + l.Dim.Paint(calls[0].news()), right
 	}
 	// The name and the count come first; the rest is shown as far as there is room.
 	fits := func(more string) bool { return look.Width(left+right+more) <= width }
@@ -193,6 +196,12 @@ func (p *Pane) drawServer(s *server, width int) (left, right string) {
 		if mark := l.Warning.Paint(l.Glyph.Warning + look.Count(faults) + " "); fits(mark) {
 			left += mark
 		}
+	}
+	if watching := l.Dim.Paint("watched "); len(s.Watch) > 0 && fits(watching) {
+		left += watching
+	}
+	if pinned := l.Dim.Paint(s.Pinned + " "); s.Pinned != "" && fits(pinned) {
+		left += pinned
 	}
 	return strings.TrimSuffix(left, "  "), right
 }
@@ -219,6 +228,11 @@ func (p *Pane) drawTool(s *server, it *item, labelWidth int) (left, right string
 		mark, name, right = l.Dim.Paint(l.Glyph.Off), l.Dim, l.Dim.Paint("app only")
 	case !p.offered.has(it.tool) || s.State == mcpconn.StateOff:
 		mark, name, right = l.Dim.Paint(l.Glyph.Off), l.Dim, l.Dim.Paint(" off")
+	case s.State == mcpconn.StateFailed || s.State == mcpconn.StateNeedsLogin: // The list is the last one seen.
+		mark, name, right = l.Dim.Paint(l.Glyph.Off), l.Dim, ""
+	}
+	if calls := p.atWork(s.Name, it.id); len(calls) > 0 && it.id != "" {
+		mark, detail = l.Accent.Paint(p.drawn.spinner), l.Accent.Paint(cmp.Or(calls[0].news(), "running"))
 	}
 	if len(it.warnings) > 0 {
 		right = l.Warning.Paint(l.Glyph.Warning) + " " + right

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/ui/internal/screen/approvals"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 )
@@ -16,9 +15,7 @@ import (
 // work runs do in the background, then says done or why it failed.
 func (p *Pane) work(done string, do func(context.Context) error) {
 	p.s.Go(func(ctx context.Context) func() {
-		if err := do(ctx); errors.Is(err, approvals.ErrSignInDeclined) {
-			done = "Not signed in"
-		} else if err != nil {
+		if err := do(ctx); err != nil {
 			return func() { p.s.Warn(err) }
 		}
 		return func() { p.s.Say(done) }
@@ -32,7 +29,11 @@ func (p *Pane) manage(s *server, action keys.Action) bool {
 		p.hub.Restart(s.Name)
 		p.s.Say("Restarting " + s.Name)
 	case action == keys.ServersLogin:
-		p.work("Signed in to "+s.Name, func(ctx context.Context) error { return p.hub.Login(ctx, s.Name) })
+		p.signIn(s.Name)
+	case action == keys.ServersWatch:
+		p.askWatch(s)
+	case action == keys.ServersProtocol:
+		p.askProtocol(s)
 	case action == keys.ServersLogout:
 		p.work("Signed out of "+s.Name, func(ctx context.Context) error {
 			had, err := p.hub.Logout(ctx, s.Name)
@@ -87,7 +88,8 @@ func (p *Pane) add(endpoint string) {
 	input := dialog.OpenInput(p.s, dialog.InputSpec{
 		Title: "Add a server", Text: endpoint, Placeholder: "[NAME=]ENDPOINT",
 		Note: "A URL, a script or a command line. It is saved for later runs.\n" +
-			"  https://example.com/mcp\n  mine=./server.py\n  files=npx -y @modelcontextprotocol/server-filesystem .\n  env LEVEL=debug node server.js",
+			"  https://example.com/mcp\n  mine=./server.py\n  files=npx -y @modelcontextprotocol/server-filesystem .\n  env LEVEL=debug node server.js\n" +
+			"In a shell, `triptych mcp import` takes over the servers of other clients.",
 		Check: func(_ context.Context, text string) (err error) {
 			if strings.TrimSpace(text) == "" {
 				return errors.New("type a URL, a script or a command line")
@@ -129,15 +131,18 @@ func (p *Pane) edit(name string) {
 
 // announce tells of what has happened to a server, since the pane may be out of sight.
 func (p *Pane) announce(old, s *server) {
-	change := describeChange(s.Change)
+	change, becameReady := describeChange(s.Change), s.State == mcpconn.StateReady && old.State != s.State && old.settled
 	switch {
 	case s.State == mcpconn.StateFailed && old.State != s.State:
 		p.s.Warn(fmt.Errorf("%s failed: %s", s.Name, summary(s.Err)))
 	case s.State == mcpconn.StateNeedsLogin && old.State != s.State:
 		p.s.Say(s.Name + " needs a sign-in: type /login " + s.Name)
-	case change != "" && !s.Change.Time.Equal(old.Change.Time):
+	case s.Builtin: // The list of skills is fitted to each turn, which is no news.
+	case change != "" && !s.Change.Time.Equal(old.Change.Time) && !becameReady:
 		p.s.Say(s.Name + ": " + change)
-	case s.State == mcpconn.StateReady && old.State != s.State && old.settled:
+	case becameReady && s.Change.Time.After(old.toldChange):
+		p.s.Say(s.Name + " is ready: " + change)
+	case becameReady:
 		p.s.Say(s.Name + " is ready")
 	}
 	for uri, changed := range s.Subscribed {

@@ -9,16 +9,21 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
-// Options are how the pane changes the server list. All but IsSaved and Endpoint run in the
+// Options are how the pane changes the server list. Add, Move, Save, Switch and Remove run in the
 // background. Without one, what it does is not offered.
 type Options struct {
 	// Edited, if set, reports whether the user has changed how the model sees a tool.
 	Edited func(server, tool string) bool
+	// InTrace, if set, does one of the Trace pane's actions to a call.
+	InTrace func(keys.Action, session.Entry) bool
+	// Note, if set, shows text that is too long for the status bar.
+	Note func(text string)
 	// Add starts and saves "[NAME=]ENDPOINT".
 	Add func(endpoint string) (name string, err error)
 	// Endpoint returns a server's endpoint for editing, and Move starts it again at another.
@@ -48,11 +53,12 @@ type Pane struct {
 
 	query dialog.Search
 
-	running  map[string]runningCall // by entry ID
-	offered  offered
-	memory   memory
-	commands []shell.Command
-	watchers map[shell.Dialog]func() // open dialogs that follow the servers
+	running       map[string]runningCall // by entry ID
+	failedSignIns map[string]error       // by server, until it is ready
+	offered       offered
+	memory        memory
+	commands      []shell.Command
+	watchers      map[shell.Dialog]func() // open dialogs that follow the servers
 
 	frame []string // the last one, or nil after a change
 	drawn frameKey
@@ -61,6 +67,7 @@ type Pane struct {
 // New returns a pane that follows hub until the screen ends.
 func New(s *shell.Shell, hub *mcpconn.Hub, options Options) *Pane {
 	p := &Pane{s: s, hub: hub, options: options, unfolded: map[place]bool{}, running: map[string]runningCall{}, watchers: map[shell.Dialog]func(){}}
+	p.failedSignIns = map[string]error{}
 	p.query.Placeholder = "tools, resources and prompts"
 	p.memory = memory{s: s, file: options.ArgumentsFile, secret: options.Secret, last: map[string]json.RawMessage{}}
 	p.commands = p.makeCommands()
@@ -78,7 +85,11 @@ func New(s *shell.Shell, hub *mcpconn.Hub, options Options) *Pane {
 
 func (p *Pane) setServers(servers []*server) {
 	for _, s := range servers {
-		p.announce(cmp.Or(find(p.servers, s.Name), &server{}), s)
+		old := cmp.Or(find(p.servers, s.Name), &server{})
+		p.announce(old, s)
+		if s.State == mcpconn.StateReady && old.State != s.State {
+			delete(p.failedSignIns, s.Name)
+		}
 	}
 	p.servers, p.offered.tokens = servers, nil
 	p.commands = p.makeCommands()
@@ -86,6 +97,10 @@ func (p *Pane) setServers(servers []*server) {
 	if p.wanted != "" && p.selectPlace(place{server: p.wanted}) {
 		p.wanted = ""
 	}
+	p.updateDialogs()
+}
+
+func (p *Pane) updateDialogs() {
 	for d, update := range p.watchers {
 		if p.s.IsOpen(d) {
 			update()
@@ -203,7 +218,7 @@ func (p *Pane) open(r row) {
 	case r.item.resource != nil:
 		p.openResource(r.server.Name, r.item.id)
 	case r.item.template != nil:
-		p.askURI(*r.item.template, func(uri string) { p.openResource(r.server.Name, uri) })
+		p.openTemplate(*r.item.template)
 	default:
 		p.askPrompt(*r.item.prompt, nil, p.openPrompt)
 	}
@@ -224,7 +239,11 @@ func (p *Pane) Hints() (hints []shell.Hint) {
 	case r.item != nil && r.item.tool != nil:
 		hint(keys.ServersOpen, keys.ServersCall, keys.ServersToggle)
 	case r.item != nil && r.item.resource != nil:
-		hints = append(hints, p.s.Hint(keys.ServersOpen, "read"), p.s.Hint(keys.ServersSubscribe, "subscribe"))
+		word := "subscribe"
+		if _, subscribed := r.server.Subscribed[r.item.id]; subscribed {
+			word = "unsubscribe"
+		}
+		hints = append(hints, p.s.Hint(keys.ServersOpen, "read"), p.s.Hint(keys.ServersSubscribe, word))
 	case r.item != nil || r.kind == groupRow:
 		hint(keys.ServersOpen)
 	case r.server.State == mcpconn.StateNeedsLogin:
@@ -232,8 +251,18 @@ func (p *Pane) Hints() (hints []shell.Hint) {
 		hint(keys.ServersDetails)
 	case r.server.State == mcpconn.StateOff:
 		hint(keys.ServersToggle, keys.ServersDetails)
+	case r.server.Builtin:
+		hint(keys.ServersDetails, keys.ServersToggle)
 	default:
-		hint(keys.ServersDetails, keys.ServersRestart, keys.ServersEdit, keys.ServersToggle)
+		hint(keys.ServersDetails, keys.ServersRestart, keys.ServersWire)
+		if r.server.Transport == mcpconn.TransportStdio {
+			hint(keys.ServersWatch)
+		}
+		if hint(keys.ServersEdit, keys.ServersToggle); p.options.Save != nil && !p.isSaved(r.server.Name) {
+			hints = append(hints, p.s.Hint(keys.ServersSave, "save"))
+		}
+		hint(keys.ServersSearch, keys.ServersAdd)
+		return hints
 	}
 	hint(keys.ServersSearch, keys.ServersWire, keys.ServersAdd)
 	return hints

@@ -19,28 +19,20 @@ import (
 // A reading is a viewer on what a server is asked for: a resource or a prompt.
 type reading struct {
 	*Pane
-	viewer   *dialog.Viewer
-	as       shell.Attachment
-	fetch    fetch
-	text     string
-	contents []mcpconn.Content
-	asked    int // counts the requests, so that only the last one's answer shows
-	arrived  bool
+	viewer  *dialog.Viewer
+	as      shell.Attachment
+	fetch   fetch
+	asked   int // counts the requests, so that only the last one's answer shows
+	actions map[keys.Action]func(int)
 }
 
 type fetch func(context.Context) (text string, contents []mcpconn.Content, err error)
 
 // openReading opens the viewer at once, and fills it when the answer comes.
 func (p *Pane) openReading(title string, as shell.Attachment, get fetch, actions map[keys.Action]func(int)) *reading {
-	r := &reading{Pane: p, as: as, fetch: get}
+	r := &reading{Pane: p, as: as, fetch: get, actions: actions}
 	ctx, stop := context.WithCancel(p.s.Context())
 	actions[keys.ResultAgain] = func(int) { r.read(ctx) }
-	actions[keys.ResultAttach] = func(int) {
-		if r.arrived {
-			p.s.Close(r.viewer)
-			p.attach(as, r.text, r.contents)
-		}
-	}
 	r.viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
 		Title: title, Tabs: []dialog.Tab{{Name: "Text", Empty: "Reading" + p.s.Look.Glyph.Ellipsis}},
 		Scope: keys.Result, Actions: actions, Closed: stop,
@@ -58,7 +50,12 @@ func (r *reading) read(ctx context.Context) {
 			if asked != r.asked {
 				return
 			}
-			if r.text, r.contents, r.arrived = text, contents, err == nil; err != nil {
+			r.actions[keys.ResultAttach] = func(int) {
+				r.s.Close(r.viewer)
+				r.attach(r.as, text, contents)
+			}
+			if err != nil {
+				delete(r.actions, keys.ResultAttach)
 				text = r.s.Look.Glyph.Failed + " " + err.Error()
 			}
 			r.viewer.SetTabs(r.contentTabs("Text", strings.TrimSuffix(path.Base(r.as.Label), path.Ext(r.as.Label)), text, contents))
@@ -85,7 +82,7 @@ func (p *Pane) fetchResource(serverName, uri string) fetch {
 }
 
 // openResource shows a resource, and while it is subscribed to, each change of it.
-func (p *Pane) openResource(serverName, uri string) {
+func (p *Pane) openResource(serverName, uri string) *reading {
 	r := p.openReading(uri, shell.Attachment{Label: uri}, p.fetchResource(serverName, uri), map[keys.Action]func(int){
 		keys.ResultSubscribe: func(int) { p.toggleSubscription(serverName, uri) },
 	})
@@ -106,6 +103,18 @@ func (p *Pane) openResource(serverName, uri string) {
 		}
 	}
 	p.watchers[r.viewer]()
+	return r
+}
+
+// openTemplate asks for a template's variables, and shows the resource that they name.
+func (p *Pane) openTemplate(t mcpconn.Template) {
+	p.askURI(t, func(uri string) {
+		r := p.openResource(t.Server, uri)
+		r.actions[keys.ResultEdit] = func(int) {
+			p.s.Close(r.viewer)
+			p.openTemplate(t)
+		}
+	})
 }
 
 func (p *Pane) subscription(serverName, uri string) (changed time.Time, subscribed bool) {

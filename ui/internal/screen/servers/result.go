@@ -50,10 +50,11 @@ func (p *Pane) call(tool mcpconn.Tool, arguments json.RawMessage) {
 
 func (p *Pane) resultTabs(o outcome) []dialog.Tab {
 	tabs := p.contentTabs("Result", o.Tool.Name, o.text, o.contents)
+	output := transcript(o.Tool.Frames, "", mcpconn.FrameStderr, mcpconn.FrameLog, mcpconn.FrameJunk)
 	for _, tab := range []dialog.Tab{
 		{Name: "Warnings", Text: strings.Join(o.Tool.Warnings, "\n")},
 		{Name: "Structured", Text: o.structured, Format: dialog.JSON},
-		{Name: "Stderr and logs", Text: transcript(o.Tool.Frames, mcpconn.FrameStderr, mcpconn.FrameLog, mcpconn.FrameJunk)},
+		{Name: "Stderr and logs", Text: output, Follow: o.Status == session.StatusFailed}, // A traceback ends with its cause.
 		{Name: "Arguments", Text: o.Tool.Arguments, Format: dialog.JSON},
 		{Name: "Raw", Text: o.raw, Format: dialog.JSON},
 	} {
@@ -83,16 +84,20 @@ func (p *Pane) openResult(o outcome) {
 			}
 		}
 	}
-	viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
-		Title: strings.Join(title, p.s.Look.Glyph.Sep), Tabs: p.resultTabs(o), Scope: keys.Result,
-		Actions: map[keys.Action]func(int){
-			keys.ResultEdit:  again(p.openForm),
-			keys.ResultAgain: again(p.call),
-			keys.ResultAttach: func(int) {
-				p.s.Close(viewer)
-				text := "The tool " + name + ", called with " + call.Arguments + ", gave:\n" + o.text
-				p.attach(shell.Attachment{Label: call.Name + " result"}, text, o.contents)
-			},
+	actions := map[keys.Action]func(int){
+		keys.ResultEdit:  again(p.openForm),
+		keys.ResultAgain: again(p.call),
+		keys.ResultAttach: func(int) {
+			p.s.Close(viewer)
+			text := "The tool " + name + ", called with " + call.Arguments + ", gave:\n" + o.text
+			p.attach(shell.Attachment{Label: call.Name + " result"}, text, o.contents)
 		},
+	}
+	if inTrace := p.options.InTrace; inTrace != nil {
+		actions[keys.ResultCheck] = func(int) { inTrace(keys.TraceCheck, o.Entry) }
+		actions[keys.ResultCommand] = func(int) { inTrace(keys.TraceCommand, o.Entry) }
+	}
+	viewer = dialog.OpenViewer(p.s, dialog.ViewerSpec{
+		Title: strings.Join(title, p.s.Look.Glyph.Sep), Tabs: p.resultTabs(o), Scope: keys.Result, Actions: actions,
 	})
 }

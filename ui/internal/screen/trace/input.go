@@ -92,7 +92,7 @@ func (p *Pane) Do(action keys.Action) bool {
 	case keys.TraceNextBranch:
 		p.switchBranch(r, 1)
 	default:
-		return p.move(action) || p.act(action, r.Entry)
+		return p.move(action) || p.Act(action, r.Entry)
 	}
 	return true
 }
@@ -169,7 +169,8 @@ func (p *Pane) rowActions() []rowAction {
 	}, actions[3:])
 }
 
-func (p *Pane) act(action keys.Action, e session.Entry) bool {
+// Act does one of the pane's actions to an entry, and reports whether it is such an action.
+func (p *Pane) Act(action keys.Action, e session.Entry) bool {
 	for _, a := range p.rowActions() {
 		if action != a.inPane {
 			continue

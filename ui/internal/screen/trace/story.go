@@ -56,7 +56,7 @@ func (st *story) offer(r *row) {
 	clear(st.actions)
 	for _, action := range st.pane.rowActions() {
 		if action.refusal(r.Entry) == "" {
-			st.actions[action.inStory] = func(int) { st.pane.act(action.inPane, r.Entry) }
+			st.actions[action.inStory] = func(int) { st.pane.Act(action.inPane, r.Entry) }
 		}
 	}
 	st.actions[keys.StoryPrevious] = func(int) { st.step(keys.Up) }

@@ -29,6 +29,7 @@ type PickerSpec struct {
 	Items              []Item
 	Query              string // typed already
 	Empty              string // shown when there are no items; say what to do next
+	Verb               string // what choosing does, for the footer; "choose" by default
 	Choose             func(Item)
 	Cancel             func()
 	// Highlight is told of each item that the selection moves to.
@@ -179,7 +180,10 @@ func (p *Picker) move(action keys.Action) {
 }
 
 func (p *Picker) choose() {
-	if item, ok := p.Selected(); ok {
+	item, ok := p.Selected()
+	if run := p.spec.Actions[keys.PickerChoose]; run != nil { // A click comes here too.
+		run(item)
+	} else if ok {
 		p.answer(p.s, p)
 		if p.spec.Choose != nil {
 			p.spec.Choose(item)
@@ -235,6 +239,15 @@ func (p *Picker) Title() string { return termtext.OneLine(p.spec.Title, maxTitle
 
 // Scope implements shell.View.
 func (p *Picker) Scope() keys.Scope { return p.spec.Scope }
+
+// Hints implements shell.Hinter.
+func (p *Picker) Hints() []shell.Hint {
+	hints := p.s.ScopeHints(p.spec.Scope)
+	if i := slices.Index(hints, p.s.Hint(keys.PickerChoose, "")); i >= 0 {
+		hints[i] = p.s.Hint(keys.PickerChoose, p.spec.Verb)
+	}
+	return hints
+}
 
 // Cursor implements shell.Cursored.
 func (p *Picker) Cursor() (x, y int, ok bool) { return 2 + p.query.CursorX(), 0, true }

@@ -200,7 +200,10 @@ func (s *shape) optionList() string {
 // facts lists what the schema says of a value, beyond its description.
 func (s *shape) facts() []string {
 	facts := []string{s.typeName()}
-	if value := s.keywords["default"]; value.Exists() {
+	if example := formatExamples[facts[0]]; example != "" {
+		facts = append(facts, "such as "+example)
+	}
+	if value := s.keywords["default"]; value.Type != gjson.Null { // A default of null says only that it is optional.
 		facts = append(facts, "default "+value.Raw)
 	}
 	if len(s.options) > 0 && s.typeName() != "boolean" {
@@ -218,3 +221,6 @@ func (s *shape) facts() []string {
 	}
 	return facts
 }
+
+// formatExamples show the formats whose spelling people do not guess.
+var formatExamples = map[string]string{"date": "2025-01-31", "time": "14:30:00Z", "date-time": "2025-01-31T14:30:00Z", "duration": "PT1H30M"}

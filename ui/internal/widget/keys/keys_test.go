@@ -85,3 +85,28 @@ func TestANewDefaultYieldsToTheUsersKey(t *testing.T) {
 		t.Errorf("%v; answer now is on %q", err, m.Label(AnswerNow))
 	}
 }
+
+func TestTheSameDeedHasTheSameKeyInEachView(t *testing.T) {
+	m := Default()
+	for _, alike := range [][]Action{
+		{TraceSample, StorySample},
+		{TraceCheck, StoryCheck, ResultCheck},
+		{TraceCommand, StoryCommand, ResultCommand},
+		{TraceKeep, StoryKeep, SamplesKeep},
+		{ConversationEdit, TraceEdit, StoryEdit, SamplesChange, ServersEdit, ResultEdit, ApprovalEdit},
+		{ConversationRetry, TraceRerun, StoryRerun, SamplesAgain, SavedAgain, ServersRestart, ServerRestart, ResultAgain},
+		{ConversationCopy, TraceCopy, SamplesCopy, ServersCopy, WireCopy, ViewerCopy},
+		{ConversationAttach, TraceAttach, StoryAttach, ResultAttach},
+		{ConversationRaw, ApprovalRaw},
+		{ServersToggle, SamplesMark},
+		{ServersWatch, SavedWatch},
+		{ServersLogin, ServerLogin},
+		{SamplesBackground, SidesBackground, SavedBackground},
+	} {
+		for _, action := range alike[1:] {
+			if m.Label(action) != m.Label(alike[0]) {
+				t.Errorf("%s is on %q, but %s on %q", action, m.Label(action), alike[0], m.Label(alike[0]))
+			}
+		}
+	}
+}

@@ -39,13 +39,13 @@ func labKeys() []Section {
 	sections := []Section{
 		{Scope: Samples, Title: "Samples", Inherits: List, Dialog: true, Bindings: []Binding{
 			bind(SamplesOpen, "Read the samples with this outcome", "open", "enter"),
-			bind(SamplesMark, "Mark the outcome as right; again, with any arguments; again, not at all", "mark right", "m"),
-			bind(SamplesChange, "Change one thing and sample again", "change", "c"),
+			bind(SamplesMark, "Mark the outcome as right; again, with any arguments; again, not at all", "mark right", "space"),
+			bind(SamplesChange, "Change one thing and sample again", "change", "e"),
 			bind(SamplesAgain, "Sample again, with the servers' tools as they are now", "again", "r"),
 			bind(SamplesUse, "Use the column's edited tools in this chat, or stop using them", "use in chat", "u"),
 			bind(SamplesCopy, "Copy the column's edits as a diff", "copy diff", "y"),
-			bind(SamplesKeep, "Keep the experiment as a case", "keep", "x"),
-			bind(SamplesBackground, background, "background", "b"),
+			bind(SamplesKeep, "Keep the experiment as a case", "case", "X"),
+			bind(SamplesBackground, background, "background", "z"),
 		}},
 		{Scope: Run, Title: "An open sample or run", Inherits: Viewer, Dialog: true, Bindings: []Binding{
 			bind(RunGoOn, "Let the chat go on from this sample, on a new branch", "go on from it", "c"),
@@ -56,13 +56,13 @@ func labKeys() []Section {
 		{Scope: Sides, Title: "Side by side", Inherits: Viewer, Dialog: true, Bindings: []Binding{
 			bind(SidesPin, "Move the right side to the left", "pin left", "p"),
 			bind(SidesOpen, "Open the right side", "open", "enter"),
-			bind(SidesBackground, background, "background", "b"),
+			bind(SidesBackground, background, "background", "z"),
 		}},
 		{Scope: Saved, Title: "Saved checks and cases", Inherits: Viewer, Dialog: true, Bindings: []Binding{
 			bind(SavedOpen, "Pick a run to read", "runs", "enter"),
 			bind(SavedAgain, "Run them again", "again", "r"),
-			bind(SavedWatch, "Run them after each restart of a server, or stop that", "on restart", "w"),
-			bind(SavedBackground, background, "background", "b"),
+			bind(SavedWatch, "Run them after each restart of a server, or stop that", "on restart", "W"),
+			bind(SavedBackground, background, "background", "z"),
 		}},
 	}
 	for _, section := range sections {

@@ -39,8 +39,8 @@ func questionKeys() []Section {
 			bind(ApprovalAlways, "Run it, and choose which later calls may run unasked", "always…", "a"),
 			bind(ApprovalEdit, "Edit the arguments first", "edit", "e"),
 			bind(ApprovalRefuse, "Refuse it", "refuse", "n"),
-			yielding(bind(ApprovalAllowRest, "Run it and the rest of this reply's calls", "allow the rest", "ctrl+y")),
-			yielding(bind(ApprovalRefuseRest, "Refuse it and the rest of this reply's calls", "refuse the rest", "ctrl+n")),
+			yielding(bind(ApprovalAllowRest, "Run it and the rest of this reply's calls", "allow the rest", "alt+y")),
+			yielding(bind(ApprovalRefuseRest, "Refuse it and the rest of this reply's calls", "refuse the rest", "alt+n")),
 			yielding(bind(ApprovalRaw, "Show the raw arguments and the tool's description", "raw", "v")),
 		}},
 		{Scope: Elicitation, Title: "A server's question", Inherits: List, Dialog: true, Bindings: []Binding{

@@ -23,11 +23,14 @@ const (
 	ServersLogin     Action = "servers.login"
 	ServersLogout    Action = "servers.logout"
 	ServersSave      Action = "servers.save"
+	ServersWatch     Action = "servers.watch"
+	ServersProtocol  Action = "servers.protocol"
 	ServersWire      Action = "servers.wire"
 	ServersSubscribe Action = "servers.subscribe"
 	ServersCopy      Action = "servers.copy"
 
 	ServerRestart Action = "server_page.restart"
+	ServerLogin   Action = "server_page.login"
 	ServerWire    Action = "server_page.wire"
 
 	ToolCall Action = "tool_page.call"
@@ -35,6 +38,8 @@ const (
 	ResultAttach    Action = "result.attach"
 	ResultEdit      Action = "result.edit"
 	ResultAgain     Action = "result.again"
+	ResultCheck     Action = "result.save_check"
+	ResultCommand   Action = "result.copy_command"
 	ResultSubscribe Action = "result.subscribe"
 
 	WireOpen   Action = "wire.open"
@@ -62,11 +67,14 @@ func serversKeys() []Section {
 			bind(ServersLogin, "Sign in to the server", "", "L"),
 			bind(ServersLogout, "Sign out of the server", "", "O"),
 			bind(ServersSave, "Save the server for later runs", "", "S"),
+			yielding(bind(ServersWatch, "Watch files, and restart the server when they change", "watch", "W")),
+			yielding(bind(ServersProtocol, "Choose the protocol revision to speak with the server", "", "P")),
 			bind(ServersWire, "Show the wire: every frame in both directions", "wire", "w"),
 			bind(ServersSubscribe, "Subscribe to the resource, or stop", "", "u"),
 			bind(ServersCopy, "Copy the name or URI", "", "y"),
 		}},
 		{Scope: Server, Title: "A server's details", Inherits: Viewer, Dialog: true, Bindings: []Binding{
+			yielding(bind(ServerLogin, "Sign in to the server", "sign in", "L")),
 			bind(ServerRestart, "Restart the server", "restart", "r"),
 			bind(ServerWire, "Show its wire", "wire", "w"),
 		}},
@@ -77,6 +85,8 @@ func serversKeys() []Section {
 			bind(ResultAttach, "Attach it to the next message", "attach", "a"),
 			bind(ResultEdit, "Change the arguments and ask again", "edit", "e"),
 			bind(ResultAgain, "Call or read it again", "again", "r"),
+			yielding(bind(ResultCheck, "Save the call as a check", "check", "x")),
+			yielding(bind(ResultCommand, "Copy the call as a triptych or curl command", "command", "c")),
 			bind(ResultSubscribe, "Subscribe to the resource, or stop", "subscribe", "u"),
 		}},
 		{Scope: Wire, Title: "Wire view", Inherits: List, Dialog: true, Bindings: []Binding{

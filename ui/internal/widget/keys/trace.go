@@ -46,7 +46,7 @@ func traceKeys() []Section {
 	return []Section{
 		{Scope: Trace, Title: "Trace", Inherits: List, Bindings: []Binding{
 			bind(TraceOpen, "Open the row's whole story", "open", "enter"),
-			yielding(bind(TraceSample, "Sample: send the request many times, and count the outcomes", "sample", "s")),
+			yielding(bind(TraceSample, "Sample: send the request many times, and count the outcomes", "sample", "S", "s")),
 			bind(TraceRerun, "Run the tool again and compare, or ask the model again", "rerun", "r"),
 			bind(TraceEdit, "Edit the arguments or the prompt, and run it again", "edit", "e"),
 			bind(TraceWhatIf, "What if: change the result and go on from there", "what if", "w"),
