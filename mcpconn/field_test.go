@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -68,11 +69,13 @@ func TestWhetherAFailedCallRan(t *testing.T) {
 			t.Errorf("HTTP %d: %s, want %s", status, got, want)
 		}
 	}
+	synctest.Test(t, func(t *testing.T) {
+		if got := verdict(call(t, hubInMemory(t, mcpconn.Options{}, script{}.handler(), "/mcp"), "hang", "")); got != "true true" {
+			t.Errorf("a time-out: %s", got)
+		}
+	})
 	far := newRemote(t, script{})
-	hub = mcptest.Hub(t, mcpconn.Options{Timeout: time.Second}, far.entry(mcpconn.TransportHTTP))
-	if got := verdict(call(t, hub, "hang", "")); got != "true true" {
-		t.Errorf("a time-out: %s", got)
-	}
+	hub = mcptest.Hub(t, mcpconn.Options{}, far.entry(mcpconn.TransportHTTP))
 	far.Close()
 	if got := verdict(call(t, hub, "echo", "")); got != "not run, wait 0s" {
 		t.Errorf("a server that is down: %s", got)

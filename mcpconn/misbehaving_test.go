@@ -135,15 +135,15 @@ func TestARepeatingCursorEnds(t *testing.T) {
 
 func TestAHugeResult(t *testing.T) {
 	overEach(t, func(t *testing.T, transport mcpconn.Transport) {
-		size := 30_000_000
-		if raceDetector { // which makes it a minute's work
+		size, small := 30_000_000, raceDetector || testing.Short() // The detector makes it a minute's work.
+		if small {
 			size = 1_000_000
 		}
 		hub := mcptest.Hub(t, mcpconn.Options{Timeout: time.Hour}, script{}.over(t, transport))
 		if got := len(mustCall(t, hub, "big", fmt.Sprintf(`{"size":%d}`, size))); got != size {
 			t.Errorf("got %d bytes", got)
 		}
-		if !raceDetector {
+		if !small {
 			_, err := call(t, hub, "big", `{"size":70000000}`)
 			wantError(t, err, "64 MiB")
 			mustCall(t, hub, "echo", "")
@@ -152,6 +152,7 @@ func TestAHugeResult(t *testing.T) {
 }
 
 func TestAServerThatStopsReadingHoldsNoCallAndIsReplaced(t *testing.T) {
+	waitsForAProcess(t)
 	t.Parallel()
 	hub := mcptest.Hub(t, mcpconn.Options{Timeout: 2 * time.Second}, script{}.over(t, mcpconn.TransportStdio))
 	go func() { _, _ = call(t, hub, "deaf", "") }()

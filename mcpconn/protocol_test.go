@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/mark3labs/mcp-go/server"
@@ -74,7 +74,16 @@ func TestCancellationReachesTheServer(t *testing.T) {
 
 func TestAServerThatIgnoresTheProbe(t *testing.T) {
 	overEach(t, func(t *testing.T, transport mcpconn.Transport) {
-		mustCall(t, mcptest.Hub(t, mcpconn.Options{Timeout: 3 * time.Second}, script{Probe: "ignore"}.over(t, transport)), "echo", "")
+		deaf := script{Probe: "ignore"}
+		if transport == mcpconn.TransportStdio {
+			waitsForAProcess(t)
+			mustCall(t, mcptest.Hub(t, mcpconn.Options{Timeout: 3 * time.Second}, deaf.over(t, transport)), "echo", "")
+			return
+		}
+		synctest.Test(t, func(t *testing.T) {
+			path := map[mcpconn.Transport]string{mcpconn.TransportHTTP: "/mcp", mcpconn.TransportSSE: "/sse"}[transport]
+			mustCall(t, hubInMemory(t, mcpconn.Options{}, deaf.handler(), path), "echo", "")
+		})
 	})
 }
 
@@ -92,6 +101,7 @@ func TestAServerThatHangsUpOnTheProbeOrLocksItAlone(t *testing.T) {
 }
 
 func TestASlowStartIsNotTakenForAnOldRevision(t *testing.T) {
+	waitsForAProcess(t)
 	t.Parallel()
 	hub := mcptest.Hub(t, mcpconn.Options{Timeout: 2 * time.Second}, script{Revision: "2026-07-28", Slow: true}.over(t, mcpconn.TransportStdio))
 	mustCall(t, hub, "echo", "")
@@ -119,9 +129,10 @@ func TestAPlainURLFallsBackToSSE(t *testing.T) {
 
 func TestAStreamableServerAtAnSSEPath(t *testing.T) {
 	t.Parallel()
-	web := httptest.NewServer(server.NewStreamableHTTPServer(mcptest.New(t).MCP))
-	t.Cleanup(web.Close)
-	mustCall(t, mcptest.Hub(t, mcpconn.Options{}, mcpconn.Server{Name: "test", URL: web.URL + "/sse"}), "echo", "")
+	far := mcptest.New(t).MCP
+	synctest.Test(t, func(t *testing.T) {
+		mustCall(t, hubInMemory(t, mcpconn.Options{}, server.NewStreamableHTTPServer(far), "/sse"), "echo", "")
+	})
 }
 
 func TestHTTPOverASocket(t *testing.T) {
@@ -172,20 +183,22 @@ func TestTasks(t *testing.T) {
 
 func TestTheTimeLimit(t *testing.T) {
 	t.Parallel()
-	const limit = 2 * time.Second
+	const limit = mcpconn.DefaultTimeout
 	slowUser := func(ctx context.Context, e mcpconn.Elicitation) (mcpconn.ElicitAnswer, error) {
 		time.Sleep(limit + limit/4)
 		return acceptForm(ctx, e)
 	}
 	for tool, arguments := range map[string]string{
-		"hang": "", "progress": `{"times":50,"pause":50}`, "ask": `{"method":"elicitation/create","params":{}}`,
+		"hang": "", "progress": `{"times":50,"pause":1000}`, "ask": `{"method":"elicitation/create","params":{}}`,
 	} {
 		t.Run(tool, func(t *testing.T) {
-			t.Parallel()
-			hub := mcptest.Hub(t, mcpconn.Options{Timeout: limit, Elicit: slowUser}, script{}.over(t, mcpconn.TransportHTTP))
-			if _, err := call(t, hub, tool, arguments); errors.Is(err, mcpconn.ErrTimeout) != (tool == "hang") || err != nil && tool != "hang" {
-				t.Errorf("ended with %v", err)
-			}
+			synctest.Test(t, func(t *testing.T) {
+				hub, began := hubInMemory(t, mcpconn.Options{Elicit: slowUser}, script{}.handler(), "/mcp"), time.Now()
+				_, err := call(t, hub, tool, arguments)
+				if errors.Is(err, mcpconn.ErrTimeout) != (tool == "hang") || err != nil && tool != "hang" || time.Since(began) < limit {
+					t.Errorf("ended with %v after %v", err, time.Since(began))
+				}
+			})
 		})
 	}
 }

@@ -261,8 +261,12 @@ type remote struct {
 	opened  atomic.Int64
 }
 
+func (s script) handler() *remote {
+	return &remote{scripted: scripted{script: s.withDefaults()}, forgot: http.StatusNotFound, hungUp: make(chan string, 100)}
+}
+
 func newRemote(t testing.TB, s script) *remote {
-	r := &remote{scripted: scripted{script: s.withDefaults()}, forgot: http.StatusNotFound, hungUp: make(chan string, 100)}
+	r := s.handler()
 	r.Server = httptest.NewServer(r)
 	t.Cleanup(func() { _ = r.Config.Close(); r.Close() })
 	return r

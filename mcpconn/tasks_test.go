@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/triptych/triptych/mcpconn"
@@ -87,5 +88,7 @@ func TestATaskThatAnswersItsPollsOutlastsTheTimeLimit(t *testing.T) {
 	t.Parallel()
 	far := mcptest.NewTaskServer(t)
 	far.Set(append(slices.Repeat([]string{mcptest.TaskWorking}, 28), mcptest.TaskDone)...)
-	wantText(t, mustCall(t, taskHub(t, far, mcpconn.Options{Timeout: time.Second}), "build", ""), "built")
+	synctest.Test(t, func(t *testing.T) {
+		wantText(t, mustCall(t, hubInMemory(t, mcpconn.Options{Timeout: time.Second}, far, "/mcp"), "build", ""), "built")
+	})
 }

@@ -4,9 +4,11 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/pipetest"
 	"github.com/triptych/triptych/provider/providertest"
 )
 
@@ -145,14 +147,21 @@ func TestAServerThatNeverClosesDoesNotHoldUpItsReply(t *testing.T) {
 }
 
 func TestCommentsAreASignOfLife(t *testing.T) {
-	t.Parallel()
-	const idle = 2 * time.Second
-	client := newClient(t, provider.Config{IdleTimeout: idle, BaseURL: serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		for began := time.Now(); time.Since(began) < idle*5/4; time.Sleep(idle / 100) {
-			_, _ = w.Write([]byte(": working\n\n"))
-			_ = http.NewResponseController(w).Flush()
-		}
-		_, _ = w.Write([]byte(stream(delta(`"content":"ok"`), "[DONE]")))
-	})})
-	equal(t, "answer", chat(t, client, hello()).Message.Content, "ok")
+	synctest.Test(t, func(t *testing.T) {
+		const idle = time.Minute
+		slow := pipetest.Client(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodPost {
+				http.NotFound(w, r)
+				return
+			}
+			for range 5 {
+				_, _ = w.Write([]byte(": working\n\n"))
+				_ = http.NewResponseController(w).Flush()
+				time.Sleep(idle - time.Second)
+			}
+			_, _ = w.Write([]byte(stream(delta(`"content":"ok"`), "[DONE]")))
+		}))
+		client := newClient(t, provider.Config{IdleTimeout: idle, BaseURL: pipetest.URL, HTTPClient: slow})
+		equal(t, "answer", chat(t, client, hello()).Message.Content, "ok")
+	})
 }

@@ -24,6 +24,9 @@ func reportTools(n int) (tools []mcpconn.FuncTool) {
 }
 
 func TestAThousandToolsWorkInASmallWindow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large")
+	}
 	script := []providertest.Reply{calling(`tool_search {"query":"reports numbered 777"}`), calling("report_777 {}")}
 	for i := range 30 {
 		script = append(script, calling(fmt.Sprintf(`tool_search {"query":"report_%d"}`, 100+i*10)))

@@ -59,6 +59,9 @@ func isSummary(r providertest.Request) bool {
 var readHint = regexp.MustCompile(`read_result with (\{"id":"\w+","\w+":\d+\})`)
 
 func TestEveryRequestFitsOrTheUserIsToldWhy(t *testing.T) {
+	if testing.Short() {
+		*fitSeeds = 2
+	}
 	for seed := range *fitSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { randomChat(t, rand.New(rand.NewPCG(uint64(seed), 16))) })
 	}

@@ -70,6 +70,9 @@ func randomMessages(random *rand.Rand, r *rig, bound []string) []tea.Msg {
 func TestRandomUseNeverPanicsOrOverflowsALine(t *testing.T) {
 	t.Chdir(t.TempDir()) // some keys save files
 	t.Setenv("PATH", "") // and some start an editor, a browser or a clipboard program
+	if testing.Short() {
+		*seeds = 1
+	}
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 1))

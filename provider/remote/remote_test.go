@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/pipetest"
 	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/session"
 )
@@ -49,7 +50,7 @@ func startHost(t *testing.T, name string, config remote.Config, answer http.Hand
 		t.Fatal(err)
 	}
 	h := new(host)
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		sent := gjson.ParseBytes(body)
 		if r.URL.Path == "/threads" {
@@ -67,10 +68,15 @@ func startHost(t *testing.T, name string, config remote.Config, answer http.Hand
 		} else {
 			answer(w, r)
 		}
-	}))
-	t.Cleanup(web.Close)
+	})
+	if config.APIKey = key; config.IdleTimeout > 0 { // The test waits it out on a fake clock.
+		config.URL, config.HTTPClient = pipetest.URL, pipetest.Client(t, handler)
+	} else {
+		web := httptest.NewServer(handler)
+		t.Cleanup(web.Close)
+		config.URL = web.URL
+	}
 	framework, _ := remote.Find(name)
-	config.URL, config.APIKey = web.URL, key
 	agent, err := framework.Connect(config)
 	if err != nil {
 		t.Fatal(err)
@@ -131,22 +137,24 @@ func TestAFlowMayBeSilentLongerThanAGraph(t *testing.T) {
 }
 
 func TestASilentRunIsStoppedAndNotRepeated(t *testing.T) {
-	eachFramework(t, func(t *testing.T, name string, start func(remote.Config, http.HandlerFunc) *host) {
+	eachFramework(t, func(t *testing.T, name string, _ func(remote.Config, http.HandlerFunc) *host) {
 		for _, begins := range []bool{false, true} {
-			h := start(remote.Config{IdleTimeout: time.Second}, func(w http.ResponseWriter, r *http.Request) {
-				if begins {
-					fmt.Fprint(w, "event: metadata\ndata: {\"run_id\":\"R\"}\n\n")
-					_ = http.NewResponseController(w).Flush()
+			synctest.Test(t, func(t *testing.T) {
+				h := startHost(t, name, remote.Config{IdleTimeout: time.Minute}, func(w http.ResponseWriter, r *http.Request) {
+					if begins {
+						fmt.Fprint(w, "event: metadata\ndata: {\"run_id\":\"R\"}\n\n")
+						_ = http.NewResponseController(w).Flush()
+					}
+					<-r.Context().Done()
+				})
+				_, err := h.Chat(t.Context(), hello, nil)
+				if !errors.Is(err, provider.ErrCut) || !strings.Contains(err.Error(), "--idle-timeout") || len(h.seen()) != 1 {
+					t.Errorf("%d runs ended with %v", len(h.seen()), err)
 				}
-				<-r.Context().Done()
+				if h.cancelled != (begins && name == "langgraph") {
+					t.Errorf("begun: %t, cancelled: %t", begins, h.cancelled)
+				}
 			})
-			_, err := h.Chat(t.Context(), hello, nil)
-			if !errors.Is(err, provider.ErrCut) || !strings.Contains(err.Error(), "--idle-timeout") || len(h.seen()) != 1 {
-				t.Errorf("%d runs ended with %v", len(h.seen()), err)
-			}
-			if h.cancelled != (begins && name == "langgraph") {
-				t.Errorf("begun: %t, cancelled: %t", begins, h.cancelled)
-			}
 		}
 	})
 }

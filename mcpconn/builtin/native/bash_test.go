@@ -24,6 +24,9 @@ func TestBash(t *testing.T) {
 }
 
 func TestBashKillsItsGroupAtTheLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out a time limit on a real process")
+	}
 	dir := workFolder(t, map[string]string{"a.txt": ""})
 	pipe := filepath.Join(dir, "pipe")
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {

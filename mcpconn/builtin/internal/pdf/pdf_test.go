@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -54,6 +55,10 @@ func pages(contents ...string) []byte {
 func says(text string) string { return "BT /S 10 Tf 50 700 Td (" + text + ") Tj ET" }
 
 func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		fmt.Println("-short skips PDFium")
+		return
+	}
 	// Interpreting these small files is far quicker than compiling PDFium, and leaves the user's cache alone.
 	loadPDFium = sync.OnceValues(func() (pdfium.Pool, error) { return start(wazero.NewRuntimeConfigInterpreter()) })
 	os.Exit(m.Run())

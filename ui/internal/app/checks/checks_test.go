@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
+	"testing/synctest"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -127,11 +127,12 @@ func TestRunJudges(t *testing.T) {
 
 func TestATimeOutIsNoExpectedFailure(t *testing.T) {
 	server := mcptest.New(t).InProcess()
-	server.Timeout = 2 * time.Second
-	check := Check{Tool: "nap", Arguments: json.RawMessage(`{"seconds":600}`), Expect: Expect{Failure: true}}
-	if problems := check.Run(t.Context(), mcptest.Hub(t, mcpconn.Options{}, server), nil); len(problems) != 1 || !strings.Contains(problems[0], "no answer") {
-		t.Errorf("%q", problems)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		check := Check{Tool: "nap", Arguments: json.RawMessage(`{"seconds":600}`), Expect: Expect{Failure: true}}
+		if problems := check.Run(t.Context(), mcptest.Hub(t, mcpconn.Options{}, server), nil); len(problems) != 1 || !strings.Contains(problems[0], "no answer") {
+			t.Errorf("%q", problems)
+		}
+	})
 }
 
 func FuzzParse(f *testing.F) {
