@@ -152,13 +152,16 @@ func FuzzFindCalls(f *testing.F) {
 	})
 }
 
-// FuzzAPrintedCallIsReadWholeOrNotAtAll prints a text as a call's first argument in each family of spellings.
+// FuzzAPrintedCallIsReadWholeOrNotAtAll prints a text as a call's first argument in each family
+// of spellings, and reads each start of the reply that lacks from cut to cut+7 bytes.
 func FuzzAPrintedCallIsReadWholeOrNotAtAll(f *testing.F) {
 	for _, text := range []string{"", "Oslo", " a\n\n\tb\n", `it's "C:\new"`, "é\u2028😀\x00", `"}}</tool_call>`, "```\n" + tagged, "x\n" + hermes, "x\n[now()]"} {
-		f.Add(text)
+		for cut := 0; cut < len(text)+100; cut += 8 {
+			f.Add(text, uint8(cut))
+		}
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if !utf8.ValidString(text) || len(text) > 200 { // Each start of each spelling is read.
+	f.Fuzz(func(t *testing.T, text string, cut uint8) {
+		if !utf8.ValidString(text) {
 			return
 		}
 		literal, _ := json.Marshal(text)
@@ -176,7 +179,7 @@ func FuzzAPrintedCallIsReadWholeOrNotAtAll(f *testing.F) {
 				continue
 			}
 			reply := c.start + c.value + c.end
-			for n := range len(reply) + 1 {
+			for n := max(len(reply)-int(cut)-7, 0); n <= len(reply)-int(cut); n++ {
 				before, calls := FindCalls(reply[:n])
 				if calls == nil && n < len(reply) {
 					continue
