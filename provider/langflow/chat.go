@@ -77,7 +77,7 @@ func (c *Client) recall(req provider.Request) (at place) {
 			return at
 		}
 	}
-	return place{cmp.Or(hosted.Line(req), uuid.NewString()), req.Branch}
+	return place{cmp.Or(hosted.BranchKey(req), uuid.NewString()), req.Branch}
 }
 
 // run follows the events of one run.

@@ -57,7 +57,7 @@ func (c *Client) Chat(ctx context.Context, req provider.Request, observe func(pr
 
 // origin includes the line, so that a copy or a branch of a chat gets its own thread.
 func (c *Client) origin(req provider.Request) string {
-	return "langgraph " + c.endpoint.Origin() + " " + hosted.Line(req)
+	return "langgraph " + c.endpoint.Origin() + " " + hosted.BranchKey(req)
 }
 
 // recall returns where the chat stood, if that is known without asking the server.
@@ -69,7 +69,7 @@ func (c *Client) recall(req provider.Request) place {
 			return at
 		}
 	}
-	if id, ok := c.threads.Load(hosted.Line(req)); ok {
+	if id, ok := c.threads.Load(hosted.BranchKey(req)); ok {
 		at.Thread, _ = id.(string)
 	}
 	return at
@@ -79,14 +79,14 @@ func (c *Client) recall(req provider.Request) place {
 func (c *Client) start(ctx context.Context, r *run, req provider.Request) (place, error) {
 	conversation := cmp.Or(req.ConversationID, uuid.NewString())
 	thread, err := openThread(ctx, c.chat, newThread{
-		ID:       uuid.NewSHA1(uuid.NameSpaceURL, []byte("triptych:"+cmp.Or(hosted.Line(req), conversation))).String(),
+		ID:       uuid.NewSHA1(uuid.NameSpaceURL, []byte("triptych:"+cmp.Or(hosted.BranchKey(req), conversation))).String(),
 		IfExists: "do_nothing", Metadata: label{conversation},
 	}, r.Observe)
 	if err != nil {
 		return place{}, err
 	}
 	if req.ConversationID != "" {
-		c.threads.Store(hosted.Line(req), thread.id)
+		c.threads.Store(hosted.BranchKey(req), thread.id)
 	}
 	messages := req.Messages[len(req.Messages)-1:]
 	if all := spoken(req.Messages); thread.empty && len(all) > 1 {

@@ -62,7 +62,7 @@ func readAgentBlock(s *section, b *block, opts Options) {
 		b.adds[0] = s.oneColumn("output_cols")
 	}
 	s.doc.writers[strings.ToLower(b.adds[0].Name)] = a.framework
-	if !s.sound("agent_framework", "agent_url") {
+	if !s.valid("agent_framework", "agent_url") {
 		return
 	}
 

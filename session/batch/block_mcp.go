@@ -51,7 +51,7 @@ func readMCPAgentBlock(s *section, b *block, opts Options) {
 	}
 	b.width = s.integer("max_concurrency", defaultConcurrency, 1, maxConcurrency)
 	b.reads, b.adds = []column{s.oneColumn("input_cols")}, []column{s.oneColumn("output_cols")}
-	if !s.sound("model", "api_base", "api_key") {
+	if !s.valid("model", "api_base", "api_key") {
 		return
 	}
 	model, err := newModel(name, base, key, opts)

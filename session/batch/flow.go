@@ -173,7 +173,7 @@ func (s *stage) pass(ctx context.Context, it *item) error {
 				if step, ok := it.steps[key]; ok && step.Error == "" {
 					return outcomeOf(step), nil
 				}
-				return s.pay(ctx, it.number, key, row)
+				return s.callAgent(ctx, it.number, key, row)
 			})
 			return err
 		})
@@ -183,15 +183,15 @@ func (s *stage) pass(ctx context.Context, it *item) error {
 	return err
 }
 
-// errSpared marks the rows of a block whose breaker has tripped.
-var errSpared = errors.New("not tried, since no row has got through")
+// errNotTried marks the rows of a block whose breaker has tripped.
+var errNotTried = errors.New("not tried, since no row has got through")
 
-// pay calls the agent and records what came of it, unless the run was stopped.
-func (s *stage) pay(ctx context.Context, number int, key string, row rowfile.Row) (outcome, error) {
+// callAgent calls the agent and records what came of it, unless the run was stopped.
+func (s *stage) callAgent(ctx context.Context, number int, key string, row rowfile.Row) (outcome, error) {
 	var value json.RawMessage
 	err := s.breaker.Tripped()
 	if err != nil {
-		err = fmt.Errorf("%w: %w", errSpared, err)
+		err = fmt.Errorf("%w: %w", errNotTried, err)
 	} else {
 		value, err = s.agent.call(ctx, request{row: row, spend: s.spend, warn: func(format string, args ...any) {
 			s.logf("warning: row %d: %s: %s", number, s.block.name, fmt.Sprintf(format, args...))

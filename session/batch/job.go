@@ -220,7 +220,7 @@ func (r *fileRun) each(visit func(number int, row rowfile.Row, steps map[string]
 
 func (r *fileRun) finish(it *item) bool {
 	failures := rowErrors(it.number, failuresOf(it.branches))
-	if len(failures) > 0 && !errors.Is(failures[0], errSpared) {
+	if len(failures) > 0 && !errors.Is(failures[0], errNotTried) {
 		r.logf("%v", failures[0])
 	}
 	r.update(func(progress *Progress) {

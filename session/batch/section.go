@@ -100,8 +100,8 @@ func (s *section) fail(key, format string, args ...any) {
 	}
 }
 
-// sound reports whether none of the keys has had a problem so far.
-func (s *section) sound(keys ...string) bool {
+// valid reports whether none of the keys has had a problem so far.
+func (s *section) valid(keys ...string) bool {
 	return !slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(s.failed, key) })
 }
 

@@ -79,11 +79,11 @@ func (d *delimited) readHeader(header record, body []record) error {
 		header = record{fields: make([]string, len(header.fields))}
 	case d.opts.HeaderRow <= 0 && looksLikeData(header, body):
 		return d.errorf(header.line, "this line looks like data, not column names; pass --no-header, or --header-row %d if it is the header", header.line)
-	case !d.opts.KeepAllRows && len(body) > 1 && (isRule(body[0]) || isUnitsRow(body[0], body[1:])):
+	case !d.opts.KeepAllRows && len(body) > 1 && (isDashes(body[0]) || isUnitsRow(body[0], body[1:])):
 		if _, err := d.split.next(); err != nil {
 			return d.errorf(body[0].line, "%w", err)
 		}
-		if !isRule(body[0]) {
+		if !isDashes(body[0]) {
 			d.note("line %d holds units and was skipped (--keep-all-rows keeps it)", body[0].line)
 		}
 	}

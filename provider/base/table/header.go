@@ -3,7 +3,6 @@ package table
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // A topLine is a line that may be the header, or something above it.
@@ -82,19 +81,12 @@ func skipWideTitle(l topLine) int {
 	widest := !slices.ContainsFunc(l.below, func(r record) bool { return len(r.fields) >= l.filled() })
 	names := namesValues(next, body) && (allWords(next) || sentence)
 	full := l.width > 1 && len(next.fields) >= l.width && next.filled()*2 > l.width
-	rival := full && !isRule(next) && (names || allWords(next))
+	rival := full && !isDashes(next) && (names || allWords(next))
 	switch {
 	case rival && names && (sentence || next.afterBlank), rival && sentence && !allWords(l.record):
 		return 1
 	case rival && widest, rival && sentence && next.afterBlank, widest && len(body) > 0 && (sentence || len(next.fields) == 1):
 		return unsure
-	}
-	return 0
-}
-
-func oneIf(applies bool) int {
-	if applies {
-		return 1
 	}
 	return 0
 }
@@ -122,72 +114,4 @@ func findHeader(records []record) (at int, sure bool) {
 		}
 	}
 	return at, true
-}
-
-// isLabelled recognises a line such as "Exported:,2024-05-01".
-func isLabelled(r record) bool {
-	return r.filled() <= 2 && strings.HasSuffix(r.field(0), ":") && !strings.HasSuffix(r.field(1), ":")
-}
-
-// namesValues reports whether r heads numbers or dates with words, or with years or dates unlike them.
-func namesValues(r record, body []record) bool {
-	if allWords(r) {
-		return hasValuesUnder(r, body)
-	}
-	if isValue(r.field(0)) || len(body) == 0 || isProse(r) && len(r.fields) < 3 {
-		return false
-	}
-	for i := range r.fields {
-		text, below := r.field(i), body[0].field(i)
-		isPeriod := isYear(text) && !isYear(below) || isDate(text) && !isDate(below)
-		if isValue(text) && (!isPeriod || !valueColumn(body, i)) {
-			return false
-		}
-	}
-	return true
-}
-
-// looksLikeData reports whether a supposed header has the same kinds of cell as the rows under it.
-func looksLikeData(header record, body []record) bool {
-	for i := range header.fields {
-		if text := header.field(i); isValue(text) && !isYear(text) && valueColumn(body, i) && isDate(text) == isDate(body[0].field(i)) {
-			return !hasValuesUnder(header, body)
-		}
-	}
-	return false
-}
-
-// hasValuesUnder reports whether some word of r heads a column of numbers or dates.
-func hasValuesUnder(r record, body []record) bool {
-	for i := range r.fields {
-		if text := r.field(i); !isMissing(text) && !isValue(text) && valueColumn(body, i) {
-			return true
-		}
-	}
-	return false
-}
-
-// isRule recognises the dashes that Markdown and database shells put under a header.
-func isRule(r record) bool {
-	return r.filled() > 1 && strings.Trim(strings.Join(r.fields, ""), "-: ") == "" &&
-		slices.ContainsFunc(r.fields, func(f string) bool { return strings.Contains(f, "---") })
-}
-
-// isUnitsRow recognises a line such as ",m³/h,bar" between the header and the numbers.
-func isUnitsRow(r record, body []record) bool {
-	const longestUnit = 12
-	units := 0
-	for i := range r.fields {
-		text := r.field(i)
-		switch {
-		case text == "":
-		case isValue(text) || utf8.RuneCountInString(text) > longestUnit:
-			return false
-		case valueColumn(body, i):
-			units += oneIf(text == "-" || !isMissing(text))
-		case text != "-" && text[0] != '[' && text[0] != '(':
-			return false
-		}
-	}
-	return units > 0 && len(r.fields) > 1
 }

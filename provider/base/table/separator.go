@@ -74,22 +74,22 @@ func (s sample) findDelimiter() (string, error) {
 func isList(records []record) bool {
 	at, _ := findHeader(records)
 	header, body := records[at], records[at+1:]
-	if strings.HasPrefix(records[0].field(0), "#") || len(header.fields) > 1 && namesValues(header, body) && (isProse(header) || !isCutText(header)) {
+	if strings.HasPrefix(records[0].field(0), "#") || len(header.fields) > 1 && namesValues(header, body) && (isProse(header) || !mayBeOneCell(header)) {
 		return false
 	}
 	rows, regular, cut := 0, 0, 0
 	for ; rows < len(body) && (rows == 0 || !body[rows].afterBlank); rows++ {
 		regular += oneIf(len(body[rows].fields) == len(header.fields))
-		cut += oneIf(isCutText(body[rows]))
+		cut += oneIf(mayBeOneCell(body[rows]))
 	}
 	if header.afterBlank && allWords(header) && regular > 0 && !body[0].afterBlank {
 		return false
 	}
-	return len(header.fields) == 1 || regular*2 <= rows || isCutText(header) || at > 1 && cut*2 > rows
+	return len(header.fields) == 1 || regular*2 <= rows || mayBeOneCell(header) || at > 1 && cut*2 > rows
 }
 
-// isCutText reports whether each separator in r could be a comma in a sentence or in a number.
-func isCutText(r record) bool {
+// mayBeOneCell reports whether each separator in r could be a comma in a sentence or in a number.
+func mayBeOneCell(r record) bool {
 	for i := 1; i < len(r.fields); i++ {
 		before, after := r.fields[i-1], r.fields[i]
 		inNumber := strings.TrimRightFunc(before, unicode.IsDigit) != before && strings.TrimLeftFunc(after, unicode.IsDigit) != after

@@ -25,8 +25,8 @@ func Prompt(messages []provider.Message) (int, error) {
 	return 0, ErrNoPrompt
 }
 
-// Line names the chat and the branch of it that req belongs to, or is empty if req names no chat.
-func Line(req provider.Request) string {
+// BranchKey names the chat and the branch of it that req belongs to, or is empty if req names no chat.
+func BranchKey(req provider.Request) string {
 	if req.ConversationID == "" || req.Branch == "" {
 		return req.ConversationID
 	}

@@ -1,4 +1,4 @@
-// Package pace keeps many rows' requests within what an endpoint allows, and Retries them.
+// Package pace keeps many rows' requests within what an endpoint allows, and retries them.
 package pace
 
 import (

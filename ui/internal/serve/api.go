@@ -44,7 +44,7 @@ func New(options Options) (*Handler, error) {
 	}
 	h := &Handler{Options: options, mux: http.NewServeMux()}
 	for _, key := range options.Keys {
-		if err := h.admit(key); err != nil {
+		if err := h.addTenant(key); err != nil {
 			return nil, err
 		}
 	}
@@ -74,7 +74,7 @@ func (h *Handler) serve(route route) http.HandlerFunc {
 		r.Body = &stallGuard{ReadCloser: r.Body, control: http.NewResponseController(w)}
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		err := c.pass(route)
+		err := c.authorize(route)
 		if err == nil {
 			err = route.handle(c)
 		}

@@ -59,7 +59,7 @@ func (w *response) renew() {
 // Flush sends what was written. A failure shows at the next write.
 func (w *response) Flush() { _ = http.NewResponseController(w.ResponseWriter).Flush() }
 
-// A stallGuard may take any time in all, as long as it keeps coming.
+// A stallGuard lets a request's body take any time in all, as long as it keeps coming.
 type stallGuard struct {
 	io.ReadCloser
 	control *http.ResponseController

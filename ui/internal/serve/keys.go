@@ -59,7 +59,7 @@ type tenant struct {
 	*toolset.Stores
 }
 
-func (h *Handler) admit(key Key) error {
+func (h *Handler) addTenant(key Key) error {
 	t := &tenant{name: key.Name, digest: sha256.Sum256([]byte(key.Secret))}
 	folder := strings.ToLower(key.Name)
 	if t.name == "" {
@@ -116,8 +116,8 @@ func (h *Handler) identify(r *http.Request) (found *tenant) {
 	return found
 }
 
-// pass checks the key and its rate limit.
-func (c *call) pass(route route) error {
+// authorize checks the key and its rate limit.
+func (c *call) authorize(route route) error {
 	switch {
 	case route.public:
 		return nil

@@ -19,16 +19,16 @@ import (
 	"github.com/triptych/triptych/provider/base/suggest"
 )
 
-// A reach is what the tools of one request work on.
-type reach struct {
+// A toolScope is what the tools of one request work on.
+type toolScope struct {
 	toolset.Services
 	scope       memory.Scope
 	bases, sets []string
 }
 
-// reach gives a toolset the members that chosen names for it; else the default memory, and all bases and sets.
-func (h *Handler) reach(c *call, user client, chosen map[string][]string) (r reach, err error) {
-	r = reach{c.Services(), c.scope(memory.Default, user), chosen["knowledge"], chosen["data"]}
+// toolScope gives a toolset the members that chosen names for it; else the default memory, and all bases and sets.
+func (h *Handler) toolScope(c *call, user client, chosen map[string][]string) (r toolScope, err error) {
+	r = toolScope{c.Services(), c.scope(memory.Default, user), chosen["knowledge"], chosen["data"]}
 	r.Model = h.Answer
 	if names := chosen["memory"]; len(names) > 0 {
 		r.scope.Name = names[0]
@@ -45,7 +45,7 @@ func (h *Handler) reach(c *call, user client, chosen map[string][]string) (r rea
 }
 
 func (h *Handler) listTools(c *call) (definitions []mcp.Tool, err error) {
-	r, err := h.reach(c, client{}, c.r.URL.Query())
+	r, err := h.toolScope(c, client{}, c.r.URL.Query())
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (h *Handler) executeTool(c *call) (*mcp.CallToolResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := h.reach(c, body.client, map[string][]string{toolset: ids})
+	r, err := h.toolScope(c, body.client, map[string][]string{toolset: ids})
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func (h *Handler) serveMCP(c *call) error {
 	if err := c.copyBody(&body, maxBodyBytes); err != nil {
 		return err
 	}
-	r, err := h.reach(c, client{}, c.r.URL.Query())
+	r, err := h.toolScope(c, client{}, c.r.URL.Query())
 	if err != nil {
 		return err
 	}

@@ -23,16 +23,16 @@ type DB struct {
 
 // Release ends one use of the database.
 func (db *DB) Release() {
-	s := db.folder
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if db.users--; len(s.open) <= maxIdle {
+	f := db.folder
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if db.users--; len(f.open) <= maxIdle {
 		return
 	}
-	for name, other := range s.open {
+	for name, other := range f.open {
 		if other.users == 0 && other != db {
 			_ = other.Close() // Every write to it has been committed.
-			delete(s.open, name)
+			delete(f.open, name)
 			return
 		}
 	}

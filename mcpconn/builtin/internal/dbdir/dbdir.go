@@ -50,12 +50,12 @@ type Folder struct {
 	open map[string]*DB
 }
 
-func (s *Folder) path(name string) (string, error) {
+func (f *Folder) path(name string) (string, error) {
 	allowed := func(r rune) bool {
 		return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || strings.ContainsRune("-_.@: ", r)
 	}
 	if name == "" || len(name) > maxNameBytes || strings.TrimFunc(name, allowed) != "" || strings.Trim(name, ". ") != name {
-		return "", errkind.Invalid.Errorf("%.80q cannot name a %s; use up to %d letters, digits, - and _", name, s.Noun, maxNameBytes)
+		return "", errkind.Invalid.Errorf("%.80q cannot name a %s; use up to %d letters, digits, - and _", name, f.Noun, maxNameBytes)
 	}
 	// Escaping keeps "Docs" and "docs" apart on every file system.
 	var file []byte
@@ -66,32 +66,32 @@ func (s *Folder) path(name string) (string, error) {
 			file = fmt.Appendf(file, "%%%02x", c)
 		}
 	}
-	return filepath.Abs(filepath.Join(s.Dir, string(file)+".db"))
+	return filepath.Abs(filepath.Join(f.Dir, string(file)+".db"))
 }
 
 // Create opens a database for writing, making its file if need be. It comes to
 // exist with its first successful [DB.Write].
-func (s *Folder) Create(ctx context.Context, name string) (*DB, error) {
-	return s.acquire(ctx, name, true)
+func (f *Folder) Create(ctx context.Context, name string) (*DB, error) {
+	return f.acquire(ctx, name, true)
 }
 
 // Open opens a database that exists, or fails with [errkind.NotFound].
-func (s *Folder) Open(ctx context.Context, name string) (*DB, error) {
-	db, err := s.Find(ctx, name)
+func (f *Folder) Open(ctx context.Context, name string) (*DB, error) {
+	db, err := f.Find(ctx, name)
 	if db != nil || err != nil {
 		return db, err
 	}
-	names, _ := s.Names(ctx) // They are only for a hint.
+	names, _ := f.Names(ctx) // They are only for a hint.
 	hint := suggest.Hint(name, names)
-	if hint == "" && s.Hint != "" {
-		hint = "; " + fmt.Sprintf(s.Hint, name)
+	if hint == "" && f.Hint != "" {
+		hint = "; " + fmt.Sprintf(f.Hint, name)
 	}
-	return nil, errkind.NotFound.Errorf("there is no %s %q%s", s.Noun, name, hint)
+	return nil, errkind.NotFound.Errorf("there is no %s %q%s", f.Noun, name, hint)
 }
 
 // Find is Open, but returns nil for a database that does not exist.
-func (s *Folder) Find(ctx context.Context, name string) (*DB, error) {
-	db, err := s.acquire(ctx, name, false)
+func (f *Folder) Find(ctx context.Context, name string) (*DB, error) {
+	db, err := f.acquire(ctx, name, false)
 	if db == nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (s *Folder) Find(ctx context.Context, name string) (*DB, error) {
 }
 
 // OpenAll opens each named database once.
-func (s *Folder) OpenAll(ctx context.Context, names []string) ([]*DB, func(), error) {
+func (f *Folder) OpenAll(ctx context.Context, names []string) ([]*DB, func(), error) {
 	var dbs []*DB
 	release := func() {
 		for _, db := range dbs {
@@ -112,13 +112,13 @@ func (s *Folder) OpenAll(ctx context.Context, names []string) ([]*DB, func(), er
 		}
 	}
 	if len(names) == 0 {
-		return nil, nil, errkind.NotFound.Errorf("there is no %s yet; "+s.Hint, s.Noun, "NAME")
+		return nil, nil, errkind.NotFound.Errorf("there is no %s yet; "+f.Hint, f.Noun, "NAME")
 	}
 	for i, name := range names {
 		if slices.Contains(names[:i], name) {
 			continue
 		}
-		db, err := s.Open(ctx, name)
+		db, err := f.Open(ctx, name)
 		if err != nil {
 			release()
 			return nil, nil, err
@@ -129,22 +129,22 @@ func (s *Folder) OpenAll(ctx context.Context, names []string) ([]*DB, func(), er
 }
 
 // Check fails if one of the named databases does not exist.
-func (s *Folder) Check(ctx context.Context, names []string) error {
-	_, release, err := s.OpenAll(ctx, names)
+func (f *Folder) Check(ctx context.Context, names []string) error {
+	_, release, err := f.OpenAll(ctx, names)
 	if err == nil {
 		release()
 	}
 	return err
 }
 
-func (s *Folder) acquire(ctx context.Context, name string, create bool) (*DB, error) {
-	path, err := s.path(name)
+func (f *Folder) acquire(ctx context.Context, name string, create bool) (*DB, error) {
+	path, err := f.path(name)
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if db := s.open[name]; db != nil {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if db := f.open[name]; db != nil {
 		db.users++
 		return db, nil
 	}
@@ -152,13 +152,13 @@ func (s *Folder) acquire(ctx context.Context, name string, create bool) (*DB, er
 		if !create {
 			return nil, nil
 		}
-		if _, err := s.Quota.resize(path, emptyBytes, true); err != nil {
+		if _, err := f.Quota.resize(path, emptyBytes, true); err != nil {
 			return nil, err
 		}
 	}
-	handle, err := sqlitedb.Open(ctx, path, sqlitedb.Schema{Migrations: s.Migrations, OnDamage: func(movedTo string) {
-		if s.Warn != nil {
-			s.Warn(fmt.Sprintf("the %s %q was damaged and starts empty; the old file is now %s", s.Noun, name, movedTo))
+	handle, err := sqlitedb.Open(ctx, path, sqlitedb.Schema{Migrations: f.Migrations, OnDamage: func(movedTo string) {
+		if f.Warn != nil {
+			f.Warn(fmt.Sprintf("the %s %q was damaged and starts empty; the old file is now %s", f.Noun, name, movedTo))
 		}
 	}})
 	if err != nil {
@@ -166,16 +166,16 @@ func (s *Folder) acquire(ctx context.Context, name string, create bool) (*DB, er
 	}
 	handle.SetMaxOpenConns(maxConnections)
 	handle.SetMaxIdleConns(maxConnections)
-	if s.open == nil {
-		s.open = map[string]*DB{}
+	if f.open == nil {
+		f.open = map[string]*DB{}
 	}
-	s.open[name] = &DB{DB: handle, Name: name, path: path, folder: s, users: 1, turn: make(chan struct{}, 1)}
-	return s.open[name], nil
+	f.open[name] = &DB{DB: handle, Name: name, path: path, folder: f, users: 1, turn: make(chan struct{}, 1)}
+	return f.open[name], nil
 }
 
 // Names lists the databases that exist, in order.
-func (s *Folder) Names(ctx context.Context) ([]string, error) {
-	entries, err := os.ReadDir(s.Dir)
+func (f *Folder) Names(ctx context.Context) ([]string, error) {
+	entries, err := os.ReadDir(f.Dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -186,7 +186,7 @@ func (s *Folder) Names(ctx context.Context) ([]string, error) {
 		if !isDB || err != nil {
 			continue
 		}
-		db, err := s.Find(ctx, name)
+		db, err := f.Find(ctx, name)
 		if err != nil && !errors.Is(err, errkind.Invalid) {
 			return nil, err
 		}
@@ -200,8 +200,8 @@ func (s *Folder) Names(ctx context.Context) ([]string, error) {
 }
 
 // Remove runs empty on a database, after which it no longer exists, and gives its space back.
-func (s *Folder) Remove(ctx context.Context, name string, empty func(*sql.Tx) error) error {
-	db, err := s.Open(ctx, name)
+func (f *Folder) Remove(ctx context.Context, name string, empty func(*sql.Tx) error) error {
+	db, err := f.Open(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -214,12 +214,12 @@ func (s *Folder) Remove(ctx context.Context, name string, empty func(*sql.Tx) er
 }
 
 // Close closes every database.
-func (s *Folder) Close() (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, db := range s.open {
+func (f *Folder) Close() (err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, db := range f.open {
 		err = errors.Join(err, db.Close())
 	}
-	s.open = nil
+	f.open = nil
 	return err
 }

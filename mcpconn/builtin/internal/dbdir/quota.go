@@ -58,9 +58,9 @@ type Reservation struct {
 }
 
 // Reserve returns an empty reservation for an upload to the named database.
-func (s *Folder) Reserve(name string) (*Reservation, error) {
-	path, err := s.path(name)
-	return &Reservation{quota: s.Quota, path: path}, err
+func (f *Folder) Reserve(name string) (*Reservation, error) {
+	path, err := f.path(name)
+	return &Reservation{quota: f.Quota, path: path}, err
 }
 
 // Grow makes the room at least size bytes. All uploads under way share what is free,

@@ -19,7 +19,7 @@ const (
 )
 
 // ConfirmSpec describes a question. For one that the user did not bring about
-// with a key, use package consent, whose questions typing cannot answer.
+// with a key, use approvals.Dock, whose questions typing cannot answer.
 type ConfirmSpec struct {
 	Title, Text string
 	Yes         func()

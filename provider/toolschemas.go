@@ -85,9 +85,9 @@ func (p *plan) namedTool(text string) int {
 	return named
 }
 
-// findOddTool halves the tools until one is left that the endpoint refuses alone.
+// findRefusedTool halves the tools until one is left that the endpoint refuses alone.
 // It is for a refusal that names none. Each probe asks for next to nothing.
-func (c *Client) findOddTool(ctx context.Context, lessons lesson.Set, tools []Tool, observe func(Event)) (odd Tool, found bool) {
+func (c *Client) findRefusedTool(ctx context.Context, lessons lesson.Set, tools []Tool, observe func(Event)) (_ Tool, found bool) {
 	refused := func(tools []Tool) bool {
 		probe := Request{Messages: []Message{{Role: RoleUser, Content: "Hi"}}, Tools: tools, MaxTokens: 1}
 		_, err := c.attempt(ctx, c.plan(lessons), probe, func(event Event) {
