@@ -13,8 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
+	"github.com/triptych/triptych/provider/base/proc"
 	"github.com/triptych/triptych/provider/base/userpath"
 )
 
@@ -70,10 +69,7 @@ func checkURL(text string) error {
 func parseCommand(text string) (command string, args []string, err error) {
 	words := []string{text}
 	if !isFile(userpath.ExpandHome(text)) {
-		if runtime.GOOS == "windows" {
-			text = strings.ReplaceAll(text, `\`, `\\`) // there it parts paths and escapes nothing
-		}
-		if words, err = shellquote.Split(text); err != nil {
+		if words, err = proc.Split(text); err != nil {
 			return "", nil, fmt.Errorf("cannot split the command line: %s", strings.ToLower(err.Error()))
 		}
 	}

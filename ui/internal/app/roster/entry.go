@@ -8,10 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/serverlist"
+	"github.com/triptych/triptych/provider/base/proc"
 	"github.com/triptych/triptych/provider/base/userpath"
 )
 
@@ -39,7 +38,7 @@ func NewEntry(args []string, dashAt int, f AddFlags) (entry serverlist.Entry, er
 	}
 	endpoint := args[0]
 	if len(args) > 1 {
-		endpoint = shellquote.Join(args...)
+		endpoint = proc.Join(args...)
 	}
 	server, err := mcpconn.ParseEndpoint(name + endpoint)
 	if name != "" && len(args) == 1 && strings.Contains(endpoint, "${") && (strings.HasPrefix(endpoint, "http://") || strings.HasPrefix(endpoint, "https://")) {

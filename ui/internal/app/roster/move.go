@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"net/url"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider/base/proc"
 )
 
 // WrittenEndpoint returns a server's URL or command line as it was written, or why it cannot be changed here.
@@ -21,7 +20,7 @@ func (r *Roster) WrittenEndpoint(name string) (string, error) {
 	case known.URL != "":
 		return known.URL, nil
 	default:
-		return shellquote.Join(append([]string{known.Command}, known.Args...)...), nil
+		return proc.Join(append([]string{known.Command}, known.Args...)...), nil
 	}
 }
 

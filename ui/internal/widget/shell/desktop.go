@@ -12,8 +12,8 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/kballard/go-shellquote"
 
+	"github.com/triptych/triptych/provider/base/proc"
 	"github.com/triptych/triptych/provider/base/textfile"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
@@ -175,7 +175,7 @@ func programFromEnv(fallback []string, variables ...string) []string {
 		if _, err := exec.LookPath(line); err == nil {
 			return []string{line} // It may hold spaces or backslashes.
 		}
-		if words, err := shellquote.Split(line); err == nil && len(words) > 0 {
+		if words, err := proc.Split(line); err == nil && len(words) > 0 {
 			return words
 		}
 	}
