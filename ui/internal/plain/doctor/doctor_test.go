@@ -182,7 +182,7 @@ func TestAHookFailsOnlyIfItsProgramSurelyCannotRun(t *testing.T) {
 	const fine, broken = "ok has 1 hook", "FAIL a Stop hook cannot run"
 	for command, want := range map[string]string{
 		`"$CLAUDE_PROJECT_DIR"/guard.sh -v`: fine, "$CLAUDE_PROJECT_DIR/plain.txt": broken, "$CLAUDE_PROJECT_DIR/absent.sh": broken,
-		"cd sub && ./absent.sh": fine, "A=/b run": fine,
+		"cd sub && ./absent.sh": fine, "A=/b run": fine, "${CLAUDE_PROJECT_DIR:-.}/guard.sh": fine,
 	} {
 		p := newPatient(t, "")
 		write(t, filepath.Join(p.Settings.Dirs.Work, "guard.sh"), "", 0o700)

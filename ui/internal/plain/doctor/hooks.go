@@ -27,7 +27,7 @@ func (d *doctor) checkHooks() {
 	for _, hook := range file.Hooks {
 		words, _ := shellquote.Split(hook.Command) // What cannot be split is left to the shell.
 		// A bare name may be the shell's own, so only a path is looked for.
-		if len(words) == 0 || !strings.Contains(words[0], "/") || strings.ContainsAny(words[0], "=(`;|&<>") {
+		if len(words) == 0 || !strings.Contains(words[0], "/") || strings.ContainsAny(words[0], "=(`;|&<>") || strings.Contains(words[0], ":-") {
 			continue
 		}
 		program := userpath.ExpandHome(os.Expand(words[0], func(name string) string {
