@@ -54,6 +54,9 @@ func imagesIn(r providertest.Request) (images [][]byte) {
 const shoot = `echo {"text":""}`
 
 func TestOnlyTheNewestImagesAreSentAndAnOlderOneCanBeSeenAgain(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large")
+	}
 	const shots = 30
 	askAgain := providertest.Func(func(r providertest.Request) providertest.Reply {
 		return calling("read_result " + readHint.FindStringSubmatch(r.Results()[0])[1])
@@ -94,6 +97,9 @@ func TestALargeImageIsScaledDownAndTheTraceKeepsIt(t *testing.T) {
 }
 
 func TestALimitOnBytesSendsFewerImagesAndSpoilsNoLaterPrompt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large")
+	}
 	shots := 0
 	model := providertest.New(t, providertest.Func(func(r providertest.Request) providertest.Reply {
 		switch {

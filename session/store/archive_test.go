@@ -69,6 +69,9 @@ func reopen(t *testing.T, s *Store, id string, agent session.Agent) (live *sessi
 }
 
 func TestALongRunKeepsEachPayloadOnceAndGivesAllOfItBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large")
+	}
 	const documents, size = 40, 10_000
 	s := newStore(t)
 	agent, llm := reader(t, documents, size)
@@ -138,6 +141,9 @@ func liveHeap(keep *any) int {
 }
 
 func TestAConversationHoldsOnlyItsWindow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large")
+	}
 	const documents, size = 30, 100_000
 	agent, _ := reader(t, documents, size)
 	live := converse(newStore(t), NewChat(""), agent)

@@ -307,6 +307,9 @@ func storedBytes(t testing.TB, s *Store) (size int) {
 }
 
 func TestSizeGrowsInLineWithLength(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large")
+	}
 	s, words := newStore(t), strings.Repeat("some words ", 100)
 	live := converse(s, NewChat(""), session.Agent{Model: providertest.New(t, providertest.Text(words)).Client()})
 	sizeAfter := func(turns int) int {

@@ -11,6 +11,9 @@ import (
 )
 
 func TestNoiseThatNoPNGCanHoldBecomesAJPEGOnWhite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large")
+	}
 	noise := image.NewNRGBA(image.Rect(0, 0, 700, 700))
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix[noise.Stride*32:]) // The top rows stay clear.
 	var file bytes.Buffer
