@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/triptych/triptych/provider/base/runes"
 )
 
 // How many bytes of each text a light entry keeps.
@@ -53,7 +55,7 @@ func (e Entry) Light() Entry {
 	light, cut := e.withoutTrace(), false
 	shorten := func(text *string, limit int) {
 		if len(*text) > limit {
-			*text, cut = strings.Clone((*text)[:runeStart(*text, limit)]), true
+			*text, cut = strings.Clone(runes.Head(*text, limit)), true
 		}
 	}
 	m := &light.Message

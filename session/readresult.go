@@ -9,6 +9,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/provider/base/runes"
 )
 
 func readTool() mcpconn.Tool {
@@ -61,8 +62,8 @@ func pageResult(e Entry, offset, limit int) (*mcpconn.Result, error) {
 	if offset < 0 || offset >= len(text) {
 		return nil, fmt.Errorf("the offset must be from 0 to %d", len(text)-1)
 	}
-	start := runeStart(text, offset)
-	end := runeStart(text, min(len(text), start+limit-noteBytes))
+	start := runes.Start(text, offset)
+	end := runes.Start(text, min(len(text), start+limit-noteBytes))
 	if end == len(text) {
 		return textResult(text[start:])
 	}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/provider/base/runes"
 )
 
 // How much of a result a model receives.
@@ -116,14 +116,7 @@ func failureJSON(reason string) string {
 
 // headAndTail returns text's two ends, of limit bytes together.
 func headAndTail(text string, limit int) (head, tail string) {
-	return text[:runeStart(text, limit*2/3)], text[runeStart(text, len(text)-limit/3):]
-}
-
-func runeStart(text string, at int) int {
-	for at > 0 && at < len(text) && !utf8.RuneStart(text[at]) {
-		at--
-	}
-	return at
+	return runes.Head(text, limit*2/3), text[runes.Start(text, len(text)-limit/3):]
 }
 
 func clip(text string, limit int) string {

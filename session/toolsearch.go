@@ -12,6 +12,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/runes"
 )
 
 const (
@@ -168,7 +169,7 @@ func (t *turn) searchTools(trace *ToolCall) (*mcpconn.Result, error) {
 		tool := m.tool
 		trace.Found = append(trace.Found, tool.Alias)
 		summary := strings.Join(strings.Fields(tool.Description), " ")
-		lines = append(lines, "- "+tool.Alias+": "+summary[:runeStart(summary, min(len(summary), 120))])
+		lines = append(lines, "- "+tool.Alias+": "+runes.Head(summary, 120))
 	}
 	return textResult(lines...)
 }

@@ -4,12 +4,12 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/triptych/triptych/mcpconn/builtin/errkind"
 	"github.com/triptych/triptych/mcpconn/builtin/internal/htmltext"
+	"github.com/triptych/triptych/provider/base/runes"
 )
 
 // A Format says how to find a document's parts.
@@ -179,11 +179,7 @@ func firstPiece(line string) string {
 			return line[:at+len(mark)]
 		}
 	}
-	end := maxPassageBytes
-	for !utf8.RuneStart(line[end]) {
-		end--
-	}
-	return line[:end]
+	return runes.Head(line, maxPassageBytes)
 }
 
 func (s *splitter) flush() {

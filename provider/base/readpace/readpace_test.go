@@ -2,6 +2,7 @@ package readpace
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -21,4 +22,16 @@ func TestOnlyALongFastStreamRests(t *testing.T) {
 			t.Errorf("%s: rests is %v", name, got)
 		}
 	}
+}
+
+func TestOnlyAContextThatAllowsItRests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		if Rest(t.Context(), 90_000, time.Second, 2*time.Millisecond); time.Since(began) != 0 {
+			t.Errorf("unasked, it rested for %s", time.Since(began))
+		}
+		if Rest(Allow(t.Context()), 90_000, time.Second, 2*time.Millisecond); time.Since(began) != paceRest {
+			t.Errorf("asked, it rested for %s", time.Since(began))
+		}
+	})
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/triptych/triptych/provider/base/runes"
 )
 
 // Span is a range of bytes in a text.
@@ -65,9 +67,7 @@ func Excerpt(text, query string, size int) string {
 	for start < end && !utf8.RuneStart(text[start]) {
 		start++
 	}
-	for end > start && end < len(text) && !utf8.RuneStart(text[end]) {
-		end--
-	}
+	end = max(runes.Start(text, end), start)
 	excerpt := strings.Join(strings.Fields(text[start:end]), " ")
 	if start > 0 {
 		excerpt = "…" + excerpt

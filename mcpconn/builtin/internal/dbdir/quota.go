@@ -34,9 +34,7 @@ func (q *Quota) resize(path string, size int64, enforce bool) (before int64, err
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.sizes == nil {
-		q.survey()
-	}
+	q.survey()
 	before = q.sizes[path]
 	if enforce && size > before && q.total+size-before > q.Bytes {
 		return before, q.refusal()
@@ -72,9 +70,7 @@ func (r *Reservation) Grow(size int64) error {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.sizes == nil {
-		q.survey()
-	}
+	q.survey()
 	if size-r.bytes > q.Bytes-q.total+q.sizes[r.path]-q.reserved {
 		return q.refusal()
 	}
@@ -91,8 +87,11 @@ func (r *Reservation) Release() {
 	}
 }
 
-// survey starts from the files' sizes. A file's next write takes its free pages off.
+// survey starts from the files' sizes, the first time. A file's next write takes its free pages off.
 func (q *Quota) survey() {
+	if q.sizes != nil {
+		return
+	}
 	q.sizes = map[string]int64{}
 	dir, _ := filepath.Abs(q.Dir) // The folder has done the same.
 	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/triptych/triptych/provider/base/runes"
 )
 
 const (
@@ -102,10 +104,7 @@ func OneLine(text string, maxBytes int) string {
 	text = strings.TrimSpace(text)
 	var more string
 	if end := max(maxBytes, 0); len(text) > end {
-		for end > 0 && !utf8.RuneStart(text[end]) {
-			end--
-		}
-		text, more = text[:end], "..."
+		text, more = runes.Head(text, end), "..."
 	}
 	return strings.Join(strings.Fields(Clean(text)), " ") + more
 }

@@ -3,8 +3,8 @@ package conversation
 import (
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/triptych/triptych/provider/base/runes"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/widget/markdown"
@@ -281,9 +281,7 @@ func preview(text string) (start string, rest int) {
 			break
 		}
 	}
-	for end > 0 && end < len(text) && !utf8.RuneStart(text[end]) {
-		end--
-	}
+	end = runes.Start(text, end)
 	return text[:end], len(text) - end
 }
 

@@ -3,9 +3,9 @@ package trace
 import (
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/provider/base/runes"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -139,15 +139,7 @@ func (s section) draw(p *Pane, width int) (lines []string) {
 }
 
 // head returns at most limit bytes from the start of text, and no part of a character.
-func head(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit]
-}
+func head(text string, limit int) string { return runes.Head(text, limit) }
 
 // indented lays JSON out on many lines, and returns anything else as it is.
 func indented(text string) string {

@@ -6,6 +6,7 @@ import (
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/triptych/triptych/provider/base/runes"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -41,7 +42,7 @@ func (a *Area) Offset() int { return a.at }
 
 // MoveTo puts the cursor at a byte offset.
 func (a *Area) MoveTo(offset int) {
-	a.moveTo(runeStart(a.text, min(max(offset, 0), len(a.text))))
+	a.moveTo(runes.Start(a.text, min(max(offset, 0), len(a.text))))
 	a.cursorY = a.height // so that what leads up to it shows
 }
 

@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/triptych/triptych/provider/base/runes"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 )
@@ -102,7 +103,7 @@ func (b *buffer) shellKey(key tea.KeyPressMsg) bool {
 // charBefore returns where the character that ends at at starts.
 func charBefore(text string, at int) int {
 	const lookBack = 128 // longer than any emoji
-	start := runeStart(text, max(0, at-lookBack))
+	start := runes.Start(text, max(0, at-lookBack))
 	for next := start; next < at; {
 		size, _ := cell(text[next:])
 		start, next = next, next+size

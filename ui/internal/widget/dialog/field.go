@@ -7,6 +7,7 @@ import (
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/triptych/triptych/provider/base/runes"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
@@ -84,7 +85,7 @@ func (f *Field) sync() {
 	if width == f.input.Width() && f.holds(f, max(f.at-fieldReach, 0), min(f.at+fieldReach, len(f.text))) {
 		return
 	}
-	f.head, f.tail = runeStart(f.text, max(f.at-2*fieldReach, 0)), len(f.text)-runeStart(f.text, min(f.at+2*fieldReach, len(f.text)))
+	f.head, f.tail = runes.Start(f.text, max(f.at-2*fieldReach, 0)), len(f.text)-runes.Start(f.text, min(f.at+2*fieldReach, len(f.text)))
 	before, after := f.halves()
 	if width != f.input.Width() || before+after != f.input.Value() {
 		f.input.Reset()

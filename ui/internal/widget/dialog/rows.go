@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/triptych/triptych/provider/base/runes"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
@@ -34,7 +35,7 @@ func cell(text string) (size, width int) {
 		return size, 1
 	}
 	const longestCluster = 64 // A run of combining marks must not make one cell of a megabyte.
-	text = text[:runeStart(text, min(len(text), longestCluster))]
+	text = runes.Head(text, longestCluster)
 	if text == "" {
 		return 1, 1
 	}
@@ -85,31 +86,21 @@ func offsetAt(text string, column int) (at int) {
 	return at
 }
 
-// runeStart moves at back to the start of the character that it is in.
-func runeStart(text string, at int) int {
-	for back := 0; back < utf8.UTFMax && at-back >= 0 && at-back < len(text); back++ {
-		if utf8.RuneStart(text[at-back]) {
-			return at - back
-		}
-	}
-	return at
-}
-
 // forcedBreak returns where a huge line breaks for the given multiple of segmentSize, or -1.
 func forcedBreak(text string, multiple int) int {
 	if multiple < segmentSize || multiple >= len(text) || strings.IndexByte(text[multiple-segmentSize:multiple+1], '\n') >= 0 {
 		return -1
 	}
-	return runeStart(text, multiple)
+	return runes.Start(text, multiple)
 }
 
 // rowFrom returns the row that starts at start. It breaks after a space if one is in its second half.
 func rowFrom(text string, start, width int) row {
 	multiple := (start/segmentSize + 1) * segmentSize
-	if runeStart(text, multiple) <= start {
+	if runes.Start(text, multiple) <= start {
 		multiple += segmentSize
 	}
-	limit := runeStart(text, multiple)
+	limit := runes.Start(text, multiple)
 	used, afterSpace := 0, 0
 	for at := start; at < len(text); {
 		if text[at] == '\n' {
@@ -120,7 +111,7 @@ func rowFrom(text string, start, width int) row {
 				return row{start, limit, limit}
 			}
 			multiple += segmentSize
-			limit = runeStart(text, multiple)
+			limit = runes.Start(text, multiple)
 		}
 		size, cellWidth := cell(text[at:])
 		if used += cellWidth; used > width && at > start {

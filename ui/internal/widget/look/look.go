@@ -51,7 +51,7 @@ type Look struct {
 
 // CodeStyles paint source text.
 type CodeStyles struct {
-	Keyword, String, Number, Comment, Function, Type, Operator, Inline Style
+	Keyword, String, Number, Comment, Function, Type, Operator Style
 }
 
 // New compiles a theme, for true colour until [Look.Observe] learns otherwise.
@@ -153,7 +153,7 @@ func (l *Look) Set(theme themes.Theme) {
 	l.Code = CodeStyles{
 		Keyword: fg(code.Keyword, bold), String: fg(code.String, plain), Number: fg(code.Number, plain),
 		Comment: fg(code.Comment, faint), Function: fg(code.Function, plain), Type: fg(code.Type, plain),
-		Operator: fg(code.Operator, plain), Inline: fg(code.Inline, bold),
+		Operator: fg(code.Operator, plain),
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/triptych/triptych/provider/base/runes"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 )
 
@@ -186,11 +186,7 @@ func cutPoint(line string) int {
 			return maxBlock/2 + i + len(mark)
 		}
 	}
-	cut := maxBlock
-	for cut > maxBlock-utf8.UTFMax && !utf8.RuneStart(line[cut]) {
-		cut--
-	}
-	return cut
+	return runes.Start(line, maxBlock)
 }
 
 // Code is the content of one code block.

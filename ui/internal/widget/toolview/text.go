@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/triptych/triptych/provider/base/runes"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/markdown"
@@ -122,8 +123,7 @@ func blockEnd(text string) (end, next int) {
 	if next > 0 {
 		return end, next
 	}
-	for end = blockBytes; !utf8.RuneStart(text[end]); end-- {
-	}
+	end = runes.Start(text, blockBytes)
 	return end, end
 }
 
