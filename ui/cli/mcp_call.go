@@ -49,12 +49,16 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 		return err
 	}
 	var shown time.Time
-	result, err := c.Call(ctx, mcpconn.Call{Server: tool.Server, Tool: tool.Name, Arguments: arguments, OnProgress: func(p mcpconn.Progress) {
-		if time.Since(shown) > 200*time.Millisecond {
-			shown = time.Now()
-			a.console.Dim(progressLine(p))
-		}
-	}})
+	var stderr stderrTail
+	result, err := c.Call(ctx, mcpconn.Call{
+		Server: tool.Server, Tool: tool.Name, Arguments: arguments, OnFrame: stderr.add,
+		OnProgress: func(p mcpconn.Progress) {
+			if time.Since(shown) > 200*time.Millisecond {
+				shown = time.Now()
+				a.console.Dim(progressLine(p))
+			}
+		},
+	})
 	if err != nil {
 		return err
 	}
@@ -67,10 +71,21 @@ func (a *app) runMCPCall(ctx context.Context, args []string, asJSON bool, saveDi
 		a.notify("warning: %s", warning)
 	}
 	if err = errors.Join(err, a.console.SaveContents(saveDir, tool.Alias, result.Content)); err == nil && result.IsError {
+		a.console.Dim(strings.Join(stderr, "")) // SDKs give the client a bare "Error executing tool", and write the cause here.
 		a.notify("%s failed", tool.Name)
 		return errReported
 	}
 	return err
+}
+
+// stderrTail is the last lines that a server wrote to stderr during a call.
+type stderrTail []string
+
+func (t *stderrTail) add(f mcpconn.Frame) {
+	const kept = 40
+	if f.Kind == mcpconn.FrameStderr {
+		*t = append((*t)[max(len(*t)+1-kept, 0):], fmt.Sprintf("[stderr] %.1000s\n", f.Data))
+	}
 }
 
 func progressLine(p mcpconn.Progress) string {

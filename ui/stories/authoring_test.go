@@ -113,3 +113,13 @@ func TestEscapeIsNamedForWhatItDoesInTheMenuOfScopes(t *testing.T) {
 	screen := workbench(storytest.New(t), model, mcptest.New(t)).Say("go").See("esc say no and stop")
 	screen.Answer("a always", "a").See("this tool always").Lacks("say no and stop").Press("esc").See("y once", "esc say no and stop")
 }
+
+func TestACallThatFailsPrintsWhatItsServerWroteToStderr(t *testing.T) {
+	t.Parallel()
+	home := storytest.New(t)
+	// The pause lets stderr be read before the answer, which comes on another pipe.
+	home.Write("server.sh", `echo starting >&2; while read -r line; do
+		case $line in *tools/call*) echo ZeroDivisionError >&2; sleep 0.5;; esac; printf '%s\n' "$line"; done | `+mcptest.Command(t))
+	home.Run("mcp", "call", "fail", "--mcp", "sh server.sh").Exits(1).PrintsExactly("valve is stuck\n").Says("[stderr] ZeroDivisionError").Omits("starting")
+	home.Run("mcp", "call", "echo", "--mcp", "sh server.sh").Succeeds().Omits("ZeroDivisionError")
+}

@@ -112,12 +112,17 @@ func (w *Watcher) Run(ctx context.Context, changed func(path string), warn func(
 		case <-due:
 			if burst = slices.DeleteFunc(burst, isOurs); len(burst) > 0 {
 				w.countSelfWrites(burst, time.Since(last) < selfWriteTime, warn)
-				changed(burst[0])
+				changed(burst[max(slices.IndexFunc(burst, exists), 0)]) // An editor's temporary file has gone by now.
 				last = time.Now()
 			}
 			due, burst = nil, nil
 		}
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // isOurs reports whether this program saved a file, such as a check or an export, or all that a new folder holds.

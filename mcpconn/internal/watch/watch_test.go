@@ -1,9 +1,12 @@
 package watch
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 
@@ -43,5 +46,23 @@ func TestWhatWeSavedIsOursUntilSomeoneElseChangesIt(t *testing.T) {
 	}
 	if err := os.WriteFile(path, []byte("edited"), 0o600); err != nil || isOurs(path) || isOurs(folder) {
 		t.Errorf("an edit would not: %v", err)
+	}
+}
+
+func TestAChangeIsNamedByTheFileAndNotByTheEditorsCopy(t *testing.T) {
+	dir := t.TempDir()
+	w, err := New([]string{dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "sedX1"), nil, 0o600), os.Rename(filepath.Join(dir, "sedX1"), filepath.Join(dir, "server.py"))); err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	var named string
+	w.Run(ctx, func(path string) { named = filepath.Base(path); stop() }, func(err error) { t.Error(err) })
+	if named != "server.py" {
+		t.Errorf("%q was named", named)
 	}
 }
