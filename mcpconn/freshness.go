@@ -20,11 +20,8 @@ const (
 // Refresh lists again what has outlived the ttlMs that its server gave it, and waits briefly
 // for the tools. Call it before offering them to a model. With nothing stale it sends nothing.
 func (h *Hub) Refresh(ctx context.Context) {
-	h.mu.Lock()
-	conns := h.conns
-	h.mu.Unlock()
 	var waiting sync.WaitGroup
-	for _, c := range conns {
+	for _, c := range h.all() {
 		s := c.liveSession()
 		if s == nil {
 			continue

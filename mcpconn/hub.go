@@ -137,10 +137,7 @@ func (h *Hub) Close() error {
 // Wait returns when no server is on its first attempt, or else when ctx ends,
 // with the names of those that still are.
 func (h *Hub) Wait(ctx context.Context) (late []string) {
-	h.mu.Lock()
-	conns := h.conns
-	h.mu.Unlock()
-	for _, c := range conns {
+	for _, c := range h.all() {
 		if _, err := c.await(ctx, func() bool { return c.settled }); err != nil {
 			late = append(late, c.server.Name)
 		}
@@ -271,6 +268,13 @@ func (h *Hub) Logout(ctx context.Context, server string) (bool, error) {
 		return false, err
 	}
 	return c.Logout(ctx)
+}
+
+// all returns the connections. The slice is replaced, never changed in place.
+func (h *Hub) all() []*Conn {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.conns
 }
 
 func (h *Hub) index(name string) int {

@@ -49,12 +49,17 @@ func (e *mayHaveRunError) Error() string {
 
 func (e *mayHaveRunError) Unwrap() []error { return []error{e.cause, ErrMayHaveRun} }
 
+// refusalOf returns the HTTP answer that err is about, or else one with no status.
+func refusalOf(err error) *wire.HTTPError {
+	if refusal, ok := errors.AsType[*wire.HTTPError](err); ok {
+		return refusal
+	}
+	return new(wire.HTTPError)
+}
+
 // classify explains a request's failure on a session, which is nil if there was none, and says whether it ran.
 func (c *Conn) classify(err error, s *session) error {
-	refusal, _ := errors.AsType[*wire.HTTPError](err)
-	if refusal == nil {
-		refusal = new(wire.HTTPError)
-	}
+	refusal := refusalOf(err)
 	// A bare 404 is a proxy's, whose server is away.
 	turnedAway := refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusServiceUnavailable ||
 		refusal.Status == http.StatusNotFound && wire.CodeOf(err) == 0

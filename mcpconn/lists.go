@@ -161,7 +161,7 @@ func (s *session) listPrompts(ctx context.Context) (err error) {
 // error if there is nothing to show.
 func (s *session) list(ctx context.Context, method, member string) ([]gjson.Result, error) {
 	items, err := s.pages(ctx, method, member)
-	if refusal, ok := errors.AsType[*wire.RPCError](err); ok && refusal.Code == mcp.METHOD_NOT_FOUND && len(items) == 0 {
+	if wire.CodeOf(err) == mcp.METHOD_NOT_FOUND && len(items) == 0 {
 		err = nil
 	}
 	s.warn(method, err)

@@ -15,6 +15,8 @@ import (
 // maxLogins bounds the sign-ins for one request, should no scope ever be enough.
 const maxLogins = 2
 
+func (s Server) isWeb() bool { return strings.HasPrefix(strings.ToLower(s.URL), "http") }
+
 // newAccount returns nil for a server that is not signed in to: one with no URL,
 // or whose entry authorizes requests itself.
 func (c *Conn) newAccount() *oauth.Account {
@@ -23,7 +25,7 @@ func (c *Conn) newAccount() *oauth.Account {
 			return nil
 		}
 	}
-	if !strings.HasPrefix(strings.ToLower(c.server.URL), "http") {
+	if !c.server.isWeb() {
 		return nil
 	}
 	given := c.server.OAuth
@@ -37,9 +39,8 @@ func (c *Conn) newAccount() *oauth.Account {
 
 // needsLogin reports whether the server wants other credentials.
 func needsLogin(err error) bool {
-	refusal, ok := errors.AsType[*wire.HTTPError](err)
-	return ok && (refusal.Status == http.StatusUnauthorized ||
-		refusal.Status == http.StatusForbidden && strings.Contains(refusal.Challenge, "insufficient_scope"))
+	refusal := refusalOf(err)
+	return refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden && strings.Contains(refusal.Challenge, "insufficient_scope")
 }
 
 func (c *Conn) canLogin() bool {
@@ -49,8 +50,7 @@ func (c *Conn) canLogin() bool {
 // authorize signs in for a refused call. Calls that were refused together share one sign-in.
 func (c *Conn) authorize(ctx context.Context, refusal error, again bool) error {
 	return c.withSignInLock(ctx, func() error {
-		refused, _ := errors.AsType[*wire.HTTPError](refusal)
-		if token := c.account.Token(ctx); token != "" && !refused.WasSentWith(token) {
+		if token := c.account.Token(ctx); token != "" && !refusalOf(refusal).WasSentWith(token) {
 			return nil
 		}
 		return c.signIn(ctx, refusal, again)
@@ -69,11 +69,7 @@ func (c *Conn) withSignInLock(ctx context.Context, work func() error) error {
 
 // signIn answers a refusal, which may be nil. Again says that it refuses the sign-in just made.
 func (c *Conn) signIn(ctx context.Context, refusal error, again bool) error {
-	challenge := ""
-	if refused, ok := errors.AsType[*wire.HTTPError](refusal); ok {
-		challenge = refused.Challenge
-	}
-	err := c.account.SignIn(ctx, challenge, again, func(ctx context.Context, page string) (string, error) {
+	err := c.account.SignIn(ctx, refusalOf(refusal).Challenge, again, func(ctx context.Context, page string) (string, error) {
 		return c.options.Authorize(ctx, Authorization{Server: c.server.Name, URL: page})
 	})
 	switch {
@@ -94,7 +90,7 @@ func (c *Conn) signIn(ctx context.Context, refusal error, again bool) error {
 // Login signs in through [Options.Authorize] and connects again.
 func (c *Conn) Login(ctx context.Context) error {
 	switch {
-	case !strings.HasPrefix(strings.ToLower(c.server.URL), "http"):
+	case !c.server.isWeb():
 		return errors.New("only a server with an http or https URL is signed in to")
 	case c.account == nil:
 		return errors.New("its entry has an Authorization header, which is used in place of a sign-in")
@@ -130,12 +126,7 @@ func (c *Conn) Logout(ctx context.Context) (bool, error) {
 }
 
 // missingScope returns the scopes for want of which a request was refused.
-func missingScope(err error) string {
-	if refused, ok := errors.AsType[*wire.HTTPError](err); ok {
-		return oauth.WantedScope(refused.Challenge)
-	}
-	return ""
-}
+func missingScope(err error) string { return oauth.WantedScope(refusalOf(err).Challenge) }
 
 // explainRefusal says how to get past a server that wants credentials.
 func (c *Conn) explainRefusal(err error) string {

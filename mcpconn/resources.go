@@ -60,7 +60,7 @@ func (c *Conn) Complete(ctx context.Context, completion Completion) ([]string, e
 		params["context"] = wire.JSON(wire.Params{"arguments": wire.JSON(completion.Given)})
 	}
 	result, err := c.Request(ctx, "completion/complete", wire.JSON(params))
-	if refusal, ok := errors.AsType[*wire.RPCError](err); ok && refusal.Code == mcp.METHOD_NOT_FOUND {
+	if wire.CodeOf(err) == mcp.METHOD_NOT_FOUND {
 		return nil, nil
 	}
 	return mapItems(gjson.GetBytes(result, "completion.values").Array(), gjson.Result.String), err

@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,7 +67,7 @@ func (c *Conn) open(ctx context.Context) (*session, error) {
 	if c.server.Problem != nil {
 		return nil, c.server.Problem
 	}
-	if err := CheckProtocol(c.server.Protocol); err != nil {
+	if err := wire.CheckProtocol(c.server.Protocol); err != nil {
 		return nil, err
 	}
 	limit := max(startLimit, c.options.Timeout)
@@ -97,14 +96,6 @@ func (c *Conn) open(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	return s, nil
-}
-
-// CheckProtocol says what is wrong with a value for [Server.Protocol], if anything is.
-func CheckProtocol(revision string) error {
-	if revision == "" || mcp.IsValidProtocolVersion(revision) {
-		return nil
-	}
-	return fmt.Errorf("%q is no protocol revision; there are %s", revision, strings.Join(slices.Sorted(slices.Values(mcp.ValidProtocolVersions)), ", "))
 }
 
 // otherTransport returns the HTTP transport worth trying after this one failed so.

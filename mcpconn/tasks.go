@@ -66,15 +66,15 @@ func (c *Conn) followTask(ctx context.Context, r *request, id string, state gjso
 	if err == nil {
 		return t.outcome(state)
 	}
-	switch {
+	switch cause := context.Cause(ctx); {
 	case leavesTasks(ctx):
-		err = &mayHaveRunError{t.conn.failure(context.Cause(ctx)), "its task was left running"}
-	case errors.Is(context.Cause(ctx), ErrTimeout):
+		err = &mayHaveRunError{c.failure(cause), "its task was left running"}
+	case errors.Is(cause, ErrTimeout):
 		t.cancel(ctx)
-		err = &mayHaveRunError{t.conn.failure(context.Cause(ctx)), "its task was cancelled, and may have taken effect"}
-	case ctx.Err() != nil:
+		err = &mayHaveRunError{c.failure(cause), "its task was cancelled, and may have taken effect"}
+	case cause != nil:
 		t.cancel(ctx)
-		err = t.conn.failure(context.Cause(ctx))
+		err = c.failure(cause)
 	case errors.Is(err, ErrUnknownTask), errors.Is(err, ErrUnauthorized), errors.Is(err, errSwitchedOff):
 		err = &mayHaveRunError{err, "the call may have run, but its result cannot be fetched"}
 	}

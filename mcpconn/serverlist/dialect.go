@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/mcpconn/internal/wire"
 	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/provider/base/suggest"
 )
@@ -83,7 +83,7 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 	e.ExtraParams, e.Timeout = r.params(v), r.timeout(v)
 	if e.Protocol = r.text(v, "protocol", "protocolVersion"); e.Protocol != "" && unicode.IsLetter(rune(e.Protocol[0])) {
 		e.Protocol = "" // Some clients name the transport by this key.
-	} else if err := mcpconn.CheckProtocol(e.Protocol); err != nil {
+	} else if err := wire.CheckProtocol(e.Protocol); err != nil {
 		r.fail(v, "%v", err)
 	}
 	e.Disabled = v.Get("disabled").Bool() || v.Get("enabled").Type == gjson.False

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client"
@@ -29,6 +31,14 @@ type Offer struct {
 	Probe time.Duration
 	// ColdStart is how long a probe with no HTTP status yet counts as waiting for the server to start.
 	ColdStart time.Duration
+}
+
+// CheckProtocol says what is wrong with a revision to pin, if anything is.
+func CheckProtocol(revision string) error {
+	if revision == "" || mcp.IsValidProtocolVersion(revision) {
+		return nil
+	}
+	return fmt.Errorf("%q is no protocol revision; there are %s", revision, strings.Join(slices.Sorted(slices.Values(mcp.ValidProtocolVersions)), ", "))
 }
 
 // Hello is what a server told about itself.

@@ -1,7 +1,6 @@
 package conversation
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/triptych/triptych/session"
@@ -24,7 +23,7 @@ func (t *marginWriter) callHead() {
 		facts = append(facts, "recovered")
 	}
 	if progress := t.it.view.progress; progress != nil && progress.Total > 0 {
-		facts = append(facts, fmt.Sprintf("%.0f%%", 100*min(max(progress.Done/progress.Total, 0), 1)))
+		facts = append(facts, look.Percent(progress.Done, progress.Total))
 	}
 	if t.e.Status != session.StatusDone && t.e.Status != session.StatusRunning {
 		facts = append(facts, string(t.e.Status))

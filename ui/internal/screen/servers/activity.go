@@ -1,13 +1,13 @@
 package servers
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 type runningCall struct {
@@ -21,7 +21,7 @@ func (c runningCall) news() string {
 	if c.progress.Total <= 0 {
 		return message
 	}
-	return strings.TrimSpace(fmt.Sprintf("%.0f%% %s", 100*min(max(c.progress.Done/c.progress.Total, 0), 1), message))
+	return strings.TrimSpace(look.Percent(c.progress.Done, c.progress.Total) + " " + message)
 }
 
 // Observe follows the chat's calls, to mark the servers and tools that are at work.

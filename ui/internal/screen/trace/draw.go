@@ -252,7 +252,7 @@ func stateWord(r *row, now time.Time) string {
 	case retry != nil:
 		return fmt.Sprintf("retry %d", retry.Attempt)
 	case progress != nil && progress.Total > 0:
-		return fmt.Sprintf("%.0f%%", 100*min(max(progress.Done/progress.Total, 0), 1))
+		return look.Percent(progress.Done, progress.Total)
 	case progress != nil && progress.Message == "":
 		return strconv.FormatFloat(progress.Done, 'g', 6, 64)
 	}

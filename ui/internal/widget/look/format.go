@@ -37,6 +37,11 @@ func Window(tokens int) string {
 // Bytes writes a size: "212 B", "1.9 kB", "10 MB".
 func Bytes(n int) string { return scaled(n, " B", " kB", " MB", " GB") }
 
+// Percent writes how much of a total is done, from "0%" to "100%".
+func Percent(done, total float64) string {
+	return fmt.Sprintf("%.0f%%", 100*min(max(done/total, 0), 1))
+}
+
 func scaled(n int, units ...string) string {
 	value := float64(n)
 	for len(units) > 1 && value >= 999.5 {
