@@ -248,5 +248,5 @@ func checkComplete(resultType gjson.Result) error {
 	if resultType.Type == gjson.Null || resultType.Str == "complete" {
 		return nil
 	}
-	return fmt.Errorf("it answered with the resultType %.100s, which triptych does not take for this request", resultType.Raw)
+	return fmt.Errorf("it answered with the resultType %.100s, which triptych does not accept for this request", resultType.Raw)
 }

@@ -23,7 +23,7 @@ func TestProgressRenewsTheLimitOnlyUpToTheCeiling(t *testing.T) {
 		for resume(); ctx.Err() == nil; c.renew(0) {
 			time.Sleep(100 * time.Millisecond)
 		}
-		if took := time.Since(began).Round(time.Second); took != time.Hour+30*time.Minute || !strings.Contains(context.Cause(ctx).Error(), "30m0s, which is as far as") {
+		if took := time.Since(began).Round(time.Second); took != time.Hour+30*time.Minute || !strings.Contains(context.Cause(ctx).Error(), "30m0s, the most that a call may take") {
 			t.Errorf("ended after %s with %v", took, context.Cause(ctx))
 		}
 	})

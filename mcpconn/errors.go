@@ -26,9 +26,9 @@ type timeoutError struct {
 
 func (e *timeoutError) Error() string {
 	if e.atCeiling {
-		return fmt.Sprintf("timed out after %s, which is as far as progress renews the limit; a longer --timeout gives it more", e.limit)
+		return fmt.Sprintf("timed out after %s, the most that a call may take even with progress; raise --timeout to wait longer", e.limit)
 	}
-	return fmt.Sprintf("timed out after %s with no answer or progress; a longer --timeout gives it more", e.limit)
+	return fmt.Sprintf("timed out after %s with no answer or progress; raise --timeout to wait longer", e.limit)
 }
 
 func (e *timeoutError) Unwrap() error { return ErrTimeout }

@@ -274,7 +274,7 @@ func TestAPinnedRevisionIsSpokenOrRefused(t *testing.T) {
 		{"2025-06-18", "2025-11-25", "2025-11-25 is pinned, but it answered with 2025-06-18"},
 		{"2025-06-18", modern, "does not take the pinned revision 2026-07-28"},
 		{modern, "2025-06-18", "does not take the pinned revision 2025-06-18"},
-		{modern, "2025", "no protocol revision"},
+		{modern, "2025", "not a protocol revision"},
 	} {
 		entry := script{Revision: c[0]}.over(t, mcpconn.TransportStdio)
 		entry.Protocol = c[1]

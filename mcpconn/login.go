@@ -91,7 +91,7 @@ func (c *Conn) signIn(ctx context.Context, refusal error, again bool) error {
 func (c *Conn) Login(ctx context.Context) error {
 	switch {
 	case !c.server.isWeb():
-		return errors.New("only a server with an http or https URL is signed in to")
+		return errors.New("you can sign in only to a server with an http or https URL")
 	case c.account == nil:
 		return errors.New("its entry has an Authorization header, which is used in place of a sign-in")
 	case !c.canLogin():

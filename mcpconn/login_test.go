@@ -167,7 +167,7 @@ func TestSignInsThatFail(t *testing.T) {
 		"not on this machine":   {client: mcpconn.OAuth{RedirectURL: "https://example.com/callback"}},
 		"has just issued":       {client: mcpconn.OAuth{Scopes: []string{"useless"}}},
 		"from another sign-in":  {pasted: "http://127.0.0.1/callback?code=c&state=old"},
-		"is not the address at": {pasted: "hello"},
+		"is not the browser's final address": {pasted: "hello"},
 	} {
 		options := mcpconn.Options{Authorize: pasteRedirect}
 		if c.pasted != "" {

@@ -209,7 +209,7 @@ func (s *session) observe(e wire.Event) {
 	c.record(Frame{Kind: FrameKind(e.Kind), Method: e.Method, ID: e.ID, Status: e.Status}, e.Data)
 	if e.Kind == wire.Junk && s.transport == TransportStdio && s.sawJunk.CompareAndSwap(false, true) {
 		first := c.options.Secrets.Bytes(e.Data[:min(len(e.Data), 8<<10)])
-		warning := fmt.Sprintf("it writes to stdout what is no JSON-RPC message (%.80q); a server should log to stderr", first)
+		warning := fmt.Sprintf("it writes something other than JSON-RPC to stdout (%.80q); a server should log to stderr", first)
 		c.updateIf(s.ctx, func(status *Status) { status.Warnings = append(slices.Clip(status.Warnings), warning) })
 	}
 }

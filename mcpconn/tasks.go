@@ -171,7 +171,7 @@ func (t *task) outcome(state gjson.Result) (json.RawMessage, error) {
 	case status == taskFailed && failure.IsObject():
 		detail = (&wire.RPCError{Code: int(failure.Get("code").Int()), Message: cmp.Or(failure.Get("message").Str, detail), Data: raw(failure.Get("data"))}).Error()
 	case status != taskFailed && status != taskCancelled:
-		return nil, t.conn.failure(fmt.Errorf("its task has the status %.100q, which is none that we know", status))
+		return nil, t.conn.failure(fmt.Errorf("its task has the status %.100q, which triptych does not know", status))
 	}
 	return nil, t.conn.failure(fmt.Errorf("its task ended as %s: %s", status, cmp.Or(detail, "it gives no reason")))
 }

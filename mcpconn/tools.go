@@ -68,7 +68,7 @@ func parseTool(item gjson.Result) Tool {
 		t.Problem = "it has no name"
 	case t.InputSchema == nil:
 		t.InputSchema = json.RawMessage(`{"type":"object"}`)
-		t.Warnings = append(t.Warnings, "no inputSchema, which the protocol requires; it is taken to have no arguments")
+		t.Warnings = append(t.Warnings, "no inputSchema, which the protocol requires; the tool is treated as having no arguments")
 	default:
 		t.Problem = schemaProblem(schema)
 	}

@@ -47,7 +47,7 @@ func chatCures(p *plan, r refusal) []cure {
 	case p.sentEcho && (strings.Contains(text, "reasoning_content") || strings.Contains(text, "reasoning") && strings.Contains(text, "messages")):
 		return r.reword(lesson.NoEcho)
 	case r.req.MaxTokens > 0 && r.saysUnsupported() && containsAny(text, "max_tokens", "max_completion_tokens"):
-		return []cure{{lesson: lesson.OtherLimit, notice: "the endpoint refused the token limit's name; sent it under the other one"}}
+		return []cure{{lesson: lesson.OtherLimit, notice: "the endpoint refused the name of the token limit's field, so its other name is used (max_tokens or max_completion_tokens)"}}
 	}
 	return nil
 }

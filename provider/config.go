@@ -198,7 +198,7 @@ func parseBaseURL(address string) (*url.URL, error) {
 		}
 	}
 	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, fmt.Errorf("the endpoint %.200q is no http:// or https:// address; it should look like http://localhost:11434/v1", (*redact.Secrets)(nil).URL(address))
+		return nil, fmt.Errorf("the endpoint %.200q is not an http:// or https:// address; it should look like http://localhost:11434/v1", (*redact.Secrets)(nil).URL(address))
 	}
 	base.Path, base.RawPath, base.Fragment = strings.TrimRight(base.Path, "/"), "", ""
 	for _, f := range formats() {

@@ -85,7 +85,7 @@ func (c *Client) learnAbilities(ctx context.Context, req Request, observe func(E
 		}
 	}
 	if info.Vision == Unsupported && hasImages(req.Messages) {
-		lacks(lesson.NoImages, c.model+" cannot see images, so it gets a description of each")
+		lacks(lesson.NoImages, c.model+" cannot see images, so each is replaced by a text description")
 	}
 	style := server.Dialect.Describe
 	if info.Tools == Unsupported && len(req.Tools) > 0 && req.TextTools && (style == profiles.DescribeLlama || style == profiles.DescribeOllama) {

@@ -36,7 +36,7 @@ func TestErrorsInEveryShape(t *testing.T) {
 		"a code in brackets": {400, `{"error":"<400> boom"}`, provider.ErrRefused, "<400> boom"},
 		"control sequences":  {400, `{"error":"a\u001b[2Jb\u009bc"}`, provider.ErrRefused, "a [2Jb c"},
 		"under a 200":        {200, `{"error":"Unexpected endpoint or method."}`, provider.ErrNotFound, "Unexpected endpoint or method."},
-		"a page as a 200":    {200, "<!doctype html><title>Sign in</title>", provider.ErrNotFound, "the endpoint's answer is no model's reply: Sign in"},
+		"a page as a 200":    {200, "<!doctype html><title>Sign in</title>", provider.ErrNotFound, "the endpoint's answer is not a model's reply: Sign in"},
 		"no quota":           {429, `{"error":{"message":"boom","code":"insufficient_quota"}}`, provider.ErrQuota, "boom"},
 		"no credit":          {402, `{"error":{"message":"boom"}}`, provider.ErrQuota, "boom"},
 		"too large to pass":  {429, `{"error":{"message":"Request too large for m on tokens per min","code":"rate_limit_exceeded"}}`, provider.ErrQuota, "Request too large for m on tokens per min"},

@@ -75,11 +75,11 @@ func (c *Client) hint(e *Error) string {
 	case e.exceedsAllowance():
 		return "waiting will not help: send less, with fewer --tools or a smaller --max-tokens"
 	case e.Kind == ErrQuota && strings.Contains(e.code, "perday"):
-		return "this model's allowance for the day is used up: pick another, or check the account's plan"
+		return "this model's daily quota is used up: pick another, or check the account's plan"
 	case e.Kind == ErrQuota:
 		return "waiting will not help: check the account's plan and billing"
 	case e.Kind == ErrOverflow && strings.Contains(text, "max_tokens"):
-		return "the reply's limit counts too, so try a smaller --max-tokens"
+		return "the reply's limit counts towards the window, so try a smaller --max-tokens"
 	case e.Kind == ErrRateLimit, e.retryable:
 		return "try again in a while"
 	case strings.Contains(e.code, "array_above_max_length"):

@@ -85,7 +85,7 @@ func (c *Client) listModels(ctx context.Context) (entries []gjson.Result, err er
 		case valid && whole.Get("error").Exists():
 			return nil, streamError(whole)
 		default:
-			return nil, &Error{Kind: ErrNotFound, Message: "the endpoint's answer is no list of models: " + errtext.Summarise(document[:min(len(document), headSize)])}
+			return nil, &Error{Kind: ErrNotFound, Message: "the endpoint's answer is not a list of models: " + errtext.Summarise(document[:min(len(document), headSize)])}
 		}
 		last := whole.Get("last_id").Str
 		if !whole.Get("has_more").Bool() || last == "" {

@@ -106,9 +106,9 @@ func (p *plan) abilityCures(r refusal) []cure {
 	words, cause := r.text+" "+r.code, " ("+r.Message+")"
 	switch {
 	case len(p.sentImages) > 0 && strings.Contains(r.text, "image") && blamesAnImage(r.text):
-		return []cure{{p.blockImages(r.text), "the endpoint refused an image, so the model gets a description of each that may be the cause" + cause, true}}
+		return []cure{{p.blockImages(r.text), "the endpoint refused an image, so the images that may be the cause are replaced by text descriptions" + cause, true}}
 	case len(p.sentImages) > 0 && containsAny(" "+words, "image", " vision", "multimodal", "multi-modal", "content must be a string"):
-		return []cure{{lesson: lesson.NoImages, notice: p.model + " refused an image, so it gets a description of each" + cause}}
+		return []cure{{lesson: lesson.NoImages, notice: p.model + " refused an image, so each is replaced by a text description" + cause}}
 	case len(p.sentTools) > 0 && refusesTools().MatchString(words):
 		return []cure{{lesson: lesson.NoTools, notice: noToolsNotice(p.model, r.req) + cause}}
 	case !p.StrictTurns && containsAny(r.text, "roles must alternate", "after role 'tool'", "with a length of 9"):

@@ -83,5 +83,5 @@ func (s *stream) unrecognised() *Error {
 	if len(text) == 0 || text[0] == ':' {
 		return &Error{Kind: ErrCut, Message: "the endpoint closed the stream without a reply", retryable: true}
 	}
-	return &Error{Kind: ErrNotFound, Message: "the endpoint's answer is no model's reply: " + errtext.Summarise(string(text))}
+	return &Error{Kind: ErrNotFound, Message: "the endpoint's answer is not a model's reply: " + errtext.Summarise(string(text))}
 }

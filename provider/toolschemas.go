@@ -65,7 +65,7 @@ func (p *plan) schemaCures(r refusal) (cures []cure) {
 }
 
 func leaveOut(tool Tool, e *Error) cure {
-	return cure{lesson.BadTool + tool.Name, "the tool " + tool.Name + " is left out, since the endpoint refuses its schema even when mended (" + e.Message + ")", true}
+	return cure{lesson.BadTool + tool.Name, "the tool " + tool.Name + " is left out, since the endpoint refuses its schema even when simplified (" + e.Message + ")", true}
 }
 
 // Gemini counts declarations within one tool, and the others count tools.

@@ -11,7 +11,7 @@ import (
 )
 
 // ErrMaxCost ends a turn that has cost [Agent.MaxCost]. [Conversation.Continue] takes it up again.
-var ErrMaxCost = errors.New("the limit of cost was reached")
+var ErrMaxCost = errors.New("the cost limit was reached")
 
 // An Expense is what one model was used for, and how much.
 type Expense struct {
@@ -87,7 +87,7 @@ func (t *turn) checkCost() error {
 func (t *turn) noteUnpriced(reply Entry) {
 	if call := reply.Model; t.agent.MaxCost > 0 && !call.Usage.Cost.Known && t.conv.unpriced != call.Name {
 		t.conv.unpriced = call.Name
-		t.note(fmt.Sprintf("The cost of %s is unknown, so the limit of cost cannot stop it. "+
+		t.note(fmt.Sprintf("The cost of %s is unknown, so the cost limit cannot stop it. "+
 			"Its endpoint must report a cost, or report tokens for a model whose price is set.", call.Name))
 	}
 }

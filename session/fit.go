@@ -126,7 +126,7 @@ func (t *turn) trySmaller(ctx context.Context, sent plan, refusal error) (provid
 	limits := t.learnt()
 	limits.window = sent.tokens * 9 / 10
 	t.learn(limits)
-	t.note(fmt.Sprintf("The endpoint refused about %d tokens and took %d, so that reply saw only part of the chat. "+
+	t.note(fmt.Sprintf("The endpoint refused a request of about %d tokens and accepted one of %d, so that reply saw only part of the chat. "+
 		"The window now counts as %d tokens; --context-window sets it.", sent.tokens, p.tokens, limits.window))
 	return reply, nil
 }

@@ -173,7 +173,7 @@ func (t *turn) awaitServers(ctx context.Context) error {
 	t.emit(Waiting{})
 	if ctx.Err() == nil && len(late) > 0 {
 		t.conv.late = late
-		t.note(fmt.Sprintf("Going on without %s: not ready after %s.", strings.Join(late, ", "), limit))
+		t.note(fmt.Sprintf("Continuing without %s: not ready after %s.", strings.Join(late, ", "), limit))
 	}
 	return ctx.Err()
 }
@@ -216,7 +216,7 @@ func (t *turn) update(e Entry) {
 
 func (t *turn) save() {
 	if err := t.conv.saveChanges(t.saveCtx); err != nil {
-		t.emit(Warning{Err: fmt.Errorf("part of this chat is not being saved, but goes on in memory: %w", err)})
+		t.emit(Warning{Err: fmt.Errorf("part of this chat is not being saved, but continues in memory: %w", err)})
 	}
 }
 

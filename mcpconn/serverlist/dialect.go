@@ -112,7 +112,7 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 	e.Warnings = append(e.Warnings, r.foreignNotes(v, foreignInEntry)...)
 	for _, key := range []string{"autoApprove", "alwaysAllow", "trust"} {
 		if value := v.Get(key); value.Type == gjson.True || value.Get("#").Int() > 0 {
-			e.Ignored = append(e.Ignored, key+" is not taken over; see --allow")
+			e.Ignored = append(e.Ignored, key+" is not imported; see --allow")
 		}
 	}
 	if v.Get("headersHelper").Exists() {

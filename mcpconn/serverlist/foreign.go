@@ -44,7 +44,7 @@ func (r *reader) foreignNotes(object gjson.Result, settings []foreignSetting) (n
 	for _, setting := range settings {
 		value := object.Get(setting.key)
 		if value.Exists() && !slices.Contains([]string{"{}", "[]", `["*"]`, "false", "null"}, strings.Join(strings.Fields(value.Raw), "")) {
-			notes = append(notes, fmt.Sprintf("%s: %q is not taken over; %s", r.place(value), setting.key, setting.advice))
+			notes = append(notes, fmt.Sprintf("%s: %q is not imported; %s", r.place(value), setting.key, setting.advice))
 		}
 	}
 	return notes

@@ -89,7 +89,7 @@ func ReadPublished(file string) (*Published, error) {
 		case launchers[kind].commands == nil:
 			unusable = append(unusable, fmt.Sprintf("a package of type %q cannot be run", kind))
 		case identifier == "" || identifier[0] == '-':
-			unusable = append(unusable, fmt.Sprintf("%q is no package's identifier", identifier))
+			unusable = append(unusable, fmt.Sprintf("%q is not a valid package identifier", identifier))
 		case transport != "stdio":
 			unusable = append(unusable, identifier+" serves HTTP, so start it yourself and add its URL")
 		default:

@@ -55,7 +55,7 @@ func TestAPublishedServerThatCannotBeUsedSaysWhy(t *testing.T) {
 		`{"mcpServers":{}}`:  "mcp import",
 		"{\n\"name\": oops}": "server.json:2",
 		`{"packages":[{"registryType":"mcpb","identifier":"x"}]}`:                                       `"mcpb" cannot be run`,
-		`{"packages":[{"registryType":"npm","identifier":"--call=x"}]}`:                                 "no package's identifier",
+		`{"packages":[{"registryType":"npm","identifier":"--call=x"}]}`:                                 "not a valid package identifier",
 		`{"packages":[{"registryType":"npm","identifier":"x","transport":{"type":"streamable-http"}}]}`: "add its URL",
 	} {
 		if _, err := readPublished(t, text); err == nil || !strings.Contains(err.Error(), want) {
@@ -70,7 +70,7 @@ func TestAnotherClientsSettingGetsANote(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if notes := file.Entries[1].Warnings; len(notes) != 1 || !strings.HasPrefix(notes[0], `opencode.json:2: "tools" is not taken over`) {
+	if notes := file.Entries[1].Warnings; len(notes) != 1 || !strings.HasPrefix(notes[0], `opencode.json:2: "tools" is not imported`) {
 		t.Errorf("the notes are %q", notes)
 	}
 }

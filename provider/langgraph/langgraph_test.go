@@ -231,7 +231,7 @@ func TestFailuresHaveAKindAndACause(t *testing.T) {
 		kind       error
 	}{
 		{200, `{"__error__":{"error":"ValueError","message":"the model broke"}}`, "ValueError: the model broke", provider.ErrServer},
-		{200, "<html>", "not this framework's", provider.ErrRefused},
+		{200, "<html>", "not in this framework's format", provider.ErrRefused},
 		{200, "", "empty", provider.ErrCut},
 		{403, `{"detail":"bad key ` + key + `"}`, "HTTP 403", provider.ErrAuth},
 		{404, `{"detail":"no graph"}`, "assistant's name", provider.ErrNotFound},

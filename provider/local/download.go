@@ -62,7 +62,7 @@ func (m *Model) download(ctx context.Context, file hubFile, target string, progr
 	}
 	defer out.Close()
 	if err := m.fill(ctx, file, out, progress); err != nil {
-		return fmt.Errorf("%w; the next try goes on from there", err)
+		return fmt.Errorf("%w; the next try resumes from there", err)
 	}
 	sum := sha256.New()
 	size, err := io.Copy(sum, io.NewSectionReader(out, 0, file.Size+1))

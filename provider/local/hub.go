@@ -74,7 +74,7 @@ func (m *Model) list(ctx context.Context) (files []hubFile, err error) {
 		if response.Body.Close(); err != nil && body.N == 0 {
 			return nil, fmt.Errorf("looking up %s: its list of files is larger than the limit of %d MiB", m.repo, maxListing>>20)
 		} else if err != nil {
-			return nil, fmt.Errorf("looking up %s: the answer is no list of files: %w", m.repo, err)
+			return nil, fmt.Errorf("looking up %s: the answer is not a list of files: %w", m.repo, err)
 		}
 		if files, query = append(files, page...), nextQuery(response.Header); len(page) == 0 {
 			break

@@ -29,7 +29,7 @@ import (
 const defaultWindow = 16384
 
 // ErrDeclined reports that a model was not downloaded, because Confirm said no or was nil.
-var ErrDeclined = errors.New("the download was not agreed to")
+var ErrDeclined = errors.New("the download was declined")
 
 // Config says which model to run.
 type Config struct {

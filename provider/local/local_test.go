@@ -210,7 +210,7 @@ func TestABadDownloadIsNeverRun(t *testing.T) {
 	hub.FailNext(func(w http.ResponseWriter, _ *http.Request, content string) { fmt.Fprint(w, strings.ToUpper(content)) })
 	contains(t, outcome(t, model), "checksum is wrong")
 	hub.FailNext(func(w http.ResponseWriter, _ *http.Request, content string) { fmt.Fprint(w, content[:9]) })
-	contains(t, outcome(t, model), "unexpected EOF", "goes on from there")
+	contains(t, outcome(t, model), "unexpected EOF", "resumes from there")
 	hub.FailNext(func(w http.ResponseWriter, _ *http.Request, content string) { fmt.Fprint(w, content) }) // ignores the range
 	contains(t, outcome(t, model), "GGUF q4")
 }

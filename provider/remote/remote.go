@@ -81,7 +81,7 @@ func Find(name string) (Framework, error) {
 	if at := slices.Index(Names(), strings.ToLower(name)); at >= 0 {
 		return frameworks[at], nil
 	}
-	return Framework{}, fmt.Errorf("%q is no known framework (they are %s)%s", name, strings.Join(Names(), ", "), suggest.Hint(name, Names()))
+	return Framework{}, fmt.Errorf("%q is not a known framework (they are %s)%s", name, strings.Join(Names(), ", "), suggest.Hint(name, Names()))
 }
 
 // Conversation retells any framework's raw reply as messages, or returns nil.

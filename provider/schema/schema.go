@@ -73,7 +73,7 @@ func (m *mender) warn(path, format string, args ...any) {
 func (m *mender) root(raw string) string {
 	m.document = gjson.Parse(raw)
 	if !m.document.IsObject() || !json.Valid([]byte(raw)) {
-		m.warn("", "is no JSON object; every provider refuses that")
+		m.warn("", "is not a JSON object; every provider refuses that")
 		return empty
 	}
 	top := jsonobj.Parse(raw)
@@ -164,7 +164,7 @@ func (m *mender) resolve(ref string) gjson.Result {
 func (m *mender) schema(value gjson.Result, path string, depth int) string {
 	if !value.IsObject() || depth > maxDepth {
 		if !value.IsBool() {
-			m.warn(path, "is no schema, or is nested too deeply")
+			m.warn(path, "is not a schema, or is nested too deeply")
 		}
 		return "{}"
 	}
@@ -265,7 +265,7 @@ func (m *mender) limits(s *jsonobj.Object, path string) {
 			continue
 		case keyword == "enum":
 			if slices.ContainsFunc(value.Array(), func(item gjson.Result) bool { return item.Str == "" }) {
-				m.warn(path, "has an enum with a value that is empty or no string; Gemini refuses that")
+				m.warn(path, "has an enum with a value that is empty or not a string; Gemini refuses that")
 				drop = drop || m.dialect == Gemini
 			}
 		case value.Int() > largeLimit:

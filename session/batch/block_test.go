@@ -97,7 +97,7 @@ func TestACallerCanBringItsOwnProvider(t *testing.T) {
 		}})
 	}
 	_, err := using("elsewhere/m")
-	mentions(t, err, `"elsewhere" is no known provider`)
+	mentions(t, err, `"elsewhere" is not a known provider`)
 	pipeline, err := using("inhouse/m")
 	if err != nil {
 		t.Fatal(err)

@@ -132,7 +132,7 @@ func (f *flow) stage(ctx context.Context, group *errgroup.Group, b *block, in <-
 	s := &stage{flow: f, block: b}
 	if b.connect != nil {
 		s.agent = b.connect(pace.New(b.width, func(width int, pause time.Duration) {
-			f.logf("%s: rate limited (HTTP 429); pausing for %s, then going on with %d at a time", b.name, pause.Round(100*time.Millisecond), width)
+			f.logf("%s: rate limited (HTTP 429); pausing for %s, then continuing with %d at a time", b.name, pause.Round(100*time.Millisecond), width)
 		}))
 	}
 	out := make(chan *item)
@@ -184,7 +184,7 @@ func (s *stage) pass(ctx context.Context, it *item) error {
 }
 
 // errNotTried marks the rows of a block whose breaker has tripped.
-var errNotTried = errors.New("not tried, since no row has got through")
+var errNotTried = errors.New("not tried, since every row so far has failed")
 
 // callAgent calls the agent and records what came of it, unless the run was stopped.
 func (s *stage) callAgent(ctx context.Context, number int, key string, row rowfile.Row) (outcome, error) {
@@ -197,7 +197,7 @@ func (s *stage) callAgent(ctx context.Context, number int, key string, row rowfi
 			s.logf("warning: row %d: %s: %s", number, s.block.name, fmt.Sprintf(format, args...))
 		}})
 		if s.breaker.Note(err) {
-			s.logf("%s: %d rows have failed and none has got through, so the rest are not tried", s.block.name, pace.GiveUpAfter)
+			s.logf("%s: %d rows have failed and none has succeeded, so the rest are not tried", s.block.name, pace.GiveUpAfter)
 		}
 	}
 	if err != nil && ctx.Err() != nil {

@@ -79,7 +79,7 @@ func (in *input) survey(ctx context.Context, logf func(string, ...any)) error {
 		bad = append(bad, fmt.Errorf("%s: %d more rows cannot be read", in.job.Input, badRows-len(bad)))
 	}
 	if badRows > 0 && !in.job.SkipBadRows {
-		return errors.Join(append(bad, errors.New("nothing was run: mend the input, or leave such rows out with --skip-bad-rows"))...)
+		return errors.Join(append(bad, errors.New("nothing was run: fix the input, or leave such rows out with --skip-bad-rows"))...)
 	}
 	for _, err := range bad {
 		logf("warning: left out: %v", err)

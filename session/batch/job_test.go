@@ -162,7 +162,7 @@ func TestChecksComeBeforeAnyRequestOrFile(t *testing.T) {
 		{"in.csv", "id,text\n1,a\n", "o.csv", `line 6: block a: input_cols: there is no column "q" (there are: id, text)`},
 		{"in.jsonl", `{"q":"a"}` + "\n" + `{"q":"b","agent_response":1}`, "o.csv", `already have a column "agent_response"`},
 		{"in.jsonl", `{"q":"a"}`, "o.xlsx", "end the name in .jsonl"},
-		{"in.parquet", "q\na\n", "o.csv", "is no Parquet file"},
+		{"in.parquet", "q\na\n", "o.csv", "is not a Parquet file"},
 	} {
 		job := newJob(t, c.name, c.content, c.output)
 		mentions(t, refused(t, parse(t, f.block()), job, nil), c.want)

@@ -56,6 +56,6 @@ func newModel(name, base, key string, opts Options) (provider.Provider, error) {
 
 func unknownProvider(prefix, model string) error {
 	names := profiles.Names()
-	return fmt.Errorf("%q is no known provider%s", prefix, cmp.Or(suggest.Hint(prefix, names),
+	return fmt.Errorf("%q is not a known provider%s", prefix, cmp.Or(suggest.Hint(prefix, names),
 		fmt.Sprintf(" (they are %s); for any other compatible endpoint, write openai/%s and give api_base", strings.Join(names, ", "), model)))
 }

@@ -155,7 +155,7 @@ func (p *Pipeline) readBlock(entry *section) {
 	types := blockTypes()
 	read, known := types[kind]
 	if names := slices.Sorted(maps.Keys(types)); !known && kind != "" {
-		entry.fail("block_type", "%q is no known type (they are %s)%s", kind, strings.Join(names, ", "), suggest.Hint(kind, names))
+		entry.fail("block_type", "%q is not a known type (they are %s)%s", kind, strings.Join(names, ", "), suggest.Hint(kind, names))
 	}
 	if !known || config.absent {
 		return
@@ -197,7 +197,7 @@ func (p *Pipeline) checkColumns(columns []string) error {
 }
 
 func (p *Pipeline) columnTaken(b *block, c column) error {
-	return p.columnError(b, c, "the rows already have a column %q, and a block replaces none; pick another name", c.Name)
+	return p.columnError(b, c, "the rows already have a column %q, and a block cannot replace a column; pick another name", c.Name)
 }
 
 func (p *Pipeline) columnError(b *block, c column, format string, args ...any) error {

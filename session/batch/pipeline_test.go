@@ -31,7 +31,7 @@ func faultyPipelines() map[string]string {
 		"blocks:\n\t- a":                     "line 2: not valid YAML",
 		agentKeys() + "---\n" + mcpKeys():    "a second YAML document",
 		agentKeys() + agentKeys():            "line 9: block a: block_name: an earlier block has this name",
-		block("AgentBlok", "a"):              `line 1: block a: block_type: "AgentBlok" is no known type`,
+		block("AgentBlok", "a"):              `line 1: block a: block_type: "AgentBlok" is not a known type`,
 		block("MCPAgentBlock", "m"):          "mcp_server_url: this key is required",
 		block("AgentBlock", "null"):          "block_name: this key is required",
 		mcpKeys("max_iteration: 3"):          `line 9: block m: max_iteration: unknown key; did you mean "max_iterations"?`,

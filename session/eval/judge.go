@@ -119,7 +119,7 @@ func difference(want, got string) string {
 			return fmt.Sprintf("%s is %.500s, not %.500s", key.Str, other.Raw, value.Raw)
 		}
 	}
-	return "has arguments that are no JSON"
+	return "has arguments that are not JSON"
 }
 
 func argumentCount(arguments string) int { return len(gjson.Parse(arguments).Map()) }

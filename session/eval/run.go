@@ -186,7 +186,7 @@ func (r Runner) try(ctx context.Context, cell *Cell, at *endpoint) (Trial, error
 // paced returns the agent on a model whose calls share one pace. It repeats single calls, so that no tool runs twice.
 func (r Runner) paced(model Model) session.Agent {
 	pacer := pace.New(max(r.Concurrency, 1), func(width int, pause time.Duration) {
-		r.log("%s is limiting the rate; waiting %s, then going on with %d at a time", model.Name, pause.Round(time.Second), width)
+		r.log("%s is limiting the rate; waiting %s, then continuing with %d at a time", model.Name, pause.Round(time.Second), width)
 	})
 	retries := pace.Retries{AfterFailure: r.Retries, AfterRateLimit: 3 * r.Retries}
 	agent := r.Agent

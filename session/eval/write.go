@@ -67,7 +67,7 @@ func appended(text string, c Case, variants []Variant, secrets *redact.Secrets) 
 		return "", cmp.Or(r.err, err)
 	}
 	if _, err := parse(text); err != nil {
-		return "", fmt.Errorf("it could not be read again with this case in it: %w", err)
+		return "", fmt.Errorf("adding this case would make the file unreadable: %w", err)
 	}
 	return text, nil
 }

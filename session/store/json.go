@@ -203,7 +203,7 @@ func checkEntry(entry session.Entry, earlier map[string]bool) error {
 	case entry.Parent != "" && !earlier[entry.Parent]:
 		return fmt.Errorf("its parent %.64q does not come before it", entry.Parent)
 	case !isCall && !slices.Contains(others, entry.Kind):
-		return fmt.Errorf("%.64q is no kind of entry", entry.Kind)
+		return fmt.Errorf("%.64q is not a known kind of entry", entry.Kind)
 	case !entry.Status.Active() && !slices.Contains(ended, entry.Status):
 		return fmt.Errorf("%.64q is no status", entry.Status)
 	case isCall && entry.Tool == nil:

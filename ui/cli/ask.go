@@ -78,7 +78,7 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 		return err
 	case result.MaxIterationsReached:
 		return &exitError{exitIterations, fmt.Errorf(
-			"the limit of %d model calls was reached before an answer; raise --max-iterations, or go on with --continue", result.Iterations)}
+			"the limit of %d model calls was reached before an answer; raise --max-iterations, or resume with --continue", result.Iterations)}
 	}
 	return printErr
 }

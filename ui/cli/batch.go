@@ -28,7 +28,7 @@ func batchCommand(a *app) *cobra.Command {
 		Short: "Run rows through agents",
 		Long: "Takes each row of the input through the blocks of a YAML pipeline, which names its own models,\n" +
 			"servers and agents. Files are JSON Lines, JSON, CSV, TSV or Parquet, by extension.\n" +
-			"Run the same command again to go on after an interruption, or to retry the rows that failed.",
+			"Run the same command again to resume after an interruption, or to retry the rows that failed.",
 		Example: `  triptych batch pipeline.yaml --input questions.csv --dry-run
   triptych batch pipeline.yaml --input questions.csv --output answers.jsonl --limit 5
   triptych batch pipeline.yaml --input questions.csv --output answers.jsonl
@@ -64,10 +64,10 @@ func batchCommand(a *app) *cobra.Command {
 // tableFlags adds the flags that settle what a CSV file leaves ambiguous.
 func tableFlags(cmd *cobra.Command, options *table.Options) {
 	flags := cmd.Flags()
-	flags.StringVar(&options.Encoding, "encoding", "", "the `NAME` of the file's encoding, such as shift_jis")
+	flags.StringVar(&options.Encoding, "encoding", "", "the file's encoding, by `NAME`, such as shift_jis")
 	flags.StringVar(&options.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab, spaces or none")
 	flags.IntVar(&options.HeaderRow, "header-row", 0, "the `LINE` that has the column names")
-	flags.BoolVar(&options.NoHeader, "no-header", false, "there are no names; use column_1, column_2…")
+	flags.BoolVar(&options.NoHeader, "no-header", false, "the file has no header row; name the columns column_1, column_2…")
 	flags.BoolVar(&options.KeepAllRows, "keep-all-rows", false, "read rows of units, totals and footnotes as data")
 	cmd.MarkFlagsMutuallyExclusive("header-row", "no-header")
 }
@@ -101,7 +101,7 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 	}
 	switch {
 	case ctx.Err() != nil && err != nil:
-		a.notify("stopped after %d of %s; the same command goes on from there", rows.Done, look.Plural(rows.Total, "row"))
+		a.notify("stopped after %d of %s; run the same command to resume", rows.Done, look.Plural(rows.Total, "row"))
 		if cause := context.Cause(ctx); errors.Is(cause, session.ErrMaxCost) {
 			return cause
 		}
@@ -114,7 +114,7 @@ func (a *app) runBatch(ctx context.Context, path string, job batch.Job) error {
 	}
 	a.notify("wrote %s to %s%s", look.Plural(rows.Written, "row"), job.Output, meter.Summary())
 	if rows.Failed > 0 {
-		return fmt.Errorf("%d of %s failed, each with its reason in a column BLOCK_error; the same command retries only those",
+		return fmt.Errorf("%d of %s failed; the reasons are in the column BLOCK_error, and the same command retries only those rows",
 			rows.Failed, look.Plural(rows.Total, "row"))
 	}
 	return nil

@@ -77,7 +77,7 @@ func dataAddCommand(a *app) *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&replace, "replace", false, "drop all that the data set holds now")
+	flags.BoolVar(&replace, "replace", false, "empty the data set first")
 	tableFlags(cmd, &options)
 	flags.StringVar(&options.Decimal, "decimal", "", "the decimal `MARK`: point or comma")
 	flags.StringVar(&options.DateOrder, "date-order", "", "the `ORDER` in dates such as 01/02/2024: dmy or mdy")

@@ -18,13 +18,13 @@ func doctorCommand(a *app) *cobra.Command {
 		Long: "Says what is configured and reachable, and what to do about each failure. It lists\n" +
 			"models and starts the MCP servers, and calls the model only with --call.",
 		Example: `  triptych doctor
-  triptych doctor --model ollama/qwen3 --mcp ./server.py --call`,
+  triptych doctor --model ollama/qwen3.5:4b --mcp ./server.py --call`,
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{noSettings: "it reports their faults itself"},
 		RunE:        func(cmd *cobra.Command, _ []string) error { return a.runDoctor(cmd.Context(), call, forget) },
 	}
 	cmd.Flags().BoolVar(&call, "call", false, "make one small model call, to see that the model answers and calls tools")
-	cmd.Flags().BoolVar(&forget, "forget", false, "forget what endpoints have refused, so that it is tried again")
+	cmd.Flags().BoolVar(&forget, "forget", false, "forget the workarounds that were learned from refused requests")
 	return cmd
 }
 

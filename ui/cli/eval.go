@@ -36,7 +36,7 @@ func evalCommand(a *app) *cobra.Command {
 		Long: "Runs each case of a YAML or JSON file many times, on each model and variant, and prints how\n" +
 			"often it passed. The Trace pane keeps a turn or an experiment as a case.",
 		Example: `  triptych eval evals.yaml --mcp ./server.py
-  triptych eval evals.yaml --models ollama/qwen3,gpt-4o-mini --runs 50 --junit report.xml
+  triptych eval evals.yaml --models ollama/qwen3.5:4b,gpt-5.6-luna --runs 50 --junit report.xml
   triptych eval evals.yaml --open 17           # a run of the last eval, in the trace`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -126,7 +126,7 @@ func (a *app) runEval(ctx context.Context, path string, f evalFlags) error {
 	if saveErr != nil {
 		a.notify("the runs were not saved, so --open cannot show them: %v", saveErr)
 	} else if state.Failed > 0 && !a.cfg.NoSave {
-		a.notify("to see a run in the trace, add --open and its number")
+		a.notify("to see run N in the trace, add --open N")
 	}
 	switch {
 	case stopped != nil && state.Done < state.Total:

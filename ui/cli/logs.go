@@ -59,7 +59,7 @@ func (a *app) crashReport(cause string, stack []byte) error {
 	dirs, err := config.FindDirs()
 	path := logPath(dirs, "crash")
 	if err != nil || privatefile.Write(path, []byte(report)) != nil {
-		return fmt.Errorf("stopped by a bug of ours:\n%s", report)
+		return fmt.Errorf("stopped by a bug in triptych:\n%s", report)
 	}
-	return fmt.Errorf("stopped by a bug of ours: %s\nThe report is in %s\nA saved chat is kept, and --continue reopens it", cause, path)
+	return fmt.Errorf("stopped by a bug in triptych: %s\nThe report is in %s\nA saved chat is kept, and --continue reopens it", cause, path)
 }

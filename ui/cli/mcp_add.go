@@ -56,16 +56,16 @@ func mcpAddCommand(a *app) *cobra.Command {
 	flags.StringArrayVar(&f.Env, "env", nil, "a variable for the command, as `NAME=VALUE` (repeatable)")
 	flags.StringVar(&f.Dir, "cwd", "", "the `FOLDER` that the command runs in")
 	flags.StringArrayVar(&f.Headers, "header", nil, "a header for the URL, as `'NAME: VALUE'` (repeatable)")
-	flags.StringVar(&f.Transport, "transport", "", "the `KIND` to try first: http or sse")
+	flags.StringVar(&f.Transport, "transport", "", "the `KIND` of transport to try first: http or sse")
 	flags.StringVar(&f.OAuth.ClientID, "client-id", "", "the `ID` of an OAuth client registered beforehand")
-	flags.StringVar(&f.OAuth.ClientSecret, "client-secret", "", "its `SECRET`, best as '${VARIABLE}'")
+	flags.StringVar(&f.OAuth.ClientSecret, "client-secret", "", "that client's `SECRET`; write '${VARIABLE}' to keep it out of the file")
 	flags.StringVar(&f.OAuth.RedirectURI, "redirect-uri", "", "the loopback `URL` that it was registered with")
 	flags.StringSliceVar(&f.OAuth.Scopes, "scopes", nil, "the `LIST` of scopes to ask for")
 	flags.BoolVar(&f.ClientCredentials, "client-credentials", false, "sign in as the client itself, with no browser")
-	flags.StringVar(&f.KeyFile, "private-key", "", "a PEM `FILE` that proves the client, in place of a secret")
+	flags.StringVar(&f.KeyFile, "private-key", "", "a PEM `FILE` with the client's private key, in place of a secret")
 	flags.StringVar(&f.OAuth.KeyID, "key-id", "", "that key's `ID`, if the issuer wants one")
 	flags.StringArrayVar(&f.Inputs, "input", nil, "an input of a server.json, as `NAME=VALUE` (repeatable)")
-	flags.IntVar(&f.Pick, "pick", 0, "take package or address `N` of a server.json")
+	flags.IntVar(&f.Pick, "pick", 0, "use package or address number `N` of a server.json")
 	return cmd
 }
 
@@ -95,7 +95,7 @@ func (a *app) newEntry(ctx context.Context, args []string, dashAt int, f roster.
 func mcpRemoveCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "remove NAME",
-		Short: "Take a server out of the saved list",
+		Short: "Remove a server from the saved list",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			list, err := a.roster.Stored().Read()

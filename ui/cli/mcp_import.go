@@ -18,13 +18,13 @@ func mcpImportCommand(a *app) *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "import [FILE…]",
-		Short: "Take over the servers of other MCP clients",
-		Long: "Finds other clients' server lists, or reads those given, shows what it would take and asks.\n" +
-			"It runs nothing in them, and takes over no approvals. --servers LIST takes only some.",
+		Short: "Import the servers of other MCP clients",
+		Long: "Finds other clients' server lists, or reads those given, shows the servers, and asks before saving them.\n" +
+			"It starts no server, and imports no approvals. --servers LIST imports only some.",
 		Example: "  triptych mcp import\n  triptych mcp import --yes --servers github,files ~/.cursor/mcp.json",
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.runMCPImport(cmd.Context(), args, dryRun) },
 	}
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only show what would be taken")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only show what would be imported")
 	return cmd
 }
 
@@ -58,7 +58,7 @@ func (a *app) runMCPImport(ctx context.Context, paths []string, dryRun bool) err
 	taken := all[len(stored.Entries):]
 	count := english.Plural(len(taken), "server", "")
 	if len(taken) == 0 {
-		a.notify("found no server to take; name a file with `triptych mcp import FILE`")
+		a.notify("found no server to import; name a file with `triptych mcp import FILE`")
 	}
 	if len(taken) == 0 || dryRun {
 		return failed

@@ -33,7 +33,7 @@ type listedStatus struct {
 }
 
 func mcpListCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "Connect to every server and say how it is", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "Connect to every server and show its state", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd, "print an array with an object for each server")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.runMCPList(cmd.Context(), *asJSON) }
 	return cmd

@@ -39,7 +39,7 @@ func mcpLoginCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the page's address")
-	cmd.Flags().BoolVar(&lenient, "lenient", false, "accept from now on an issuer that omits PKCE or misnames itself")
+	cmd.Flags().BoolVar(&lenient, "lenient", false, "from now on, accept OAuth metadata that omits PKCE or names another issuer")
 	return cmd
 }
 

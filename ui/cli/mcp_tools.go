@@ -18,7 +18,7 @@ import (
 func mcpToolsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools",
-		Short: "List the tools, with what a model or provider may trip over",
+		Short: "List the tools, and warn of definitions that may cause trouble",
 		Args:  cobra.NoArgs,
 	}
 	asJSON := jsonFlag(cmd, "print an array of the servers' own definitions")

@@ -61,7 +61,7 @@ func (a *app) forget(ctx context.Context, service memory.Service, args []string)
 	ids := make([]int64, len(args))
 	for i, arg := range args {
 		if ids[i], err = strconv.ParseInt(arg, 10, 64); err != nil {
-			return badUsagef("%q is no id; `triptych memory list` shows them", arg)
+			return badUsagef("%q is not an id; `triptych memory list` shows them", arg)
 		}
 	}
 	for _, id := range ids {

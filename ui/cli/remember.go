@@ -71,7 +71,7 @@ func (a *app) resume(ctx context.Context, agent session.Agent, chat store.Chat) 
 	var setup chatSetup
 	if len(chat.Entries) > 0 {
 		if data, err := a.store().Settings(ctx, a.cfg.User, chat.ID); err != nil || json.Unmarshal(data, &setup) != nil {
-			a.notify("this chat's model and servers cannot be read, so it has this run's")
+			a.notify("this chat's saved model and servers cannot be read, so the current ones are used")
 		}
 		if chat.Folder != "" && chat.Folder != a.cfg.Dirs.Work {
 			a.notify("this chat began in %s; its tools now work in %s", chat.Folder, a.cfg.Dirs.Work)
@@ -114,14 +114,14 @@ func (a *app) restore(ctx context.Context, agent *session.Agent, setup chatSetup
 		}
 	}
 	if agent.Model != nil && lastModel != "" && agent.Model.Name() != lastModel && (setup.Model == nil || named || a.screen == nil) {
-		a.notify("this chat was on %s, and goes on with %s", lastModel, agent.Model.Name())
+		a.notify("this chat last used %s, and continues with %s", lastModel, agent.Model.Name())
 	}
 }
 
 func (a *app) restoreModel(ctx context.Context, agent *session.Agent, setup chatSetup) error {
 	choice, found := a.catalog().Relocate(*setup.Model, setup.Address)
 	if !found {
-		return fmt.Errorf("it was at %s; name that with --api-base and --model", setup.Address)
+		return fmt.Errorf("it used the endpoint %s; to return to it, pass --api-base and --model", setup.Address)
 	}
 	if current, _ := a.choiceOf(agent.Model); current == choice {
 		return nil
@@ -152,7 +152,7 @@ func (a *app) offerServers(chat *resumedChat, hub *mcpconn.Hub, lacking []roster
 	}
 	a.screen.shell.Post(func() {
 		a.screen.shell.Go(func(ctx context.Context) func() {
-			agreed, err := a.screen.asker.Confirm(ctx, "Start this chat's servers?", "This run lacks them. It would:\n  "+strings.Join(effects, "\n  "))
+			agreed, err := a.screen.asker.Confirm(ctx, "Start this chat's servers?", "They are not running. Starting them would:\n  "+strings.Join(effects, "\n  "))
 			if err != nil {
 				return nil
 			}

@@ -31,7 +31,7 @@ func rootCommand(a *app) *cobra.Command {
 		Long: "A full-screen chat for tool-calling models and MCP servers, in three panes:\n" +
 			"the conversation, a live trace of every call, and the connected servers.",
 		Example: `  triptych                                     # offers the models that it finds
-  triptych --model ollama/qwen3 --mcp ./server.py
+  triptych --model ollama/qwen3.5:4b --mcp ./server.py
   triptych --api-base http://127.0.0.1:8080/v1 --model m --mcp plant=http://127.0.0.1:3000/mcp
   triptych --continue                          # reopen the last chat
   git diff | triptych ask "Review this"        # one turn, no screen`,

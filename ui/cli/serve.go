@@ -21,7 +21,7 @@ func serveCommand(a *app) *cobra.Command {
 		Short: "Serve the toolsets and a model over HTTP, for a team",
 		Long: "Serves memory, knowledge and data, and the model if one is set, under /api/v1 and as an\n" +
 			"MCP server at /mcp. The key is TRIPTYCH_API_KEY, or one of [[serve.keys]] in config.toml.",
-		Example: "  export TRIPTYCH_API_KEY=$(openssl rand -hex 24)\n  triptych serve --model ollama/qwen3\n" +
+		Example: "  export TRIPTYCH_API_KEY=$(openssl rand -hex 24)\n  triptych serve --model ollama/qwen3.5:4b\n" +
 			"  triptych --backend http://" + serve.DefaultAddress + " --memory",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

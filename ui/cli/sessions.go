@@ -170,7 +170,7 @@ func (a *app) removeChats(ctx context.Context, ids []string) error {
 		if slices.Contains(doomed, chat.ID) {
 			continue
 		}
-		yes, err := a.confirm(ctx, fmt.Sprintf("Delete %q (%s) for good?", sessions.Title(chat), look.Plural(chat.Turns, "turn")))
+		yes, err := a.confirm(ctx, fmt.Sprintf("Delete %q (%s) permanently?", sessions.Title(chat), look.Plural(chat.Turns, "turn")))
 		if err != nil {
 			return err
 		}

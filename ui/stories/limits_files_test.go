@@ -157,7 +157,7 @@ func promptLimits() []limit {
 			over(func(t *testing.T, home *storytest.Home) {
 				unasked(t, prompting(home, "@"+home.Write("log.txt", padded("", 4*mib+1, line))), "log.txt", "4 MiB")
 				unasked(t, prompting(home, "@"+vast(t, home, "log.txt")), "log.txt", "limit")
-				unasked(t, prompting(home, "@/dev/zero"), "no regular file")
+				unasked(t, prompting(home, "@/dev/zero"), "not a regular file")
 			})),
 		limitOf("An attached or pasted image", "20 MiB",
 			under(func(t *testing.T, home *storytest.Home) {

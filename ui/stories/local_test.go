@@ -36,7 +36,7 @@ func TestALocalModelIsDownloadedWithConsentAndStoppedOnASwitch(t *testing.T) {
 	home, hub := localHome(t)
 	hub.FailNext(localtest.StallHalfway)
 	const question, command = "(2 kB)", "/model local/" + localtest.Repository
-	screen := home.Screen().See("No model is set").Say(command).Answer(question, "n").See("not agreed to")
+	screen := home.Screen().See("No model is set").Say(command).Answer(question, "n").See("was declined")
 	if got := hub.Downloads(); len(got) > 0 {
 		t.Fatalf("downloaded without consent: %v", got)
 	}

@@ -132,12 +132,12 @@ func TestMCPImportShowsFirstAndRunsNothing(t *testing.T) {
 	home.Write(filepath.Join(home.Root, ".config/crush/crush.json"), `{"mcp": {"web": {"url": "http://127.0.0.1:1", "headers": {"K": "$(touch ran)"}, "disabled": true}}}`)
 	home.Write(filepath.Join(home.Root, ".gemini/settings.json"), `{"theme": "dark"}`)
 
-	home.Run("mcp", "import").Exits(2).Prints("Cursor", "start plant", "start plant-2: touch", "autoApprove is not taken").Says("--yes").Omits("s3cret")
+	home.Run("mcp", "import").Exits(2).Prints("Cursor", "start plant", "start plant-2: touch", "autoApprove is not imported").Says("--yes").Omits("s3cret")
 	if len(listOwnServers(home, 0)) > 0 {
 		t.Fatal("it took servers unasked")
 	}
 	home.Run("mcp", "import", "--yes").Succeeds().Says("3 servers")
-	home.Run("mcp", "import", "--yes").Succeeds().Says("no server to take")
+	home.Run("mcp", "import", "--yes").Succeeds().Says("no server to import")
 	home.Run("mcp", "call", "getenv", `{"name":"API_KEY"}`).Succeeds().Prints("value=s3cret-value")
 	if home.Exists("ran") {
 		t.Error("a command in a list was run")

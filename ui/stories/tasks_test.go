@@ -48,7 +48,7 @@ func TestAReopenedChatFetchesATaskThatWasLeftRunning(t *testing.T) {
 	screen.Press("ctrl+d").Exits(0)
 	screen = home.ScreenIn(wide, "--continue").See("compiling 3 of 7")
 	server.Set(mcptest.TaskDone)
-	screen.See("built 7 targets", "let the model go on").Gone("esc stop").Press("enter").See("It said: built 7 targets").Quit()
+	screen.See("built 7 targets", "let the model continue").Gone("esc stop").Press("enter").See("It said: built 7 targets").Quit()
 	if calls, cancels := server.Received("tools/call"), server.Received("tasks/cancel"); len(calls) != 1 || cancels != nil {
 		t.Errorf("the server was sent the calls %q and the cancellations %q", calls, cancels)
 	}

@@ -64,7 +64,7 @@ func placeColumns(ctx context.Context, tx *sql.Tx, incoming []table.Column) (tar
 			name = base + "_" + strconv.Itoa(n)
 		}
 		if name != base {
-			notes = append(notes, fmt.Sprintf("column %q is called %q, since SQL does not tell it from an earlier one", in.Name, name))
+			notes = append(notes, fmt.Sprintf("column %q is called %q, since SQL would confuse it with an earlier column", in.Name, name))
 		}
 		at, old := find(name), Column{}
 		if at >= 0 {

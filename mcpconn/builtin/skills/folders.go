@@ -100,7 +100,7 @@ func (s *scan) add(dir, real, file string) {
 // readRegular opens no pipe, which would never answer.
 func readRegular(path string) (string, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is no regular file", path)
+		return "", fmt.Errorf("%s is not a regular file", path)
 	}
 	return textfile.Read(path, maxFileBytes)
 }

@@ -114,7 +114,7 @@ func (c *callback) readPasted(text string) (url.Values, error) {
 	query, _ := url.ParseQuery(text[strings.Index(text, "?")+1:]) // what is sound in it will do
 	switch {
 	case !query.Has("code") && !query.Has("error"):
-		return nil, fmt.Errorf("that is not the address at which the browser ended, which starts with %s?", c.url)
+		return nil, fmt.Errorf("that is not the browser's final address, which should start with %s?", c.url)
 	case query.Get("state") != c.state:
 		return nil, errors.New("that address is from another sign-in (its state differs); try again")
 	}

@@ -126,7 +126,7 @@ func covers(resource string, server *url.URL) bool {
 func (a *Account) issuerMetadata(ctx context.Context, name string) (*issuer, error) {
 	address, err := url.Parse(name)
 	if err != nil || address.Host == "" {
-		return nil, fmt.Errorf("the server names the issuer %q, which is no URL", name)
+		return nil, fmt.Errorf("the server names the issuer %q, which is not a URL", name)
 	}
 	origin, path := address.Scheme+"://"+address.Host, strings.TrimSuffix(address.EscapedPath(), "/")
 	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
@@ -167,7 +167,7 @@ func (a *Account) checkAddress(text string) error {
 	address, err := url.Parse(text)
 	server, serverErr := url.Parse(a.config.Server)
 	if err != nil || serverErr != nil || address.Host == "" {
-		return fmt.Errorf("the sign-in address %q is no URL", text)
+		return fmt.Errorf("the sign-in address %q is not a URL", text)
 	}
 	host := address.Hostname()
 	ip, _ := netip.ParseAddr(host) // the zero address is in no range

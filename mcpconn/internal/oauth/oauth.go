@@ -104,7 +104,7 @@ func (a *Account) signIn(ctx context.Context, header string, again bool, visit V
 	}
 	if old != nil && old.Issuer != issuer.Issuer {
 		if a.config.ClientSecret != "" {
-			return fmt.Errorf("its issuer has changed from %s to %s, which the client secret may not be for; if it is, log out first", old.Issuer, issuer.Issuer)
+			return fmt.Errorf("its issuer has changed from %s to %s, so the client secret was not sent; if you trust the new issuer, log out first", old.Issuer, issuer.Issuer)
 		}
 		old = nil
 	}
@@ -142,7 +142,7 @@ func (a *Account) chooseScopes(challenge map[string]string, issuer *issuer, old 
 			asked = issuer.resourceScopes
 		}
 		if scopes = union(old.Scopes, asked); len(scopes) == len(old.Scopes) {
-			return nil, fmt.Errorf("the server refuses this although the sign-in asked for all that it names (%s); your account may lack the right", cmp.Or(strings.Join(asked, " "), "no scope"))
+			return nil, fmt.Errorf("the server refuses this although the sign-in asked for every scope that it needs (%s); your account may lack permission", cmp.Or(strings.Join(asked, " "), "no scope"))
 		}
 	case stepUp:
 		scopes = union(a.config.Scopes, asked)

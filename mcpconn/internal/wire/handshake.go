@@ -38,7 +38,7 @@ func CheckProtocol(revision string) error {
 	if revision == "" || mcp.IsValidProtocolVersion(revision) {
 		return nil
 	}
-	return fmt.Errorf("%q is no protocol revision; there are %s", revision, strings.Join(slices.Sorted(slices.Values(mcp.ValidProtocolVersions)), ", "))
+	return fmt.Errorf("%q is not a protocol revision; the known ones are %s", revision, strings.Join(slices.Sorted(slices.Values(mcp.ValidProtocolVersions)), ", "))
 }
 
 // Hello is what a server told about itself.
@@ -145,7 +145,7 @@ func (n *negotiation) explain(ctx context.Context, err error) error {
 		return n.failure
 	}
 	if unsupported, ok := errors.AsType[mcp.UnsupportedProtocolVersionError](err); ok {
-		return fmt.Errorf("it speaks protocol revision %q, which is none that we know", unsupported.Version)
+		return fmt.Errorf("it speaks protocol revision %q, which triptych does not know", unsupported.Version)
 	}
 	if failure, ok := errors.AsType[*exchangeError](err); ok {
 		return failure.err
@@ -162,7 +162,7 @@ func (n *negotiation) SetProtocolVersion(version string) {
 func (n *negotiation) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 	isProbe := request.Method == string(mcp.MethodServerDiscover)
 	if !isProbe && n.offer.Exact && mcp.IsModernProtocol(n.offer.Protocol) {
-		return nil, errors.New("it has only the older handshake")
+		return nil, errors.New("it supports only the older initialize handshake")
 	}
 	if isProbe && n.offer.Probe > 0 {
 		var cancel context.CancelFunc

@@ -97,7 +97,7 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 		return fmt.Errorf("%w: more than %d in a row", ErrRedirect, maxRedirects)
 	}
 	if !SameOrigin(next.URL, earlier[0].URL) {
-		return fmt.Errorf("%w: it leads to %s://%s, and credentials stay with the address they are for; use the new address if you trust it",
+		return fmt.Errorf("%w: it leads to %s://%s, and credentials are never sent to another address; use the new address if you trust it",
 			ErrRedirect, next.URL.Scheme, next.URL.Host)
 	}
 	return nil

@@ -30,7 +30,7 @@ type Small struct {
 
 // The reasons for which an image is not decoded.
 var (
-	ErrFormat   = errors.New("it is no PNG, JPEG, GIF or WebP image")
+	ErrFormat   = errors.New("it is not a PNG, JPEG, GIF or WebP image")
 	ErrTooLarge = errors.New("the limit is 50 megapixels")
 )
 

@@ -29,7 +29,7 @@ type envelope[T any] struct {
 
 // Read returns the zero T if there is no file.
 func (f File[T]) Read() (T, error) {
-	stored, err := Load[envelope[T]](f.Path, "mend or remove the file")
+	stored, err := Load[envelope[T]](f.Path, "fix or remove the file")
 	return stored.Data, err
 }
 

@@ -32,7 +32,7 @@ func BadEncoding(text string) (line int, cause string) {
 		return 1, "its lines end in a bare CR; save it with LF or CRLF"
 	}
 	if strings.HasPrefix(strings.TrimSpace(text), "```") {
-		return 1 + strings.Count(text[:strings.Index(text, "`")], "\n"), "a Markdown fence came along with the text; delete the ``` lines"
+		return 1 + strings.Count(text[:strings.Index(text, "`")], "\n"), "a Markdown fence was pasted with the text; delete the ``` lines"
 	}
 	for content := range strings.Lines(text) {
 		if line++; !utf8.ValidString(content) {

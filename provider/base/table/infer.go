@@ -195,7 +195,7 @@ func (r *Reader) decimalMark(name string, own, file readings) (bool, error) {
 	if hasComma := strings.Contains(own.either.text, ","); hasComma == (r.delimiter == ";") {
 		return hasComma, nil
 	}
-	return false, r.errorf(own.either.line, "%q in column %q may have decimals or thousands; "+advice, own.either.text, name, name)
+	return false, r.errorf(own.either.line, "%q in column %q is ambiguous: its mark may separate decimals or thousands; "+advice, own.either.text, name, name)
 }
 
 // dateOrder reports whether a column's dates have the month first.

@@ -26,7 +26,7 @@ func Failed(cause string) error {
 
 // Unexpected is the error for a reply that is not what the framework sends.
 func (e *Endpoint) Unexpected(reply []byte) error {
-	message := "the reply is not this framework's"
+	message := "the reply is not in this framework's format"
 	if len(reply) > 0 {
 		message += ": " + errtext.Summarise(e.secrets.String(string(reply)))
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // ErrNoPrompt reports a request with nothing for the agent to answer.
-var ErrNoPrompt = errors.New("there is no user's message to send to the agent")
+var ErrNoPrompt = errors.New("there is no user message to send to the agent")
 
 // Prompt returns the index of the last user's message. A hosted agent keeps the
 // history itself, so that is all it is sent.

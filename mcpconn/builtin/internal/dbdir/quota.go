@@ -44,7 +44,7 @@ func (q *Quota) resize(path string, size int64, enforce bool) (before int64, err
 }
 
 func (q *Quota) refusal() error {
-	return errkind.Full.Errorf("this would pass the key's quota of %s, so it was not stored; remove something, or have the quota raised",
+	return errkind.Full.Errorf("this would exceed the key's quota of %s, so it was not stored; remove something, or have the quota raised",
 		humanize.IBytes(uint64(q.Bytes)))
 }
 

@@ -48,7 +48,7 @@ func (r *parquetReader) guarded(call func() error) (err error) {
 			err = fmt.Errorf("%v", problem)
 		}
 		if err != nil {
-			err = fmt.Errorf("%s is damaged or is no Parquet file: %w", r.Name(), err)
+			err = fmt.Errorf("%s is damaged or is not a Parquet file: %w", r.Name(), err)
 		}
 	}()
 	return call()

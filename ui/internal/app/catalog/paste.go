@@ -38,7 +38,7 @@ func (c *Catalog) AddKey(ctx context.Context, source, key string) error {
 	}
 	// A gateway in OPENAI_BASE_URL has no business with a key that is said to be OpenAI's.
 	if source == "openai" && settings.BaseURL == "" && c.cfg.Env.Get("OPENAI_BASE_URL") != "" && resolve(settings).Provider != source {
-		return errors.New("OPENAI_BASE_URL leads elsewhere than OpenAI; unset it, or connect to that address and give its key")
+		return errors.New("OPENAI_BASE_URL does not point to OpenAI; unset it, or connect to that address and give its key")
 	}
 	settings.APIKey = key
 	return c.add(ctx, source, settings, resolve(settings).URL)

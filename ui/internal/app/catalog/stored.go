@@ -104,7 +104,7 @@ func (l lessons) Remember(key string, list []string) {
 		(*all)[key] = learned{list, time.Now().UTC().Truncate(time.Second)}
 	})
 	if err != nil {
-		l.warn(fmt.Errorf("what the endpoint refused cannot be remembered: %w", err))
+		l.warn(fmt.Errorf("cannot save the workaround for this endpoint: %w", err))
 	}
 }
 

@@ -30,7 +30,7 @@ func appended(text string, check Check) (string, error) {
 		return "", err
 	}
 	if _, err := parse(text); err != nil {
-		return "", fmt.Errorf("it could not be read again with this check in it: %w", err)
+		return "", fmt.Errorf("adding this check would make the file unreadable: %w", err)
 	}
 	return text, nil
 }

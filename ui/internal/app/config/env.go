@@ -59,7 +59,7 @@ func (e *Env) Doubts(keyVariables []string) (doubts []string) {
 		if syntaxerr.LooksPasted(e.values[match[1]]) {
 			doubts = append(doubts, place+" has a curly quote or an invisible space, as copied from a web page; type it again")
 		} else if used := envReference().FindStringSubmatch(written); used != nil && (e.values[used[1]] == "" || used[2] != "") {
-			doubts = append(doubts, place+" has a $, which takes only a variable from an earlier line; single quotes keep it as text")
+			doubts = append(doubts, place+" has a $, which can refer only to a variable on an earlier line; put the value in single quotes to keep the $")
 		}
 	}
 	return doubts

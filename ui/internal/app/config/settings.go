@@ -36,18 +36,18 @@ var Groups = []string{GroupModel, GroupTurn, GroupServers, GroupTools, GroupTool
 type Settings struct {
 	Model           string   `toml:"model" env:"TRIPTYCH_MODEL" group:"Model" arg:"NAME" help:"the model; provider/name picks a known provider"`
 	APIBase         string   `toml:"api_base" group:"Model" arg:"URL" help:"any OpenAI-compatible endpoint (or OPENAI_BASE_URL)"`
-	APIKey          string   `toml:"api_key" group:"Model" arg:"KEY" help:"its key (or the provider's variable, such as OPENAI_API_KEY)"`
+	APIKey          string   `toml:"api_key" group:"Model" arg:"KEY" help:"the endpoint's key (or the provider's variable, such as OPENAI_API_KEY)"`
 	ModelProvider   string   `toml:"model_provider" group:"Model" arg:"NAME" help:"a known provider; openai by default"`
 	AzureEndpoint   string   `toml:"azure_endpoint" group:"Model" arg:"URL" help:"the Azure resource (or AZURE_OPENAI_ENDPOINT)"`
 	API             string   `toml:"api" group:"Model" arg:"FORMAT" oneof:"chat responses messages" help:"the wire format: chat, responses or messages"`
-	ReasoningEffort string   `toml:"reasoning_effort" group:"Model" arg:"LEVEL" help:"how hard to think; none asks not to, off sends nothing"`
+	ReasoningEffort string   `toml:"reasoning_effort" group:"Model" arg:"LEVEL" help:"how hard to think, such as low or high; none disables thinking, off sends no level"`
 	ThinkingBudget  int      `toml:"thinking_budget" group:"Model" arg:"N" help:"the most tokens to think for, where the server takes a budget"`
-	Temperature     *float64 `toml:"temperature" group:"Model" arg:"N" help:"sent only when given"`
+	Temperature     *float64 `toml:"temperature" group:"Model" arg:"N" help:"the sampling temperature; sent only when given"`
 	MaxTokens       int      `toml:"max_tokens" group:"Model" arg:"N" help:"the most tokens in one reply; sent only when given"`
 	Params          []string `toml:"param" list:"adds whole" group:"Model" arg:"KEY=JSON" help:"any other request field (repeatable)"`
-	ContextWindow   int      `toml:"context_window" group:"Model" arg:"N" help:"the window in tokens, where the endpoint doesn't tell"`
+	ContextWindow   int      `toml:"context_window" group:"Model" arg:"N" help:"the context window in tokens, if the endpoint doesn't report it"`
 	IdleTimeout     float64  `toml:"idle_timeout" group:"Model" arg:"SECONDS" help:"how long a reply may stay silent"`
-	MaxRetries      int      `toml:"max_retries" group:"Model" arg:"N" help:"further tries after a failure that waiting can cure"`
+	MaxRetries      int      `toml:"max_retries" group:"Model" arg:"N" help:"how often to retry after a rate limit, server error or lost connection"`
 	LocalPorts      []int    `toml:"local_ports"`  // nil: each local provider's usual port
 	LlamaServer     string   `toml:"llama_server"` // the program that runs local/ models; by default from PATH
 
@@ -68,16 +68,16 @@ type Settings struct {
 	MCP         []string `toml:"mcp" list:"whole" group:"MCP server" arg:"[NAME=]ENDPOINT" help:"a server's URL, script or command line (repeatable)"`
 	MCPURL      []string `toml:"mcp_url" list:"whole" group:"MCP server" arg:"URL" help:"a server's URL (repeatable)"`
 	MCPConfig   string   `toml:"mcp_config" env:"MCP_CONFIG" group:"MCP server" arg:"FILE" help:"a server list from any common client (or MCP_CONFIG)"`
-	Servers     []string `toml:"servers" group:"MCP server" arg:"LIST" help:"of the listed servers, start only these"`
+	Servers     []string `toml:"servers" group:"MCP server" arg:"LIST" help:"use only these servers from the server lists"`
 	MCPCABundle string   `toml:"mcp_ca_bundle" group:"MCP server" arg:"FILE" help:"more certificate authorities to trust"`
 	MCPInsecure bool     `toml:"mcp_insecure" group:"MCP server" help:"don't verify servers' certificates"`
-	Timeout     float64  `toml:"timeout" group:"MCP server" arg:"SECONDS" help:"a tool's time limit, renewed by progress"`
+	Timeout     float64  `toml:"timeout" group:"MCP server" arg:"SECONDS" help:"a tool call's time limit, which restarts when it reports progress"`
 	Protocol    string   `toml:"-" flag:"protocol" group:"MCP server" arg:"REVISION" oneof:"2024-11-05 2025-03-26 2025-06-18 2025-11-25 2026-07-28" help:"speak only this revision of MCP, such as 2025-06-18"`
 	Watch       []string `toml:"-" flag:"watch" list:"whole" group:"MCP server" arg:"PATH" help:"restart stdio servers when this changes (repeatable)"`
 
-	Tools            []string `toml:"tools" group:"Tool" arg:"LIST|none" help:"offer only these: globs on tool or server/tool"`
-	Allow            []string `toml:"allow" list:"adds" group:"Tool" arg:"LIST" help:"run these without asking"`
-	Deny             []string `toml:"deny" list:"adds" group:"Tool" arg:"LIST" help:"never run these; deny wins"`
+	Tools            []string `toml:"tools" group:"Tool" arg:"LIST|none" help:"offer only these tools: globs on tool or server/tool"`
+	Allow            []string `toml:"allow" list:"adds" group:"Tool" arg:"LIST" help:"run these tools without asking"`
+	Deny             []string `toml:"deny" list:"adds" group:"Tool" arg:"LIST" help:"never run these tools, even if they are allowed"`
 	Yes              bool     `toml:"-" flag:"yes" group:"Tool" help:"answer yes to approvals and confirmations"`
 	SequentialTools  bool     `toml:"sequential_tools" group:"Tool" help:"run one reply's calls in order, one at a time"`
 	NoTextCalls      bool     `toml:"no_text_calls" group:"Tool" help:"don't run a call that the model prints as text"`
@@ -102,7 +102,7 @@ type Settings struct {
 	NoColor    bool   `toml:"no_color" group:"General" help:"no colour (or NO_COLOR)"`
 	DebugTools bool   `toml:"debug_tools" group:"General" help:"log tool and JSON-RPC traffic"`
 	DebugLLM   bool   `toml:"debug_llm" group:"General" help:"log model traffic"`
-	Debug      bool   `toml:"debug" group:"General" help:"log both"`
+	Debug      bool   `toml:"debug" group:"General" help:"log both tool and model traffic"`
 }
 
 const defaultSystemPrompt = "You are a helpful assistant in a terminal. Use the tools when they help, and answer concisely in Markdown."

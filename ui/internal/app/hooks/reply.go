@@ -48,7 +48,7 @@ func (o outcome) verdict(m session.Moment, event string) (v session.Verdict, err
 		return session.Verdict{Block: words(o.stderr, gjson.Get(o.stdout, "reason").Str, noReason)}, nil
 	case strings.HasPrefix(o.stdout, "{") && (event == preToolUse || json.Valid([]byte(o.stdout))):
 		if json.Unmarshal([]byte(o.stdout), &said) != nil {
-			return v, errors.New("its output is not the JSON of a hook's answer")
+			return v, errors.New("its output is not a valid JSON answer")
 		}
 		return said.verdict(m, event)
 	case event == sessionStart || event == userPromptSubmit:
@@ -82,7 +82,7 @@ func (r reply) verdict(m session.Moment, event string) (v session.Verdict, err e
 	}
 	if changed := gjson.ParseBytes(r.Specific.UpdatedInput); changed.Type != gjson.Null && event == preToolUse {
 		if v.Arguments = r.Specific.UpdatedInput; !changed.IsObject() {
-			return session.Verdict{}, errors.New("its updatedInput is no object")
+			return session.Verdict{}, errors.New("its updatedInput is not a JSON object")
 		} else if readsFile(m.Tool) {
 			v.Arguments = renamed(v.Arguments, "file_path", "filename")
 		}

@@ -47,7 +47,7 @@ func (r *Roster) Await(ctx context.Context, hub *mcpconn.Hub, allLists bool) *Co
 	c := &Connected{hub, slices.Clone(hub.Servers())}
 	for i, s := range c.Statuses {
 		if slices.Contains(late, s.Name) || isListing(s) {
-			c.Statuses[i].State, c.Statuses[i].Err = mcpconn.StateFailed, fmt.Errorf("timed out after %s with no answer; a longer --timeout gives it more%s", limit, outputTail(hub, s.Name))
+			c.Statuses[i].State, c.Statuses[i].Err = mcpconn.StateFailed, fmt.Errorf("timed out after %s with no answer; raise --timeout to wait longer%s", limit, outputTail(hub, s.Name))
 		}
 	}
 	return c

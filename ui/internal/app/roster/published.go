@@ -69,7 +69,7 @@ func (r *Roster) PublishedEntry(args []string, f AddFlags, prompt Prompt) (entry
 		return entry, err
 	}
 	if len(published.Ways) > 1 && f.Pick == 0 && prompt == nil {
-		entry.Ignored = append(entry.Ignored, "--pick takes another way: "+strings.Join(numberWays(published.Ways)[1:], "; "))
+		entry.Ignored = append(entry.Ignored, "--pick chooses another: "+strings.Join(numberWays(published.Ways)[1:], "; "))
 	}
 	return f.apply(entry)
 }

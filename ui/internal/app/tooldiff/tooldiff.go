@@ -55,7 +55,7 @@ func Read(path string) ([]Definition, error) {
 		}
 	}
 	if !list.IsArray() || len(saved) == 0 && list.Get("#").Int() > 0 {
-		return nil, fmt.Errorf("%s is no array of MCP tool definitions; %s", path, advice)
+		return nil, fmt.Errorf("%s is not an array of MCP tool definitions; %s", path, advice)
 	}
 	return saved, nil
 }

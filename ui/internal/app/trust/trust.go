@@ -103,7 +103,7 @@ func (g Gate) Servers(dirs config.Dirs) (trusted *config.ProjectFile, untrusted 
 	}
 	effects, err := g.Describe(file)
 	if err != nil {
-		g.Notify("skipped %v; mend it, then run `triptych trust`", err)
+		g.Notify("skipped %v; fix it, then run `triptych trust`", err)
 	}
 	if err != nil || len(effects) == 0 {
 		return nil, nil

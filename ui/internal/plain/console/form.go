@@ -121,18 +121,18 @@ func fieldValue(field gjson.Result, line string) (json.RawMessage, error) {
 		return nil, errors.New("answer y or n")
 	case kind != "number" && kind != "integer" && kind != "array":
 		if outside(float64(len([]rune(line))), "minLength", "maxLength") {
-			return nil, fmt.Errorf("its length must keep to %s", field.Get("{minLength,maxLength}").Raw)
+			return nil, fmt.Errorf("its length must be within %s", field.Get("{minLength,maxLength}").Raw)
 		}
 		return json.Marshal(line)
 	case kind == "array":
 		if outside(float64(len(words)), "minItems", "maxItems") {
-			return nil, fmt.Errorf("their number must keep to %s", field.Get("{minItems,maxItems}").Raw)
+			return nil, fmt.Errorf("the number of items must be within %s", field.Get("{minItems,maxItems}").Raw)
 		}
 		return json.Marshal(words)
 	case !gjson.Valid(line) || number.Type != gjson.Number || kind == "integer" && strings.ContainsAny(line, ".eE"):
-		return nil, fmt.Errorf("that is no %s", kind)
+		return nil, fmt.Errorf("that is not a valid %s", kind)
 	case outside(number.Num, "minimum", "maximum"):
-		return nil, fmt.Errorf("it must keep to %s", field.Get("{minimum,maximum}").Raw)
+		return nil, fmt.Errorf("it must be within %s", field.Get("{minimum,maximum}").Raw)
 	}
 	return json.RawMessage(line), nil
 }

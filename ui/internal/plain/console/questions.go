@@ -44,7 +44,7 @@ func (c *Console) Approve(ctx context.Context, call grants.Question) (grants.Ans
 
 // Authorize asks whether to sign in to a server that wants it, and then does.
 func (c *Console) Authorize(ctx context.Context, asked mcpconn.Authorization) (string, error) {
-	if agreed, err := c.YesNo(ctx, asked.Server+" needs a sign-in to go on. Sign in now?"); !agreed {
+	if agreed, err := c.YesNo(ctx, asked.Server+" needs a sign-in to continue. Sign in now?"); !agreed {
 		return "", cmp.Or(err, errors.New("the sign-in was declined"))
 	}
 	return c.SignIn(ctx, asked, true)

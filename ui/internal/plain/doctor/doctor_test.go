@@ -97,10 +97,10 @@ func TestWhatIsSaidOfAModelsWindowAndTools(t *testing.T) {
 	}{
 		{"", provider.ModelInfo{Window: 8192}, "ok the window is 8192 tokens"},
 		{"", provider.ModelInfo{Window: 8191}, "note only 8191 tokens"},
-		{"", provider.ModelInfo{}, "note does not tell the window"},
+		{"", provider.ModelInfo{}, "note does not report its context window"},
 		{"context_window = 16000", provider.ModelInfo{}, "ok the window is 16000 tokens"},
 		{"context_window = 16000", provider.ModelInfo{Window: 9000}, "note is 16000, but the endpoint's window is 9000"},
-		{"", provider.ModelInfo{}, "note does not tell whether the model takes tools"},
+		{"", provider.ModelInfo{}, "note does not report whether the model supports tools"},
 		{"", provider.ModelInfo{Tools: provider.Unsupported}, "FAIL cannot call tools"},
 	} {
 		p := newPatient(t, c.settings)

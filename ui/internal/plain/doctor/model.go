@@ -75,7 +75,7 @@ func (d *doctor) checkLessons() {
 	case d.Forget:
 		d.ok("forgot %s", look.Plural(len(lessons), "lesson"))
 	default:
-		d.note("each cured a refusal; `triptych doctor --forget` forgets them")
+		d.note("these workarounds were learned from refused requests; `triptych doctor --forget` forgets them")
 	}
 }
 
@@ -112,7 +112,7 @@ func (d *doctor) checkEndpoint(ctx context.Context, client *provider.Client) boo
 	names := modelNames(models)
 	switch {
 	case errors.Is(err, provider.ErrNotFound): // some gateways serve chats and no list
-		d.note("the endpoint lists no models: %v\n--call tells whether it answers all the same.", err)
+		d.note("the endpoint lists no models: %v\n--call tests whether it answers anyway.", err)
 	case err != nil:
 		d.fail("%v", err)
 		return false
@@ -124,7 +124,7 @@ func (d *doctor) checkEndpoint(ctx context.Context, client *provider.Client) boo
 		d.fail("Ollama does not have %s; fetch it with `ollama pull %[1]s`, or use %s", client.Name(), someOf(names))
 		return false
 	default: // an alias, or a server that answers to any name
-		d.note("the endpoint answers, but lists only %s%s\n--call tells whether it takes this name.", someOf(names), suggest.Hint(client.Name(), names))
+		d.note("the endpoint answers, but lists only %s%s\n--call tests whether it accepts this name.", someOf(names), suggest.Hint(client.Name(), names))
 	}
 	return true
 }
@@ -148,7 +148,7 @@ func someOf(names []string) string {
 func (d *doctor) checkAbilities(info provider.ModelInfo, textCalls bool) {
 	switch window := cmp.Or(d.Settings.ContextWindow, info.Window); {
 	case window == 0:
-		d.note("the endpoint does not tell the window; give --context-window, or nothing is compacted until it overflows")
+		d.note("the endpoint does not report its context window; give --context-window, or nothing is compacted until it overflows")
 	case info.Window > 0 && window > info.Window:
 		d.note("%s is %d, but the endpoint's window is %d tokens; lower it", d.Settings.Source("context_window"), window, info.Window)
 	case window < smallWindow:
@@ -165,7 +165,7 @@ func (d *doctor) checkAbilities(info provider.ModelInfo, textCalls bool) {
 	case info.Tools == provider.Unsupported:
 		d.fail("the model cannot call tools here; pick another, or start its server with a chat template that has tools")
 	case !d.Call:
-		d.note("the endpoint does not tell whether the model takes tools; --call finds out")
+		d.note("the endpoint does not report whether the model supports tools; --call tests that")
 	}
 	if info.Vision == provider.Supported {
 		d.ok("the model sees images")
@@ -219,7 +219,7 @@ func (d *doctor) checkEmbedder(ctx context.Context) {
 		if vectors, err := model.Embed(ctx, []string{"hello"}); err != nil {
 			d.fail("the embedding model %s: %v", model.Name(), err)
 		} else {
-			d.ok("the embedding model %s gives vectors of %d", model.Name(), len(vectors[0]))
+			d.ok("the embedding model %s gives vectors of %d dimensions", model.Name(), len(vectors[0]))
 		}
 	}
 }

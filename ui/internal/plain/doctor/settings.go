@@ -40,7 +40,7 @@ func (d *doctor) checkSettings() {
 		d.fail("%v", err)
 	}
 	if err := canWrite(cfg.Dirs.Data); err != nil {
-		d.fail("chats cannot be saved: %v; mend that folder, or set XDG_DATA_HOME", err)
+		d.fail("chats cannot be saved: %v; fix that folder, or set XDG_DATA_HOME", err)
 	} else {
 		d.ok("data is kept in %s", cfg.Dirs.Data)
 	}

@@ -129,7 +129,7 @@ func (d *Dock) foot(width int) (lines []string) {
 	case !d.Input.Empty() && q.replyHint != "":
 		return d.hintLines([]shell.Hint{{Key: label(keys.InputSend), Text: q.replyHint}}, "or empty the input to answer", true, width)
 	case !d.Input.Empty():
-		return []string{l.Dim.Paint("Send or empty the input to answer.")}
+		return []string{l.Dim.Paint("To answer, send or clear what you have typed.")}
 	case q.menu != nil:
 		return append(d.menuLines(q.menu, width), d.hintLines(d.Hints(), "", true, width)...)
 	case q.replyHint != "":

@@ -68,7 +68,7 @@ func linkQuestion(title, link string) *question {
 	q := &question{title: title, scope: keys.Link, body: []*toolview.Text{toolview.Exact(link)}}
 	address, err := url.Parse(link)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" {
-		q.warning = "This is no web address, and will not be opened."
+		q.warning = "This is not a web address, and will not be opened."
 		return q
 	}
 	host := strings.ToLower(address.Hostname())

@@ -96,7 +96,7 @@ func readClipboard(ctx context.Context) (image provider.Image, text string, err 
 			return board.read(ctx)
 		}
 	}
-	return image, "", errors.New("no clipboard to read: that takes a desktop with wl-paste or xclip; attach a saved image with @path")
+	return image, "", errors.New("cannot read the clipboard: that needs a desktop with wl-paste or xclip; attach a saved image with @path")
 }
 
 // read takes a program's failure to mean that the clipboard holds nothing of that kind.

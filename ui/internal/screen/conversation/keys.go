@@ -230,7 +230,7 @@ func (p *Pane) foldAllReasoning() {
 	if open {
 		p.s.Say("Reasoning stays open from now on")
 	} else {
-		p.s.Say("Reasoning folds to its gist once it has ended")
+		p.s.Say("Reasoning folds to one line once it has ended")
 	}
 	if remember := p.options.Remember; remember != nil {
 		p.s.Go(func(context.Context) func() {

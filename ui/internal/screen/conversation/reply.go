@@ -178,7 +178,7 @@ func (t *marginWriter) drafts(spinner string) {
 func finishWarning(e *session.Entry, hasText bool) string {
 	switch {
 	case e.Model != nil && e.Model.Finish == provider.FinishLength:
-		return "The reply was cut off at the token limit. Ask it to go on, or raise --max-tokens."
+		return "The reply was cut off at the token limit. Ask the model to continue, or raise --max-tokens."
 	case e.Model != nil && e.Model.Finish == provider.FinishFiltered:
 		return "The provider's content filter withheld the rest of the reply."
 	case !hasText && len(e.Message.ToolCalls) == 0:

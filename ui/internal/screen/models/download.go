@@ -86,7 +86,7 @@ func (d *download) Lines(width, height int) []string {
 		facts += l.Glyph.Sep + look.Bytes(int(speed)) + "/s" + l.Glyph.Sep + look.Duration(left) + " left"
 	}
 	return look.Block([]string{
-		l.Accent.Paint(l.Gauge(fraction, width)), facts, l.Dim.Paint("If you stop it, the next try goes on from here."),
+		l.Accent.Paint(l.Gauge(fraction, width)), facts, l.Dim.Paint("If you stop it, the next try resumes from here."),
 	}, width, height)
 }
 

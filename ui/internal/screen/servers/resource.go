@@ -145,7 +145,7 @@ func (p *Pane) toggleSubscription(serverName, uri string) {
 func (p *Pane) askURI(t mcpconn.Template, then func(uri string)) {
 	template, err := uritemplate.New(t.URITemplate)
 	if err != nil {
-		p.s.Warn(fmt.Errorf("%s is no URI template: %w", t.URITemplate, err))
+		p.s.Warn(fmt.Errorf("%s is not a URI template: %w", t.URITemplate, err))
 		return
 	}
 	_, query, _ := strings.Cut(t.URITemplate, "{?")

@@ -35,7 +35,7 @@ func (w *wire) Lines(width, height int) []string {
 	}
 	selected := w.selected()
 	if selected == nil {
-		text := "No frames to show. They come as servers are used; " + w.s.Keys.Label(keys.WireServer) + " shows another server's."
+		text := "No frames to show. They appear as servers are used; " + w.s.Keys.Label(keys.WireServer) + " shows another server's."
 		return look.Block(append(lines, dialog.Paragraph(l.Dim, text, width)...), width, height)
 	}
 	if w.listHeight = height - 1; height >= 14 {

@@ -39,7 +39,7 @@ type browser struct {
 func browse(s *shell.Shell, options Options, query string) {
 	b := &browser{Options: options, s: s, previews: map[string]*preview{}, markdown: markdown.NewRenderer(s.Look), stopSearch: func() {}}
 	b.picker = dialog.OpenPicker(s, dialog.PickerSpec{
-		Title: "Chats", Placeholder: "Search all that was said", Query: query, Empty: " ",
+		Title: "Chats", Placeholder: "Search messages, reasoning and tool calls", Query: query, Empty: " ",
 		Search: b.search, Preview: b.preview, Highlight: b.fetchPreview,
 		Choose: b.choose, Cancel: func() { b.stopSearch() },
 		Scope:   keys.Chats,
@@ -164,7 +164,7 @@ func (b *browser) delete(item dialog.Item) {
 	}
 	dialog.OpenConfirm(b.s, dialog.ConfirmSpec{
 		Title: "Delete the chat?",
-		Text:  fmt.Sprintf("%s\n\nIts %s, branches and trace go for good.", item.Label, look.Plural(b.hits[item.ID].Chat.Turns, "turn")),
+		Text:  fmt.Sprintf("%s\n\nIts %s, branches and trace will be deleted permanently.", item.Label, look.Plural(b.hits[item.ID].Chat.Turns, "turn")),
 		Yes: func() {
 			b.s.Go(func(ctx context.Context) func() {
 				err := b.Store.Delete(ctx, b.User, item.ID)

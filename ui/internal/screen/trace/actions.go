@@ -26,7 +26,7 @@ func cannotRerun(e session.Entry) string {
 	case e.Status.Active():
 		return stillActive
 	case e.Kind == session.KindHook:
-		return "A hook runs only at its own moment of a turn."
+		return "A hook cannot be rerun by hand. It runs only when its event occurs."
 	case e.Kind == session.KindRemote:
 		return "A remote agent made this call, so only that agent can make it again."
 	case e.Kind == session.KindSummary:
@@ -164,7 +164,7 @@ func (p *Pane) edit(e session.Entry) {
 		return
 	}
 	dialog.OpenEditor(p.s, dialog.EditorSpec{
-		Title: title, Note: "The model wrote arguments that are no JSON object. Mend them first.", Text: e.Tool.Arguments, Format: dialog.JSON,
+		Title: title, Note: "The model's arguments are not a JSON object. Fix them first.", Text: e.Tool.Arguments, Format: dialog.JSON,
 		Check: func(text string) error {
 			if !isObject(text) {
 				return errors.New("this is not a JSON object yet")
@@ -204,7 +204,7 @@ func (p *Pane) whatIf(e session.Entry) {
 	}
 	dialog.OpenEditor(p.s, dialog.EditorSpec{
 		Title: "What if " + name(e) + " had returned this",
-		Note:  "The model goes on from this result on a new branch, marked as edited. This tool is not run again, and the first branch is kept.",
+		Note:  "The model continues from this result on a new branch, marked as edited. This tool is not run again, and the first branch is kept.",
 		Text:  text, Format: format,
 		Submit: func(edited string) {
 			if text != e.Message.Content { // it was laid out only for editing

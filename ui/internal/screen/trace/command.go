@@ -24,7 +24,7 @@ func cannotCopyCommand(e session.Entry) string {
 	case isModel(e) && e.Model.Wire == nil && e.WholeSize == nil:
 		return "No request is recorded for this model call."
 	case e.Kind == session.KindHook:
-		return "A hook's command is in its file, and its input is in this row's story."
+		return "The hook's command is in your hooks file. Its input is in this row's Story tab."
 	case e.Kind == session.KindRemote:
 		return "A remote agent made this call, so no command here can repeat it."
 	case !isModel(e) && !isCall(e):

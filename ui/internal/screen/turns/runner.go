@@ -273,14 +273,14 @@ func (r *Runner) finish(result session.Result, err error) {
 	case errors.Is(err, session.ErrBlocked):
 		r.Note(err.Error())
 	case errors.Is(err, session.ErrMaxCost):
-		r.views.Advise(fmt.Sprintf("The turn has cost %s, which reaches --max-cost. Press %s to go on, or send a new message.", result.Usage.CostText(), enter))
+		r.views.Advise(fmt.Sprintf("The turn has cost %s, which reaches --max-cost. Press %s to continue, or send a new message.", result.Usage.CostText(), enter))
 	case errors.Is(err, errNothingToSay):
 		err = nil
 	case isStop(err):
 	case err != nil:
 		r.views.Advise(fmt.Sprintf("Press %s on an empty input to try again, or pick another /model.", enter))
 	case result.MaxIterationsReached:
-		r.views.Advise(fmt.Sprintf("The turn reached its limit of %s. Press %s to go on, or send a new message.", look.Plural(result.Iterations, "model call"), enter))
+		r.views.Advise(fmt.Sprintf("The turn reached its limit of %s. Press %s to continue, or send a new message.", look.Plural(result.Iterations, "model call"), enter))
 	case r.Meter.Context.Window == 0:
 		r.learnWindow()
 	}

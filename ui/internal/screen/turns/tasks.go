@@ -13,7 +13,7 @@ func (r *Runner) resumeTasks() {
 		r.start(func(ctx context.Context, observe func(session.Event)) (session.Result, error) {
 			err := conv.ResumeTasks(ctx, observe)
 			if path := conv.Outline(); err == nil && path[len(path)-1].Kind == session.KindResult {
-				r.s.Post(func() { r.Note("Press " + r.s.Keys.Label(keys.InputSend) + " to let the model go on from here.") })
+				r.s.Post(func() { r.Note("Press " + r.s.Keys.Label(keys.InputSend) + " to let the model continue from here.") })
 			}
 			return session.Result{}, err
 		})

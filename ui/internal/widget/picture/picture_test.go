@@ -32,7 +32,7 @@ func TestDecode(t *testing.T) {
 		t.Fatal(err)
 	}
 	copy(tiny.Bytes()[6:], "\xff\xff\xff\xff") // The header now claims four billion pixels.
-	for want, data := range map[string][]byte{"the limit is": tiny.Bytes(), "damaged": wide.Bytes()[:100], "no PNG": []byte("<svg/>")} {
+	for want, data := range map[string][]byte{"the limit is": tiny.Bytes(), "damaged": wide.Bytes()[:100], "not a PNG": []byte("<svg/>")} {
 		if p := Decode(data); p.Image != nil || !strings.Contains(p.Caption, want) {
 			t.Errorf("got %q, want %q", p.Caption, want)
 		}

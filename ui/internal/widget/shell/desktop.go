@@ -42,7 +42,7 @@ func (s *Shell) Copy(text string) {
 			return nil
 		}
 		return Done(func() {
-			s.Warn(fmt.Errorf("%s is too much for the terminal's clipboard; save it to a file", look.Bytes(len(text))))
+			s.Warn(fmt.Errorf("%s is too large for the terminal's clipboard; save it to a file", look.Bytes(len(text))))
 		})
 	})
 }
@@ -92,7 +92,7 @@ func (s *Shell) Browse(address string) {
 func OpenBrowser(address string) error {
 	// Any other scheme would have the system start a program of the server's choosing.
 	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return errors.New("it is no http or https address")
+		return errors.New("it is not an http or https address")
 	}
 	return launch(programFromEnv(systemOpener(), "BROWSER"), address)
 }

@@ -51,7 +51,7 @@ func TestANoticeIsOneCleanLine(t *testing.T) {
 func TestOnlyWebAddressesAreOpened(t *testing.T) {
 	t.Setenv("BROWSER", "no-such-browser")
 	for _, address := range []string{"file:///notes.txt", "app://run", "-flag"} {
-		if err := shell.OpenBrowser(address); err == nil || !strings.Contains(err.Error(), "no http") {
+		if err := shell.OpenBrowser(address); err == nil || !strings.Contains(err.Error(), "not an http") {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
