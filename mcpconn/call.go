@@ -94,8 +94,8 @@ func (x exchange) callTool(ctx context.Context, name string, arguments json.RawM
 	return x.sendWithInput(ctx, r)
 }
 
-// Request sends any request and returns its raw result, with the same time limit,
-// questions to the user and mending as a call. The params are a JSON object, or empty.
+// Request sends any request and returns its raw result, with the same time limit, questions to the user and
+// reconnection as a call. The params are a JSON object, or empty.
 func (c *Conn) Request(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	r := wire.Request{Method: method}
 	if len(params) > 0 {
@@ -112,7 +112,8 @@ type exchange struct {
 	request *request
 }
 
-// perform runs work as one request, under one clock: in its turn if it calls a tool, and to the end of any task.
+// perform runs work as one request with one time limit. A tool call first waits in the queue, and any task is
+// followed to its end.
 func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context, exchange) (json.RawMessage, error)) (json.RawMessage, error) {
 	ctx, r, end := c.requests.begin(ctx, c.options.Timeout, call)
 	defer end()
@@ -138,8 +139,8 @@ func (c *Conn) perform(ctx context.Context, call Call, work func(context.Context
 	return c.followTask(ctx, r, id, r.task)
 }
 
-// withSession runs work on the live session, and again only where the server cannot
-// have acted: it had forgotten the session, was unreachable, or wanted a sign-in.
+// withSession runs work on the live session, and retries only if the server cannot have acted: it had forgotten
+// the session, was unreachable, or wanted a sign-in.
 func (c *Conn) withSession(ctx context.Context, r *request, work func(context.Context, exchange) (json.RawMessage, error)) (json.RawMessage, error) {
 	for resent, logins := false, 0; ; {
 		s, err := c.ready(ctx)

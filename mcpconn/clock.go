@@ -94,8 +94,8 @@ func (c *clock) extend(wait time.Duration) {
 	}
 }
 
-// fire never ends a request at the first stroke. After a sleep the timer and the
-// reader wake together, and an answer that waits in the pipe must win.
+// fire does not time a request out the first time that the timer fires. After a sleep the timer and the reader
+// wake together, and an answer that waits in the pipe must win.
 func (c *clock) fire() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -303,8 +303,8 @@ func (c *Conn) liveSession() *session {
 	return c.session
 }
 
-// ready returns the live session. It waits for an attempt in hand, and gives a
-// server that has failed one more.
+// ready returns the live session. It waits for a connection attempt in progress, and tries a failed server once
+// more.
 func (c *Conn) ready(ctx context.Context) (*session, error) {
 	var s *session
 	live := func() bool {

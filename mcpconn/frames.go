@@ -44,8 +44,8 @@ const (
 	ringBytes    = 2 << 20
 )
 
-// frameLog keeps each server's latest frames. Requests and answers have a ring
-// of their own, as has each kind of chatter, so that no flood pushes out the rest.
+// frameLog keeps each server's latest frames. Requests and answers have a ring of their own, as has each other
+// kind of frame, so that no flood pushes out the rest.
 type frameLog struct {
 	mu      sync.Mutex
 	seq     uint64

@@ -54,8 +54,8 @@ func (s *session) relistTools(ctx context.Context) {
 	}
 }
 
-// setExpiry notes when a list goes stale, by its pages' shortest ttlMs. A server
-// that gives it none but announces its changes is taken at its word.
+// setExpiry notes when a list goes stale, by its pages' shortest ttlMs. A list with no ttlMs never goes stale if
+// its server announces changes.
 func (s *session) setExpiry(member string, ttlMs gjson.Result) {
 	ttl := backoff.Parse(ttlMs.Raw, time.Millisecond)
 	capability := map[string]string{"tools": "tools", "prompts": "prompts", "resources": "resources", "resourceTemplates": "resources"}[member]

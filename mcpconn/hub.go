@@ -333,8 +333,7 @@ func (h *Hub) snapshot() snapshot {
 	return next
 }
 
-// nameTools counts the tools of servers that are away too, so that the others
-// keep their names meanwhile.
+// nameTools also counts the tools of disconnected servers, so that the others keep their names meanwhile.
 func (v *snapshot) nameTools() {
 	var valid []*Tool
 	for i := range v.servers {

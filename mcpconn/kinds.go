@@ -14,8 +14,8 @@ import (
 var (
 	ErrUnauthorized = errors.New("the server refused the credentials")
 	ErrUnreachable  = errors.New("the server cannot be reached")
-	// ErrMayHaveRun is a request that was sent and got no verdict: it timed out,
-	// its connection was lost, or a gateway failed. To send it again may repeat its effect.
+	// ErrMayHaveRun is a request that was sent but whose outcome is unknown: it timed out, its connection was
+	// lost, or a gateway failed. To send it again may repeat its effect.
 	ErrMayHaveRun = errors.New("the request may have run")
 )
 

@@ -53,8 +53,8 @@ func hashedName(t *Tool) string {
 	return name[:min(len(name), maxAlias-9)] + "_" + hex.EncodeToString(sum[:4])
 }
 
-// assignAliases gives each tool the plainest name that no other wants as much.
-// The outcome depends on which tools there are, not on their order.
+// assignAliases gives each tool the simplest name to which no other tool has an equal claim. The outcome depends
+// on which tools there are, not on their order.
 func assignAliases(tools []*Tool) {
 	taken := map[string]bool{manifest.ToolSearch.Name: true}
 	plain := func(t *Tool) string { return withValidStart(sanitize(t.Name)) }

@@ -43,9 +43,9 @@ func (c *Conn) dequeue(r *request, answered bool) {
 	<-c.slots
 }
 
-// waitBehind restarts a call's clock at a sign of work on another call, with the number
-// of calls that this finished. A server that works on one call at a time may not have
-// begun this one. Only so many can be ahead of it, so a call that hangs still times out.
+// waitBehind restarts a call's clock when the server answers another call or reports progress on one. It is told
+// how many calls that finished. A server that works on one call at a time may not have begun this one. Only so
+// many can be ahead of it, so a call that hangs still times out.
 func (r *request) waitBehind(finished int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

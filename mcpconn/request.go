@@ -49,7 +49,7 @@ func (r *request) progress(p Progress) {
 	}
 }
 
-// openRequests are a connection's requests in hand.
+// openRequests are a connection's requests in progress.
 type openRequests struct {
 	mu        sync.Mutex
 	lastToken int64
@@ -142,7 +142,7 @@ func (o *openRequests) progress(params []byte) {
 func (o *openRequests) ownersOf(f *Frame) []*request {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	// A request of ours is sent and its answer received; the server's go the other way.
+	// Our requests are sent and their answers received. For the server's requests, the directions are reversed.
 	key := message{id: f.ID, ours: (f.Kind == FrameReceived) == (f.Method == "")}
 	if f.ID != "" && f.Kind != FrameHTTP {
 		o.pair(key, f)

@@ -1,9 +1,8 @@
 // Package mcpconn connects to MCP servers: a [Conn] to one, a [Hub] to many.
 //
-// Every protocol revision from 2024-11-05 to 2026-07-28 is spoken, over standard
-// streams, streamable HTTP, HTTP+SSE or in process. A lost connection is mended
-// in the background, and a call that may have run is never sent again. Schemas,
-// arguments and results pass through as raw JSON.
+// Every protocol revision from 2024-11-05 to 2026-07-28 is spoken, over standard streams, streamable HTTP,
+// HTTP+SSE or in process. A lost connection is restored in the background, and a call that may have run is never
+// sent again. Schemas, arguments and results pass through as raw JSON.
 package mcpconn
 
 import (
@@ -89,7 +88,8 @@ type OAuth struct {
 	RedirectURL string
 	// Scopes replaces those that the server asks for.
 	Scopes []string
-	// PrivateKey, in PEM form, proves the client in place of a secret. KeyID is its "kid", if the issuer wants one.
+	// PrivateKey, in PEM form, authenticates the client in place of a secret. KeyID is its "kid", if the issuer
+	// wants one.
 	PrivateKey, KeyID string
 	// ClientCredentials signs in as the client itself, with no user and no browser.
 	ClientCredentials bool
@@ -189,8 +189,8 @@ const DefaultTimeout = 30 * time.Second
 // Options apply to every server of a [Hub], or to one [Conn]. The zero value works.
 // The functions may be called from several goroutines at once.
 type Options struct {
-	// Timeout is a request's time limit. Progress renews it, up to 60 times its length in
-	// all. It stands still while the user is being asked, and while a call waits its turn.
+	// Timeout is a request's time limit. Progress renews it, up to 60 times its length in all. It is paused while
+	// the user is being asked, and while a call is queued.
 	Timeout time.Duration
 	// MaxCalls is how many calls a server is sent at once; the rest wait. The default is 32.
 	MaxCalls int

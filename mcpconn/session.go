@@ -244,8 +244,8 @@ func (s *session) do(ctx context.Context, method string, params wire.Params) ([]
 	return s.link.Do(ctx, wire.Request{Method: method, Params: params})
 }
 
-// checkAlive follows a request that timed out in silence. A process that is
-// silent on a ping as well has hung, and is given up so that it is started again.
+// checkAlive pings the server after a request has timed out. A process that ignores the ping too has hung, so its
+// session is ended and it is restarted.
 func (s *session) checkAlive() {
 	if s.transport != TransportStdio || !s.checking.CompareAndSwap(false, true) {
 		return

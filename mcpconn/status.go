@@ -17,8 +17,8 @@ const (
 	StateNeedsLogin State = "needs login"
 )
 
-// Status is a snapshot of a server. Its slices and maps are shared and never
-// change. While a server is away, its lists are those last seen.
+// Status is a snapshot of a server. Its slices and maps are shared and never change. While a server is
+// disconnected, its lists are those last seen.
 type Status struct {
 	Name      string
 	State     State

@@ -41,7 +41,8 @@ func repeats(texts []string, structured gjson.Result) bool {
 	return len(members) == 0 || isSpelt(members[0]) || members[0].IsArray() && slices.EqualFunc(texts, members[0].Array(), spells)
 }
 
-// spells reports whether text is the value in any layout, perhaps after a heading or in a code fence.
+// spells reports whether text is the same JSON value, however it is formatted, perhaps after a heading or in a
+// code fence.
 func spells(text string, value gjson.Result) bool {
 	switch {
 	case value.Type == gjson.String:

@@ -36,8 +36,8 @@ var ErrUnknownTask = errors.New("the server no longer has the task")
 
 type leaveTasksKey struct{}
 
-// LeaveTasksRunning returns a context whose end leaves the tasks of its calls running,
-// for a later [Call.Task] to take up. A context derived from it that ends alone still cancels them.
+// LeaveTasksRunning returns a context whose end leaves the tasks of its calls running, so that a later [Call.Task]
+// can resume them. Cancelling only a context derived from it still cancels them.
 func LeaveTasksRunning(ctx context.Context) context.Context {
 	return context.WithValue(ctx, leaveTasksKey{}, ctx)
 }

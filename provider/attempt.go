@@ -9,7 +9,7 @@ import (
 	"github.com/triptych/triptych/provider/base/sse"
 )
 
-// maxPauses is how often one reply is taken up again after the endpoint has paused it.
+// maxPauses is how often one reply is resumed after the endpoint has paused it.
 const maxPauses = 10
 
 // attempt asks once and reads the reply. It calls accepted when the endpoint has taken the request.

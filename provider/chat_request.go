@@ -225,8 +225,8 @@ func liftToolImages(messages []Message) []Message {
 	return out
 }
 
-// alternate rewords a history for endpoints and templates that insist on turns:
-// the user first and last, never twice in a row, and never straight after a tool.
+// alternate rewords a history for endpoints and templates that need strictly alternating roles. The user must
+// speak first and last, never twice in a row, and never straight after a tool.
 func alternate(messages []Message) []Message {
 	var out []Message
 	last := RoleSystem

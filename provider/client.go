@@ -89,10 +89,9 @@ func (c *Client) Endpoint() Endpoint {
 	}
 }
 
-// Chat implements [Provider]. It retries failures that waiting may cure, as
-// long as no part of the answer has arrived. When the endpoint refuses an
-// optional part of the request, Chat asks again another way, says so in a
-// [Notice] and remembers. Failures are of type [*Error], except for ctx's own.
+// Chat implements [Provider]. It retries temporary failures, as long as no part of the answer has arrived. When
+// the endpoint refuses an optional part of the request, Chat asks again another way, says so in a [Notice] and
+// remembers. Failures are of type [*Error], except for ctx's own.
 func (c *Client) Chat(ctx context.Context, req Request, observe func(Event)) (Reply, error) {
 	if observe == nil {
 		observe = func(Event) {}
@@ -137,7 +136,8 @@ func (c *Client) Chat(ctx context.Context, req Request, observe func(Event)) (Re
 	}
 }
 
-// tryCure reports whether the request is worth making another way. If not, it notes whether its size may be the cause.
+// tryCure reports whether a refused request is worth retrying with a change. If not, it notes whether the
+// request's size may have caused the refusal.
 func (c *Client) tryCure(ctx context.Context, t *trial, p *plan, r refusal, observe func(Event)) bool {
 	cures := p.cures(r)
 	if t.next(r.Error, cures) {
@@ -154,7 +154,8 @@ func (c *Client) tryCure(ctx context.Context, t *trial, p *plan, r refusal, obse
 	return false
 }
 
-// noteAnswer learns from a request that was answered, and says what the endpoint passed over in silence.
+// noteAnswer learns from a request that was answered, and tells the user about anything that the endpoint silently
+// ignored.
 func (c *Client) noteAnswer(ctx context.Context, p *plan, req Request, reply Reply, observe func(Event)) {
 	c.largest.Store(max(c.largest.Load(), int64(p.size)))
 	c.description.answered()

@@ -39,8 +39,8 @@ type Config struct {
 	// address BaseURL is, or OpenAI if there is no BaseURL.
 	Provider string
 
-	// BaseURL is the address that "chat/completions" and the like are added to.
-	// It moves a named Provider; alone, it is any compatible endpoint.
+	// BaseURL is the address that "chat/completions" and the like are added to. With Provider, it replaces that
+	// provider's address. Without, it names any compatible endpoint.
 	BaseURL string
 
 	APIKey  string
@@ -55,8 +55,8 @@ type Config struct {
 
 	Window int // the context window in tokens, for an endpoint that does not tell
 
-	// Catalog, if set, gives a model's Price and Window for when the endpoint tells none.
-	// It gets a known provider's name, or "". It is called only once one of them is wanted.
+	// Catalog, if set, gives a model's Price and Window when the endpoint reports none. It gets a known provider's
+	// name, or "". It is called only once one of them is wanted.
 	Catalog func(provider, model string) ModelInfo
 
 	HTTPClient *http.Client    // nil means one that follows no redirect to another origin
@@ -129,8 +129,8 @@ func (c Config) resolve() (target, error) {
 	return t, c.validate(t)
 }
 
-// splitModel parts "provider/name". Gateways name their models that way too, so
-// under OPENAI_BASE_URL the prefix counts only if that provider is ready for use.
+// splitModel splits "provider/name". Gateways name their models that way too, so under OPENAI_BASE_URL the prefix
+// counts only if that provider is ready for use.
 func (c Config) splitModel(model string) (providerName, name string) {
 	prefix, name, _ := strings.Cut(model, "/")
 	profile, known := profiles.Lookup(prefix)

@@ -154,7 +154,7 @@ func (e *Error) exceedsAllowance() bool {
 		e.Status == http.StatusRequestEntityTooLarge && strings.Contains(e.code, "rate_limit")
 }
 
-// abortedReply is the failure that a finish reason tells of, after which a later attempt may do better.
+// abortedReply is the error for a finish reason that reports a failure. It is worth retrying.
 func abortedReply(reason string) *Error {
 	return &Error{Kind: ErrServer, Message: "the endpoint gave up on the reply: " + errtext.Summarise(reason), retryable: true}
 }

@@ -96,8 +96,8 @@ func styleOf(entry gjson.Result) profiles.DescribeStyle {
 	return profiles.DescribeList
 }
 
-// native asks a route of the server's own. Those come and go between versions,
-// so a failure only means that less is known.
+// native calls a route of the server's native API. Such routes change between versions, so a failure is not an
+// error.
 func (c *Client) native(ctx context.Context, route string, body []byte) gjson.Result {
 	document, _ := c.fetchNative(ctx, route, c.header(nil), body)
 	return gjson.Parse(document)

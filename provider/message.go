@@ -38,8 +38,8 @@ type ToolCall struct {
 	ID   string // always set, and unique in its conversation
 	Name string
 
-	// Arguments is what the model wrote, which may be broken JSON. A request
-	// carries "{}" in place of anything that is no JSON object.
+	// Arguments is what the model wrote, which may be broken JSON. A request carries "{}" in place of anything
+	// that is not a JSON object.
 	Arguments string
 }
 

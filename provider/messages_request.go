@@ -145,9 +145,8 @@ func encodeMessages(p *plan, req Request) ([]byte, error) {
 	return p.finishBody(body, err, extra, req, "messages")
 }
 
-// messagesTurns returns the system prompt, and turns that alternate, from the
-// user's to the user's. With no tools on offer, calls and results become text,
-// since the endpoint refuses their blocks then.
+// messagesTurns returns the system prompt, and alternating turns that start and end with the user's. With no tools
+// on offer, calls and results become text, since the endpoint refuses their blocks then.
 func (p *plan) messagesTurns(req Request) (system []messagesBlock, turns []messagesTurn) {
 	hasTools, history := len(req.Tools) > 0, newHistoryDigest(req)
 	add := func(role Role, blocks ...messagesBlock) {

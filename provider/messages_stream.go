@@ -196,8 +196,8 @@ func (d *messagesDecoder) readStop(message gjson.Result) error {
 	return nil
 }
 
-// replay keeps a reply's text only where its places matter: between the calls
-// of the endpoint's own tools, and in a reply that is to be taken up again.
+// replay keeps a reply's text only where its places matter: between the calls of the endpoint's own tools, and in
+// a paused reply that will be resumed.
 func (d *messagesDecoder) replay() []byte {
 	whole := d.finish == finishPaused || slices.ContainsFunc(d.blocks, func(b *blockDraft) bool { return b.isRemote() })
 	var blocks []messagesBlock

@@ -57,7 +57,7 @@ func (c *Client) testKey(ctx context.Context, listed []gjson.Result) error {
 	return nil
 }
 
-// listModels returns the list's entries as JSON, since what tells of a model is outside the SDK's type.
+// listModels returns the list's entries as JSON, since the SDK's type lacks the fields that describe a model.
 func (c *Client) listModels(ctx context.Context) (entries []gjson.Result, err error) {
 	own := formatOf(c.api).header
 	if c.profile.Name == "anthropic" {

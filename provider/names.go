@@ -7,8 +7,8 @@ import (
 	"github.com/triptych/triptych/provider/schema"
 )
 
-// acceptsID reports whether a call's id can go out as it is. Where no rule is
-// known it must, since gateways hide signatures in ids.
+// acceptsID reports whether a call's id can go out as it is. If the endpoint has no known rule for ids, every id
+// is sent unchanged, since gateways hide signatures in them.
 func (p *plan) acceptsID(id string) bool {
 	switch {
 	case id == "":

@@ -47,8 +47,7 @@ type Request struct {
 	Temperature *float64 // sent only when set
 	MaxTokens   int      // sent only when above zero, or when the format demands one
 
-	// Params are further fields for the request's body. They replace ours, and
-	// null removes one of ours.
+	// Params are further fields for the request's body. Each replaces the field of that name, and null removes it.
 	Params map[string]json.RawMessage
 
 	// ConversationID is the same for every request of one chat. Remote agents

@@ -70,12 +70,12 @@ func (e *Error) isInvalidRequest() bool {
 	return e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity || e.Status == 0 && !e.retryable
 }
 
-// saysUnsupported reports whether a field is refused as such, and not for a value that is out of range.
+// saysUnsupported reports whether a field is refused altogether, and not just for a value that is out of range.
 func (r refusal) saysUnsupported() bool {
 	return containsAny(r.text, "support", "permitted", "unknown", "unrecognized", "deprecated", "only be set")
 }
 
-// isCurable reports whether asking another way may help. A field of the user's own is theirs to change.
+// isCurable reports whether asking another way may help. A field that the user set is never changed.
 func (r refusal) isCurable() bool {
 	_, given := r.req.Params[r.field]
 	return !given && !r.isBadCall() && slices.Contains([]ErrorKind{ErrRefused, ErrNotFound, ErrServer, ErrAuth}, r.Kind)

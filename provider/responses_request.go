@@ -115,8 +115,8 @@ func responsesResult(m Message) responses.ResponseInputItemUnionParam {
 	return responses.ResponseInputItemUnionParam{OfFunctionCallOutput: result}
 }
 
-// replayedItems returns a reply's own output items, in order, or nil if the
-// message has changed since and they no longer tell the same story.
+// replayedItems returns a reply's own output items, in order, or nil if the message has been edited and they no
+// longer match it.
 func replayedItems(m Message) (items responses.ResponseInputParam) {
 	if m.Role != RoleAssistant || m.Replay == nil || !json.Valid(m.Replay.Data) {
 		return nil

@@ -13,8 +13,8 @@ type Tool struct {
 	Name        string
 	Description string
 
-	// Parameters is a JSON Schema for the arguments. Give it as its author
-	// wrote it: each request mends what the provider would refuse.
+	// Parameters is a JSON Schema for the arguments. Give it as its author wrote it: each request rewrites the
+	// parts that the provider would refuse.
 	Parameters json.RawMessage
 }
 

@@ -85,8 +85,8 @@ func (p *plan) namedTool(text string) int {
 	return named
 }
 
-// findRefusedTool halves the tools until one is left that the endpoint refuses alone.
-// It is for a refusal that names none. Each probe asks for next to nothing.
+// findRefusedTool halves the tools until one is left that the endpoint refuses alone. It is for a refusal that
+// names none. Each probe asks for the smallest possible reply.
 func (c *Client) findRefusedTool(ctx context.Context, lessons lesson.Set, tools []Tool, observe func(Event)) (_ Tool, found bool) {
 	refused := func(tools []Tool) bool {
 		probe := Request{Messages: []Message{{Role: RoleUser, Content: "Hi"}}, Tools: tools, MaxTokens: 1}

@@ -96,9 +96,9 @@ func buffer(response *http.Response, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// fetch runs a request of the SDK's whose answer is one JSON document, and returns
-// that as it came. It reads failures itself, since the SDK loses most servers' words.
-// An answer that the SDK cannot decode is no error here: the caller has the document.
+// fetch runs a request of the SDK's whose answer is one JSON document, and returns that as it came. It reads
+// failures itself, since the SDK drops most servers' error messages. An answer that the SDK cannot decode is no
+// error here: the caller has the document.
 func (c *Client) fetch(base *url.URL, header http.Header, request func(...option.RequestOption) error) (document string, err error) {
 	var answer *http.Response
 	err = request(c.sdk(base, header, func(response *http.Response) error {
@@ -120,7 +120,8 @@ func (c *Client) fetch(base *url.URL, header http.Header, request func(...option
 	return document, nil
 }
 
-// fetchNative asks a route of the server's own, which lies beside the compatible ones. A nil body makes it a GET.
+// fetchNative calls a route of the server's native API, outside the OpenAI-compatible one. A nil body makes it a
+// GET.
 func (c *Client) fetchNative(ctx context.Context, route string, header http.Header, body []byte) (string, error) {
 	root := *c.base
 	root.Path = strings.TrimSuffix(strings.TrimSuffix(root.Path, "/v1"), "/openai")

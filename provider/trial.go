@@ -13,12 +13,12 @@ const maxGuesses = 16
 // A cure is a change to the request that may get it accepted.
 type cure struct {
 	lesson, notice string
-	// partial marks a cure for one item of several. The same complaint may then follow about the next.
+	// partial marks a cure for one item of several. The endpoint may then return the same error about the next
+	// item.
 	partial bool
 }
 
-// A trial looks for the cures of one call. It keeps a guess only if the
-// complaint that led to it goes away.
+// A trial tries cures for the refusals of one call. It keeps a cure only if the error that prompted it goes away.
 type trial struct {
 	known     lesson.Set // from earlier calls
 	kept      []cure
@@ -41,7 +41,7 @@ func (t *trial) lessons() lesson.Set {
 // varying matches what differs between two reports of one fault: ids, counts and positions.
 var varying = lazyregexp.New(`[\w-]*\d[\w-]*`)
 
-// next takes up a cure for a failure, and reports whether there was one left.
+// next applies the next cure for a failure, and reports whether there was one left.
 func (t *trial) next(failure *Error, cures []cure) bool {
 	complaint := failure.param + varying().ReplaceAllString(failure.Message, "")
 	if t.guesses > 0 && complaint == t.complaint {

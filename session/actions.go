@@ -36,9 +36,9 @@ type Result struct {
 	Unsent []Prompt
 }
 
-// Send runs one turn: model calls and the tool calls that they ask for, until
-// the model answers or the limit is reached. Observe may be nil. Cancelling ctx
-// stops the turn at once and leaves a history that can go on.
+// Send runs one turn: model calls and the tool calls that they ask for, until the model answers or the limit is
+// reached. Observe may be nil. Cancelling ctx stops the turn at once and leaves a valid history, which a later
+// turn can continue.
 func (c *Conversation) Send(ctx context.Context, prompt Prompt, observe func(Event)) (Result, error) {
 	return c.runTurn(ctx, observe, func(t *turn) error {
 		return t.addPrompt(ctx, prompt, false)
@@ -86,8 +86,8 @@ func (c *Conversation) Events(ctx context.Context, prompt Prompt) iter.Seq2[Even
 	}
 }
 
-// Continue takes up a turn that ended early: by a failure, a stop or the limit.
-// A reply that was cut short stays on a branch of its own and is made anew.
+// Continue resumes a turn that failed, was stopped or reached its limit. A reply that was cut short stays on its
+// own branch, and the model is asked again.
 func (c *Conversation) Continue(ctx context.Context, observe func(Event)) (Result, error) {
 	return c.runTurn(ctx, observe, func(t *turn) error {
 		last, found := lastModelEntry(c.heldPath())

@@ -48,8 +48,8 @@ type Agent struct {
 	SystemPrompt string
 	// Date adds the date and time of the day's first prompt to the system message.
 	Date bool
-	// Instructions join the system message. With ServerInstructions so do a server's
-	// own, while any of its tools is on offer. MutedSources names the sources that are left out.
+	// Instructions are added to the system message. ServerInstructions also adds each server's own instructions,
+	// while any of its tools is on offer. MutedSources names the sources that are left out.
 	Instructions       []Instruction
 	ServerInstructions bool
 	MutedSources       []string
@@ -67,8 +67,8 @@ type Agent struct {
 	MaxCost float64
 	// Sequential runs a reply's calls one at a time rather than together.
 	Sequential bool
-	// NoTextCalls leaves a call that the model prints as text unrun, and offers
-	// no tools in the prompt where the endpoint cannot carry them.
+	// NoTextCalls turns off two fallbacks: running a call that the model prints as text, and describing the tools
+	// in the prompt when the endpoint does not support them.
 	NoTextCalls bool
 	// ServerWait is how long a turn waits for servers to connect; 0 means 30 seconds.
 	ServerWait time.Duration
@@ -98,8 +98,8 @@ type Agent struct {
 
 // A Recorder keeps a conversation somewhere. Its methods are called one at a time.
 type Recorder interface {
-	// Record adds an entry, which becomes the leaf, or replaces the one with its
-	// ID. The entry must be safe from a kill when it returns.
+	// Record adds an entry, which becomes the leaf, or replaces the one with its ID. Once Record returns, the
+	// entry must survive the process being killed.
 	Record(Entry) error
 	// MoveLeaf notes that the path now ends at another entry.
 	MoveLeaf(id string) error
@@ -110,15 +110,15 @@ type ConversationOptions struct {
 	ID      string  // made up if empty
 	Entries []Entry // an earlier history, each parent before its children
 	Leaf    string  // where the path ends; by default the last entry
-	// User is whom the conversation is with: whose memory it uses, and what
-	// [mcpconn.UserOf] tells a function. So one agent serves many users.
+	// User chooses whose memory the conversation uses, so that one agent can serve many users. A tool's function
+	// reads it with [mcpconn.UserOf].
 	User string
 	// Recorder is given each prompt before it is sent, each tool call before it
 	// runs, and a streaming reply about once a second. If it fails there is one
 	// [Warning], and what it missed is offered again with the next change.
 	Recorder Recorder
-	// Archive, in place of a Recorder, is given the same. The conversation then holds
-	// in memory only what the model's window needs, and Entries may be light.
+	// Archive replaces a Recorder, and is given the same entries. The conversation then holds in memory only what
+	// the model's window needs, and Entries may be shortened as by [Entry.Light].
 	Archive Archive
 }
 

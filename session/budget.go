@@ -47,7 +47,7 @@ func requestTokens(request provider.Request) (tokens int) {
 	return tokens
 }
 
-// calibratedTokens scales our count by how the last request's count compared with its reported usage.
+// calibratedTokens corrects our estimate by the ratio of the last request's reported tokens to its estimated ones.
 func calibratedTokens(counted int, path []*Entry, model string) int {
 	for _, e := range slices.Backward(path) {
 		call := e.Model

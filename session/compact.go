@@ -34,8 +34,8 @@ func (t *turn) compact(ctx context.Context, v view, cut int) error {
 	return ctx.Err()
 }
 
-// cut returns how many of the view's entries to give up, or 0 if none can go. It keeps
-// up to about a quarter of the window and at least the last step, and never starts at a result.
+// cut returns how many of the view's oldest entries to compact, or 0 if none can be. It keeps up to about a
+// quarter of the window and at least the last step, and never starts at a result.
 func (p plan) cut() int {
 	entries := p.fitted.entries
 	keep := min(cmp.Or(p.window/4, p.tokens), entryTokens(entries)/2)
@@ -49,7 +49,8 @@ func (p plan) cut() int {
 		case startsTurn(e):
 			cut = i
 		case e.Kind == KindResult, i <= firstReply, firstReply < 0:
-		// A turn's prompts stay with its replies, so a cut just after one gives up no more than one just before.
+		// A turn's prompts are always kept, so cutting just after a prompt frees no more than cutting just before
+		// it.
 		case e.Kind == KindPrompt || entries[i-1].Kind != KindPrompt:
 			cut = i
 		}
@@ -98,7 +99,8 @@ func (t *turn) summarise(ctx context.Context, v view, cut int) error {
 		Messages: messages, Temperature: t.agent.Temperature, MaxTokens: min(cmp.Or(window/6, maxSummaryTokens), maxSummaryTokens),
 		ConversationID: t.conv.id + "-" + newID(),
 	}
-	// Thinking would use up the cap. An agent that sends no effort may have an endpoint that takes none.
+	// Thinking is turned off, because it would use up the summary's tokens. An agent that sends no effort sends
+	// none here either, because its endpoint may refuse the field.
 	if t.agent.Effort != "" && t.agent.Effort != "off" {
 		request.Effort = "none"
 	}
@@ -116,8 +118,8 @@ func (t *turn) summarise(ctx context.Context, v view, cut int) error {
 	return err
 }
 
-// summaryInput writes the entries before cut as text of about limit bytes at most.
-// The longest messages give way first, so that every turn keeps some of its words.
+// summaryInput writes the entries before cut as text of about limit bytes at most. The longest messages are
+// shortened first, so that every turn keeps some of its words.
 func (v view) summaryInput(cut, limit int) string {
 	var earlier string
 	if v.summaryText() != "" {

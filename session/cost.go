@@ -10,7 +10,7 @@ import (
 	"github.com/triptych/triptych/provider"
 )
 
-// ErrMaxCost ends a turn that has cost [Agent.MaxCost]. [Conversation.Continue] takes it up again.
+// ErrMaxCost ends a turn that has cost [Agent.MaxCost]. [Conversation.Continue] resumes it.
 var ErrMaxCost = errors.New("the cost limit was reached")
 
 // An Expense is what one model was used for, and how much.

@@ -118,8 +118,8 @@ type Wire struct {
 	Prefix int    `json:"prefix,omitempty"`
 	Middle string `json:"middle"`
 	Suffix int    `json:"suffix,omitempty"`
-	// Kept are runs from between those two ends that go into Middle too, each as
-	// its place in Middle, its start after the prefix, and its length.
+	// Kept lists further spans of Base's body to insert into Middle. Each is an offset in Middle, an offset in
+	// Base's body after the prefix, and a length.
 	Kept     [][3]int `json:"kept,omitempty"`
 	Status   int      `json:"status,omitempty"`
 	Response []byte   `json:"response,omitempty"` // DEFLATE

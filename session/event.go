@@ -13,8 +13,8 @@ type Added struct{ Entry Entry }
 // Updated replaces the entry with the same ID, and any text streamed into it.
 type Updated struct{ Entry Entry }
 
-// Branched reports that the path was cut back for an edit, a retry or a what-if.
-// With an [Archive], its entries may be light.
+// Branched reports that the path was cut back for an edit, a retry or a what-if. With an [Archive], its entries
+// may be shortened as by [Entry.Light].
 type Branched struct{ Path []Entry }
 
 // TextDelta is more of a running reply's or summary's text.
@@ -46,8 +46,8 @@ type Retrying struct {
 	Err     error
 }
 
-// Progress is a running tool's word on how far it is. For a running reply it
-// counts the tokens of the request that the model has read. Total is 0 if unknown.
+// Progress is a running tool's report of how far it has got. For a running reply it counts the tokens of the
+// request that the model has read. Total is 0 if unknown.
 type Progress struct {
 	EntryID     string
 	Done, Total float64

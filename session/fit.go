@@ -13,8 +13,8 @@ import (
 	"github.com/triptych/triptych/provider/lesson"
 )
 
-// fit plans the next request. If that is near the window's end, or over a ceiling
-// in tokens that is not 0, it compacts the history and then clips results harder.
+// fit plans the next request. If the request nearly fills the window, or exceeds a non-zero ceiling in tokens, it
+// compacts the history and then shortens the results further.
 func (t *turn) fit(ctx context.Context, ceiling int) (plan, error) {
 	p := t.plan(ctx)
 	reserved := min(t.agent.MaxTokens, p.window/2)
@@ -23,7 +23,8 @@ func (t *turn) fit(ctx context.Context, ceiling int) (plan, error) {
 	if t.agent.Compaction == CompactOff || soft == 0 || p.tokens <= soft {
 		return p, nil
 	}
-	// The second round is for a first that kept more than the last step, beside a long prompt or many tools.
+	// Further rounds are needed when a long prompt or many tools leave no room for the steps that the first round
+	// kept.
 	for round := 0; round == 0 || round < 8 && p.tokens > hard; round++ {
 		cut := p.cut()
 		// When tools and the last step fill the window by themselves, a summary at every step would gain nothing.
@@ -105,8 +106,9 @@ func (t *turn) mayBeOverflow(sent plan, err error) bool {
 	})
 }
 
-// trySmaller sends about half of a refused request. It changes no history, since the cause may be
-// another, such as a wrong parameter. If it is answered, the window that it learns compacts the next.
+// trySmaller sends about half of a refused request. It changes no history, since the refusal may have another
+// cause, such as a wrong parameter. If the smaller request is answered, the window is set just below the refused
+// size, so the next request is compacted.
 func (t *turn) trySmaller(ctx context.Context, sent plan, refusal error) (provider.Message, error) {
 	t.triedSmaller = true
 	p := sent
@@ -147,8 +149,8 @@ func (p plan) imageBytes() (bytes int) {
 // mostlyImages reports whether images outweigh the text, so that a limit on bytes is the likelier one.
 func (p plan) mostlyImages() bool { return bytesToTokens(p.imageBytes()) > p.tokens }
 
-// noteTooLarge tells the user, once a turn, of a request that nothing makes fit.
-// It is sent all the same, since our count is only an estimate.
+// noteTooLarge tells the user, once a turn, that a request cannot be made to fit. It is sent anyway, since our
+// count is only an estimate.
 func (t *turn) noteTooLarge(p plan) {
 	if p.window > 0 && p.tokens > p.window && !t.toldTooLarge {
 		t.toldTooLarge = true

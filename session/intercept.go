@@ -17,10 +17,11 @@ type Interceptor struct {
 	// Model runs in place of a model call. It may change the request that it
 	// gives to next, change the reply, or answer without calling next.
 	Model func(ctx context.Context, request provider.Request, next ModelFunc) (provider.Reply, error)
-	// Tool runs in place of an approved tool call, perhaps for several at once. It may
-	// change the result, or answer without calling next. An error is the call's failure.
+	// Tool runs in place of an approved tool call, and may be called concurrently. It may change the result, or
+	// answer without calling next. An error is the call's failure.
 	Tool func(ctx context.Context, call Entry, next ToolFunc) (*mcpconn.Result, error)
-	// Review is called at each [Phase] of a turn, after tool calls perhaps for several at once. A call by hand skips it.
+	// Review is called at each [Phase] of a turn. After tool calls, it may be called for several of them
+	// concurrently. A call by hand skips it.
 	Review func(ctx context.Context, moment Moment) Verdict
 }
 

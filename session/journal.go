@@ -9,8 +9,8 @@ import (
 // An Archive keeps a conversation as a [Recorder] does, and gives entries back,
 // so that they need not stay in memory.
 type Archive interface {
-	// Save is called one at a time, and ctx bounds only its waiting. What
-	// it cannot write it keeps, for Load and to try again.
+	// Calls of Save never overlap, and ctx limits only how long one waits. Save keeps any entry that it cannot
+	// write, so that Load finds it and a later Save retries it.
 	Save(ctx context.Context, changes Changes) error
 	// Load returns an entry as Save was last given it. It may be called at any time.
 	Load(ctx context.Context, id string) (Entry, error)
@@ -26,8 +26,8 @@ type Changes struct {
 	RetryAll bool
 }
 
-// ErrArchiveEmpty is for [Archive.Save] to return when it has lost the earlier entries.
-// It is then given every entry again, of which some may be light.
+// ErrArchiveEmpty is for [Archive.Save] to return when it has lost the earlier entries. It is then given every
+// entry again, some of them shortened as by [Entry.Light].
 var ErrArchiveEmpty = errors.New("the chat is no longer stored")
 
 // A journal is what the recorder or archive has yet to be told.
@@ -58,7 +58,7 @@ func (c *Conversation) Save(ctx context.Context) error {
 	return err
 }
 
-// saveChanges brings the recorder or archive up to date. Of a run of failures it returns the first.
+// saveChanges brings the recorder or archive up to date. When saves keep failing, it returns only the first error.
 func (c *Conversation) saveChanges(ctx context.Context) error {
 	c.saving.Lock()
 	defer c.saving.Unlock()
@@ -152,8 +152,8 @@ func (c *Conversation) hold(old *Entry, form Entry) {
 	c.journal.loaded[old.ID] = true
 }
 
-// loadWindow puts into the plan's path, whole, the messages that its request needs,
-// and lets go of all others. It reports whether it changed the path.
+// loadWindow loads the whole entries that the plan's request needs into its path, and releases all others from
+// memory. It reports whether it changed the path.
 func (t *turn) loadWindow(ctx context.Context, p plan) (changed bool) {
 	needed := make(map[string]bool, len(p.view.entries)+2)
 	for _, e := range p.view.entries {

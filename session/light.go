@@ -48,9 +48,9 @@ func (e Entry) Size() Size {
 	return size
 }
 
-// Light returns as much of e as a row and a short preview need. It has the
-// start of each long text, and no images, frames, raw result or HTTP exchange.
-// If that leaves anything out, WholeSize is set and [Conversation.Load] gives the rest.
+// Light returns a "light" entry: a small copy of e with just enough for a row and a short preview. It has the
+// start of each long text, and no images, frames, raw result or HTTP exchange. If that leaves anything out,
+// WholeSize is set and [Conversation.Load] gives the rest.
 func (e Entry) Light() Entry {
 	light, cut := e.withoutTrace(), false
 	shorten := func(text *string, limit int) {
@@ -147,7 +147,7 @@ func (c *Conversation) loadAll(entries []*Entry) []*Entry {
 	return entries
 }
 
-// salvaged lets a light entry stand for a whole one that is gone, and says so where its text breaks off.
+// salvaged returns a light entry in place of a whole one that was lost. A note marks where its text was cut.
 func (e Entry) salvaged() Entry {
 	if size := e.Size(); len(e.Message.Content) < size.Content || len(e.Message.Images) < size.Images {
 		e.Message.Content += "\n\n[The rest of this was not saved, or cannot be read.]"

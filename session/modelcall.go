@@ -48,7 +48,8 @@ func (t *turn) callModel(ctx context.Context, e Entry, request provider.Request)
 	t.result.Usage = t.result.Usage.Add(reply.Usage)
 	t.update(e)
 	s.endRemoteCalls()
-	// A reply with calls is saved along with their entries, so that no other window finds it without them.
+	// A reply with calls is saved along with their entries, so that no other process reads the reply without its
+	// calls.
 	if len(e.Message.ToolCalls) == 0 {
 		t.save()
 	}

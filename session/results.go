@@ -30,7 +30,8 @@ func resultRoom(window int) int {
 	return 2 * max(min(window/4*3, maxResultBytes), minResultBytes)
 }
 
-// resultLimit is an even share of that room, and half of it at most. A request may clip a result further.
+// resultLimit is one result's even share of the room for results, and at most half of that room. A request may
+// clip a result further.
 func resultLimit(window, sharing int) int {
 	return max(resultRoom(window)/max(sharing, 2), minResultBytes)
 }

@@ -8,10 +8,9 @@ type inbox struct {
 	prompts []Prompt
 }
 
-// Steer adds a message to the running turn. The model gets it with its next
-// request, after the results of any calls under way, and a turn that was about
-// to end goes on for it. Steer reports false if no turn is running; use
-// [Conversation.Send] then. The prompt's Tools are ignored.
+// Steer adds a message to the running turn. The model gets it with its next request, after the results of any
+// calls under way, and a turn that was about to end continues in order to answer it. Steer reports false if no
+// turn is running; use [Conversation.Send] then. The prompt's Tools are ignored.
 func (c *Conversation) Steer(prompt Prompt) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

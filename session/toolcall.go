@@ -248,8 +248,8 @@ func (t *turn) endCall(call *pendingCall, status Status, reason string) {
 	t.update(call.entry)
 }
 
-// execute runs an approved call, one of sharing whose results must fit the window
-// together. It returns why the server could not answer, if it couldn't.
+// execute runs an approved call. Sharing is the number of calls whose results must fit the window together. It
+// returns why the server could not answer, if it couldn't.
 func (t *turn) execute(ctx context.Context, call *pendingCall, sharing int) error {
 	call.entry.Status, call.entry.Started = StatusRunning, cmp.Or(call.entry.Started, time.Now())
 	t.update(call.entry)

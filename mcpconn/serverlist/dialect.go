@@ -122,8 +122,8 @@ func (r *reader) entry(name string, v gjson.Result) Entry {
 	return e
 }
 
-// typoHint points out a key that is one slip away from a wanted key that the
-// object lacks, unless it says nothing. It may still be some client's own, as "envs" is.
+// typoHint points out a key that is one typo away from a wanted key that the object lacks, unless it says nothing.
+// It may still be some client's own, as "envs" is.
 func typoHint(object gjson.Result, wanted ...string) string {
 	for key, value := range object.ForEach {
 		if len(key.Str) > 32 || slices.Contains([]string{"{}", "[]", "false", "null"}, value.Raw) {

@@ -47,7 +47,7 @@ func Read(path, work string) (*File, error) {
 	return Parse(path, text, work)
 }
 
-// Parse is Read for text in hand. A fault within one entry is that entry's Problem.
+// Parse is like Read, for text that is already in memory. A fault within one entry is that entry's Problem.
 func Parse(path, text, work string) (*File, error) {
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
 		return nil, fmt.Errorf("%s has more than the limit of %d objects and arrays", path, maxBrackets)

@@ -147,8 +147,8 @@ func (r entryRow) whole(ctx context.Context, tx querier) (session.Entry, error) 
 	return r.read(ctx, tx, throughRequest)
 }
 
-// read returns the entry with its sections up to throughFields, or with all.
-// One whose chunks are spoilt stays light, so that the rest of its chat still opens.
+// read returns the entry with its sections up to throughFields, or with all. One whose chunks are damaged stays
+// light, so that the rest of its chat still opens.
 func (r entryRow) read(ctx context.Context, tx querier, through int) (session.Entry, error) {
 	if !r.Chunked {
 		return r.Entry, nil

@@ -55,7 +55,7 @@ func find(ctx context.Context, tx querier, user, id string) (chatRow, error) {
 	return found[0], nil
 }
 
-// minPrefix keeps a slip of the hand from naming a chat.
+// minPrefix is the shortest ID prefix, so that a typo is unlikely to match a chat.
 const minPrefix = 4
 
 // List returns the user's chats, the last used first. A limit of 0 is none.

@@ -16,7 +16,7 @@ func withSteps(ctx context.Context) (context.Context, *steps) {
 	return context.WithValue(ctx, stepsKey{}, tried), tried
 }
 
-// noteStep records a request of the sign-in in hand, if there is one.
+// noteStep records a request of the sign-in in progress, if there is one.
 func (a *Account) noteStep(ctx context.Context, method, address, outcome string) {
 	if tried, ok := ctx.Value(stepsKey{}).(*steps); ok {
 		*tried = append(*tried, fmt.Sprintf("%s %.500s: %s", method, a.config.Secrets.URL(address), outcome))

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// Token returns the access token, refreshed if it is about to expire, or "".
-// Once ctx has ended it returns the token in hand.
+// Token returns the access token, refreshed if it is about to expire, or "". Once ctx has ended it returns the
+// token that it already has.
 func (a *Account) Token(ctx context.Context) string {
 	a.firstLoad.Do(func() { a.load() })
 	if g := a.current(); !g.RefreshAt.IsZero() && time.Now().After(g.RefreshAt) {

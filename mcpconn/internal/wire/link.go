@@ -51,7 +51,7 @@ type Link struct {
 	peer      Peer
 	transport transport.Interface
 	release   func() // frees what lies under the transport
-	// isStarting reports whether the server has yet to take up what it was sent.
+	// isStarting reports whether the server has yet to read what it was sent.
 	isStarting func() bool
 	streams    bool // each request has an HTTP exchange of its own
 
@@ -68,7 +68,7 @@ type Link struct {
 	senders  sync.Map // a *sender by request id
 }
 
-// sender is the caller of a request in hand.
+// sender is the caller of a request in progress.
 type sender struct {
 	fail     context.CancelCauseFunc
 	id       int64

@@ -54,7 +54,7 @@ func (l *Link) receivedAnswerTo(id string) {
 	l.assignOrphans()
 }
 
-// abandoned forgets the errors in hand, since one may be that of the request that was given up.
+// abandoned forgets the errors that match no request yet, since one may belong to the abandoned request.
 func (l *Link) abandoned() {
 	l.orphans.mu.Lock()
 	defer l.orphans.mu.Unlock()

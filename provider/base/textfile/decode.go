@@ -67,7 +67,7 @@ func mostlyLegacy(data []byte) bool {
 	return balance > 0
 }
 
-// lenientUTF8 decides character by character, so that one stray byte spoils no other word.
+// lenientUTF8 decides character by character, so that one invalid byte does not garble the rest of the text.
 type lenientUTF8 struct {
 	transform.NopResetter
 	decoder *Decoder

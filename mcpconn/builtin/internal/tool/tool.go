@@ -65,8 +65,8 @@ func NeedsApproval(namesSecret func(arguments json.RawMessage) bool) func(string
 	}
 }
 
-// Arguments reads a call's arguments, forgiving the slips that small models
-// make, such as "3" for 3. Check Err after reading them all.
+// Arguments reads a call's arguments, accepting the mistakes that small models make, such as "3" for 3. Check Err
+// after reading them all.
 type Arguments struct {
 	values map[string]any
 	meta   *mcp.Meta

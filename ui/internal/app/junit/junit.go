@@ -59,7 +59,8 @@ func counted(text string, count *int) *problem {
 	return &problem{first, text}
 }
 
-// Check says beforehand why a report could not go to path. It replaces only XML, so that a slip costs no file of cases.
+// Check says beforehand why a report could not go to path. It lets only an XML file be replaced, so that a
+// mistyped path cannot overwrite an eval file.
 func Check(path string) error {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return fmt.Errorf("cannot write the JUnit report: %w", err)

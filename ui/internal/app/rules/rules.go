@@ -63,7 +63,7 @@ func hint(glob string, tools []mcpconn.Tool, names, notReady []string) string {
 	return "; `triptych mcp tools` lists them"
 }
 
-// LintForBatch keeps anyone from relying on a rule that a pipeline does not heed.
+// LintForBatch keeps anyone from relying on a rule that a pipeline ignores.
 func LintForBatch(cfg *config.Config, notify func(format string, args ...any)) {
 	if cfg.IsSet("tools") {
 		notify("%s has no effect on batch: a block may call every tool of its server that is not denied", cfg.Source("tools"))

@@ -32,7 +32,7 @@ type Console struct {
 	secrets *redact.Secrets
 	// oneQuestion keeps the questions of calls that run together apart, and oneForm their forms.
 	oneQuestion, oneForm sync.Mutex
-	// nextLine is the read in hand. One that a withdrawn question left goes to the next question.
+	// nextLine is the read in progress. If its question is withdrawn, the next question gets the line.
 	nextLine func() (string, error)
 }
 

@@ -83,7 +83,7 @@ func (r *Runner) OpenChat(id string) {
 	r.views.FocusInput()
 }
 
-// Continue takes up a turn that failed, was stopped or reached its limit.
+// Continue resumes a turn that failed, was stopped or reached its limit.
 func (r *Runner) Continue() {
 	if r.Agent().Model == nil {
 		r.options.NoModel()
