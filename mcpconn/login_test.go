@@ -158,15 +158,15 @@ func TestSignInsThatFail(t *testing.T) {
 		client mcpconn.OAuth
 		pasted string
 	}{
-		"PKCE":                  {issuer: metadata("code_challenge_methods_supported", nil)},
-		"names another issuer":  {issuer: metadata("issuer", "https://other.example")},
-		"is not https":          {issuer: metadata("authorization_endpoint", "smb://files.example/x")},
-		"access_denied":         {issuer: oauthtest.Options{Deny: true}},
-		"registers no clients":  {issuer: oauthtest.Options{Secret: "right-secret"}},
-		"invalid_client":        {issuer: oauthtest.Options{Secret: "right-secret"}, client: mcpconn.OAuth{ClientID: "known", ClientSecret: "wrong-secret"}},
-		"not on this machine":   {client: mcpconn.OAuth{RedirectURL: "https://example.com/callback"}},
-		"has just issued":       {client: mcpconn.OAuth{Scopes: []string{"useless"}}},
-		"from another sign-in":  {pasted: "http://127.0.0.1/callback?code=c&state=old"},
+		"PKCE":                               {issuer: metadata("code_challenge_methods_supported", nil)},
+		"names another issuer":               {issuer: metadata("issuer", "https://other.example")},
+		"is not https":                       {issuer: metadata("authorization_endpoint", "smb://files.example/x")},
+		"access_denied":                      {issuer: oauthtest.Options{Deny: true}},
+		"registers no clients":               {issuer: oauthtest.Options{Secret: "right-secret"}},
+		"invalid_client":                     {issuer: oauthtest.Options{Secret: "right-secret"}, client: mcpconn.OAuth{ClientID: "known", ClientSecret: "wrong-secret"}},
+		"not on this machine":                {client: mcpconn.OAuth{RedirectURL: "https://example.com/callback"}},
+		"has just issued":                    {client: mcpconn.OAuth{Scopes: []string{"useless"}}},
+		"from another sign-in":               {pasted: "http://127.0.0.1/callback?code=c&state=old"},
 		"is not the browser's final address": {pasted: "hello"},
 	} {
 		options := mcpconn.Options{Authorize: pasteRedirect}

@@ -53,7 +53,7 @@ func TestABadConfigNamesItsFault(t *testing.T) {
 		"anthropic":         {Provider: "antropic"},
 		"set GROQ_API_KEY":  {Model: "groq/m", Getenv: environment("OPENAI_API_KEY=k")},
 		"--azure-endpoint":  {Provider: "azure"},
-		"not an http:// or":     {BaseURL: "example.test/v1"},
+		"not an http:// or": {BaseURL: "example.test/v1"},
 		"line break":        {APIKey: "a\nb"},
 		"HTTP forbids":      {APIKey: "k", Headers: map[string]string{"X": "a\r\nb"}},
 		"chat, responses o": {APIKey: "k", API: "soap"},
