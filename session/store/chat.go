@@ -81,14 +81,18 @@ func (i *Info) count(entry session.Entry, added bool) {
 	}
 	switch {
 	case entry.Kind == session.KindPrompt:
-		// A title from a call by hand stands only until there is a prompt.
-		if i.Title == "" || i.Turns == 0 && strings.HasPrefix(i.Title, callTitle) {
+		if i.AwaitsTitle() {
 			i.Title = titleFrom(entry.Message.Content)
 		}
 		i.Turns++
 	case entry.Kind == session.KindManual && entry.Tool != nil && i.Title == "":
 		i.Title = titleFrom(callTitle + entry.Tool.Name)
 	}
+}
+
+// AwaitsTitle reports whether the next prompt names the chat. A title from a call by hand stands only until there is one.
+func (i Info) AwaitsTitle() bool {
+	return i.Title == "" || i.Turns == 0 && strings.HasPrefix(i.Title, callTitle)
 }
 
 const (

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/triptych/triptych/session"
@@ -110,7 +109,7 @@ func (a *app) showTitle(chat store.Info) {
 	if a.screen == nil {
 		return
 	}
-	if chat.Turns == 0 && strings.HasPrefix(chat.Title, "/call ") {
+	if chat.AwaitsTitle() {
 		chat.Title = ""
 	}
 	a.screen.shell.Post(func() { a.screen.root.SetChatTitle(chat.Title) })
