@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -197,7 +198,7 @@ func (m *Model) facts() []string {
 		facts = append(facts, l.Warning.Paint("step mode"))
 	}
 	var spent provider.Usage
-	for _, expense := range m.runner.Conversation().Expenses() {
+	for _, expense := range slices.Concat(m.runner.Conversation().Expenses(), m.lab.Expenses()) {
 		spent = spent.Add(expense.Usage)
 	}
 	if cost := spent.CostText(); cost != "" {

@@ -14,7 +14,21 @@ func (a *app) labOptions(hub *mcpconn.Hub) lab.Options {
 	options := lab.Options{
 		Secrets: a.secrets, User: a.cfg.User,
 		OpenModel: func(name string) (provider.Provider, error) { return a.openModel(a.catalog().Named(name)) },
-		StandIns:  func() []string { return a.standIns(hub) },
+		NameOf: func(model provider.Provider) string {
+			if choice, found := a.choiceOf(model); found {
+				return choice.String()
+			}
+			return model.Name()
+		},
+		Opened: func(name string) provider.Provider {
+			for opened := range a.memory.choices.Range {
+				if model, ok := opened.(provider.Provider); ok && model.Name() == name {
+					return model
+				}
+			}
+			return nil
+		},
+		StandIns: func() []string { return a.standIns(hub) },
 		ServerFlags: func() (flags []string) {
 			for _, server := range a.standIns(hub) {
 				flags = slices.Concat(flags, a.roster.FlagsToReach(hub, server))

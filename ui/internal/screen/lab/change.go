@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/app/checks"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/evalview"
@@ -33,23 +35,30 @@ type change struct {
 	apply func(c *column, text string) error
 }
 
-// changes lists what can be changed, beginning with the tools that the samples called.
+// changes lists what can be changed. The tools that samples called come first: the right outcome's, then the commonest's.
 func (l *Lab) changes(x *experiment, from *column) []change {
-	agent, history := from.Variant.Apply(l.s.Chat.Agent(), x.history)
-	var called, others []change
-	var offered []string
-	for _, tool := range l.tools() {
-		if !agent.Offers(tool) {
-			continue
+	setup := x.setupOf(from, l.s.Chat.Agent())
+	agent, history := from.Variant.Apply(setup.Apply(l.s.Chat.Agent(), from.Variant), x.history)
+	var right, all, offered []string
+	for _, o := range x.outcomes {
+		for _, call := range o.example.Calls() {
+			if all = append(all, call.Tool.FullName()); o.right {
+				right = append(right, call.Tool.FullName())
+			}
 		}
+	}
+	tools := slices.DeleteFunc(slices.Clone(l.tools()), func(tool mcpconn.Tool) bool { return !agent.Offers(tool) })
+	for _, tool := range tools {
 		offered = append(offered, tool.FullName())
-		if slices.ContainsFunc(x.outcomes, func(o outcome) bool {
-			return slices.ContainsFunc(o.example.Calls(), func(call eval.Call) bool { return call.Tool.FullName() == tool.FullName() })
-		}) {
-			called = append(called, toolChanges(from.Variant.Tools.Apply(tool))...)
-		} else {
-			others = append(others, toolChanges(from.Variant.Tools.Apply(tool))...)
+	}
+	var called, others []change
+	for _, name := range slices.Concat(right, all) {
+		if at := slices.IndexFunc(tools, func(t mcpconn.Tool) bool { return t.FullName() == name }); at >= 0 {
+			called, tools = append(called, toolChanges(from.Variant.Tools.Apply(setup.Tool(tools[at])))...), slices.Delete(tools, at, at+1)
 		}
+	}
+	for _, tool := range tools {
+		others = append(others, toolChanges(from.Variant.Tools.Apply(setup.Tool(tool)))...)
 	}
 	prompt, temperature := agent.SystemPrompt, ""
 	for _, e := range history {
@@ -144,7 +153,7 @@ func (l *Lab) edit(x *experiment, from int, ch change) {
 		c, now := old.derive(from, ch.name, old.Tools), digest(l.tools())
 		c.Diff = checks.Diff(ch.name, ch.name, ch.text, text)
 		err := ch.apply(c, text)
-		if old.Tools != "" && old.Tools != now {
+		if old.PresentTools && old.Tools != now {
 			c.Variant.Name, c.Tools = c.Variant.Name+", new tools", now
 		}
 		return c, err
@@ -161,14 +170,14 @@ func (l *Lab) edit(x *experiment, from int, ch change) {
 		}
 	}
 	title := "Change the " + ch.name
-	note := strings.TrimSpace(fmt.Sprintf("%s Then %d samples will use %s. The server and the chat stay as they are.", ch.help, l.samples, estimate(l.samples, old.one())))
+	note := strings.TrimSpace(fmt.Sprintf("%s %d new samples will use %s. The server and the chat stay as they are.", ch.help, l.samples, estimate(l.samples, old.one())))
 	if ch.oneLine {
 		dialog.OpenInput(l.s, dialog.InputSpec{
 			Title: title, Note: note, Placeholder: ch.text, Submit: submit, Check: func(_ context.Context, text string) error { return check(text) },
 		})
 		return
 	}
-	dialog.OpenEditor(l.s, dialog.EditorSpec{Title: title, Note: note, Text: ch.text, Format: ch.format, Check: check, Submit: submit})
+	dialog.OpenEditor(l.s, dialog.EditorSpec{Title: title, Note: note, Text: ch.text, AtEnd: ch.format != dialog.JSON, Format: ch.format, Check: check, Submit: submit})
 }
 
 // tryModel asks again, since another model has another price.
@@ -182,7 +191,7 @@ func (l *Lab) tryModel(x *experiment, old, c *column) {
 		used = priced(ctx, model, used)
 		return func() {
 			if l.s.Top() == x.view && !x.job.running() {
-				l.askSamples(c.Model, used, func() { l.addColumn(x, c) })
+				l.askSamples(c.Model, "", used, func() { l.addColumn(x, c) })
 			}
 		}
 	})
@@ -197,6 +206,20 @@ func (l *Lab) pending(edits eval.Edits) eval.Edits {
 		}
 	}
 	return left
+}
+
+// toggleEdits adds edits to the chat's or, if it has them all, takes them away.
+func (l *Lab) toggleEdits(edits eval.Edits) {
+	next := eval.Edits{}
+	maps.Copy(next, *l.edits.Load())
+	if maps.Copy(next, edits); l.usesEdits(edits) {
+		maps.DeleteFunc(next, func(name string, _ eval.Edit) bool { return slices.Contains(edited(edits), name) })
+	}
+	l.useEdits(next)
+}
+
+func (l *Lab) usesEdits(edits eval.Edits) bool {
+	return !slices.ContainsFunc(edited(edits), func(name string) bool { return !reflect.DeepEqual(edits[name], (*l.edits.Load())[name]) })
 }
 
 // diff shows edits against the servers' own definitions.
@@ -215,6 +238,6 @@ func edited(edits eval.Edits) []string { return slices.Sorted(maps.Keys(edits)) 
 // useEdits makes edits what the chat's model sees, from its next request on.
 func (l *Lab) useEdits(edits eval.Edits) {
 	l.setEdits(edits)
-	save(l, l.s.Chat.Conversation(), kindEdits, kindEdits, edits)
+	save(l, l.s.Chat.Conversation(), store.AttachedEdits, store.AttachedEdits, edits)
 	l.s.Say("This chat's model now sees " + cmp.Or(strings.Join(edited(edits), ", "), "no tool") + " as edited.")
 }

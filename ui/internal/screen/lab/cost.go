@@ -2,41 +2,55 @@ package lab
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/app/prices"
 )
 
-// runCharging runs cells within the agent's limit of cost, and adds what they used to the chat's expenses.
-func runCharging(ctx context.Context, runner eval.Runner, cells []*eval.Cell, conv *session.Conversation, done func(*eval.Cell, eval.Trial)) error {
+// Expenses are what the open chat's experiments have used. They are no part of its history.
+func (l *Lab) Expenses() []session.Expense { return l.expenses }
+
+func addExpense(expenses []session.Expense, model string, calls int, usage provider.Usage) []session.Expense {
+	at := slices.IndexFunc(expenses, func(e session.Expense) bool { return e.Model == model })
+	if at < 0 {
+		at, expenses = len(expenses), append(expenses, session.Expense{Model: model, Purpose: "experiments"})
+	}
+	expenses[at].Calls, expenses[at].Usage = expenses[at].Calls+calls, expenses[at].Usage.Add(usage)
+	return expenses
+}
+
+// charge counts one model call of a job, while that runs.
+func (l *Lab) charge(j *job, model string, usage provider.Usage) {
+	if j.expenses = addExpense(j.expenses, model, 1, usage); j.conv == l.s.Chat.Conversation() {
+		l.expenses = addExpense(l.expenses, model, 1, usage)
+	}
+}
+
+func (l *Lab) storeExpenses(j *job) {
+	for _, e := range j.expenses {
+		save(l, j.conv, store.AttachedExpense, rand.Text(), session.ModelCall{Name: e.Model, Calls: e.Calls, Usage: e.Usage})
+	}
+}
+
+// runMetered runs cells within the agent's limit of cost, and tells spent what each model call used.
+func runMetered(ctx context.Context, runner eval.Runner, cells []*eval.Cell, spent func(model string, usage provider.Usage), done func(*eval.Cell, eval.Trial)) error {
 	ctx, budget := prices.NewBudget(ctx, runner.Agent.MaxCost, func(format string, args ...any) { runner.Log(fmt.Sprintf(format, args...)) })
-	var counting sync.Mutex
-	var expenses []session.Expense
 	for _, cell := range cells {
 		name := cell.Model.Provider.Name()
 		cell.Model.Provider = budget.Bound(prices.Watch(cell.Model.Provider, func(_ context.Context, usage provider.Usage) {
-			counting.Lock()
-			defer counting.Unlock()
-			at := slices.IndexFunc(expenses, func(e session.Expense) bool { return e.Model == name })
-			if at < 0 {
-				at, expenses = len(expenses), append(expenses, session.Expense{Model: name, Purpose: "experiments"})
+			if usage != (provider.Usage{}) {
+				spent(name, usage)
 			}
-			expenses[at].Calls, expenses[at].Usage = expenses[at].Calls+1, expenses[at].Usage.Add(usage)
 		}))
 	}
 	runner.Agent.MaxCost = 0
-	err := runner.Run(ctx, cells, done)
-	for _, expense := range expenses {
-		if err := conv.Charge(context.WithoutCancel(ctx), expense); err != nil {
-			runner.Log("The cost of the experiment was not saved: " + err.Error())
-		}
-	}
-	return err
+	return runner.Run(ctx, cells, done)
 }
 
 // priced returns what so many tokens would cost at another model. It may ask the endpoint.

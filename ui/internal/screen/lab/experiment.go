@@ -12,6 +12,7 @@ import (
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/widget/evalview"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -30,7 +31,7 @@ type experiment struct {
 	Right *eval.Expect `json:"right,omitempty"`
 
 	conv     *session.Conversation
-	history  []session.Entry // nil until it is needed
+	origin   // empty until it is needed
 	outcomes []outcome
 	job      *job
 	view     shell.Dialog
@@ -45,8 +46,12 @@ type column struct {
 	From int    `json:"from"`
 	Diff string `json:"diff,omitempty"`
 	// Tools is a digest of the servers' tools at the time.
-	Tools  string       `json:"tools"`
-	Trials []eval.Trial `json:"trials"`
+	Tools string `json:"tools"`
+	// PresentTools says that the column offers those tools, and not the recorded request's.
+	PresentTools bool `json:"present_tools,omitempty"`
+	// Request is the first body that the column sent. A trial that sent the same has none of its own.
+	Request string       `json:"request,omitempty"`
+	Trials  []eval.Trial `json:"trials"`
 
 	wanted int
 	tally  eval.Tally
@@ -61,10 +66,10 @@ type outcome struct {
 	right   bool
 }
 
-func (l *Lab) newExperiment(entry string, prompt session.Entry, history []session.Entry) *experiment {
+func (l *Lab) newExperiment(entry string, prompt session.Entry, from origin) *experiment {
 	x := &experiment{
 		ID: rand.Text(), Created: time.Now(), Title: evalview.Label(prompt.Message.Content), Entry: entry,
-		conv: l.s.Chat.Conversation(), history: history,
+		conv: l.s.Chat.Conversation(), origin: from,
 	}
 	l.experiments = append(l.experiments, x)
 	return x
@@ -139,14 +144,14 @@ func (l *Lab) store(x *experiment) {
 	for _, c := range x.Columns {
 		copied.Columns = append(copied.Columns, new(*c))
 	}
-	save(l, x.conv, kindExperiment, x.ID, copied)
+	save(l, x.conv, store.AttachedExperiment, x.ID, copied)
 }
 
 func (l *Lab) show(x *experiment) {
 	if x.Turn {
 		l.openSides(x.Entry, x)
 	} else {
-		l.openSamples(x)
+		l.ready(x, func() { l.openSamples(x) })
 	}
 }
 
@@ -170,10 +175,7 @@ func (l *Lab) run(x *experiment, c eval.Case, runs int, columns ...*column) erro
 		cells: cells,
 		trial: func(cell *eval.Cell, trial eval.Trial) {
 			column := columns[slices.Index(cells, cell)]
-			if len(column.Trials) > 0 {
-				dropLargeRequest(trial)
-			}
-			column.Trials = append(column.Trials, trial)
+			column.add(trial)
 			x.count(column, trial)
 			changed()
 		},
@@ -199,14 +201,41 @@ func (l *Lab) background(x *experiment) {
 	x.job = j
 }
 
-// dropLargeRequest saves the room of a long request, which the column's first sample has too.
-func dropLargeRequest(trial eval.Trial) {
-	const large = 32 << 10
-	for _, e := range trial.Entries {
-		if e.Model != nil && e.Model.Wire != nil && len(e.Model.Wire.Middle) > large {
-			e.Model.Wire = nil
+// add keeps a trial, but not a request that the column has already.
+func (c *column) add(trial eval.Trial) {
+	c.Trials = append(c.Trials, trial)
+	if wire := firstWire(trial); wire != nil {
+		if c.Request = cmp.Or(c.Request, wire.Middle); wire.Middle == c.Request {
+			wire.Middle = ""
 		}
 	}
+}
+
+// whole returns one of the column's trials with its request.
+func (c *column) whole(trial eval.Trial) eval.Trial {
+	wire := firstWire(trial)
+	if wire == nil || wire.Middle != "" {
+		return trial
+	}
+	trial.Entries = slices.Clone(trial.Entries)
+	for i, e := range trial.Entries {
+		if e.Model != nil && e.Model.Wire == wire {
+			call := *e.Model
+			call.Wire = new(*wire)
+			call.Wire.Middle, trial.Entries[i].Model = c.Request, &call
+		}
+	}
+	return trial
+}
+
+// firstWire returns a trial's first exchange, whose Middle is the whole request.
+func firstWire(trial eval.Trial) *session.Wire {
+	for _, e := range trial.Entries {
+		if e.Model != nil && e.Model.Wire != nil {
+			return e.Model.Wire
+		}
+	}
+	return nil
 }
 
 // digest changes whenever a model would be offered something else.

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/triptych/triptych/session"
@@ -29,30 +30,50 @@ func historyTo(ctx context.Context, conv *session.Conversation, id string) (hist
 	return history, nil
 }
 
-// withHistory calls use with the open chat's branch that ends at an entry.
-func (l *Lab) withHistory(id string, use func([]session.Entry)) {
-	conv := l.s.Chat.Conversation()
-	l.s.Go(func(ctx context.Context) func() {
-		history, err := historyTo(ctx, conv, id)
-		return func() {
-			if l.s.Warn(err); err == nil && conv == l.s.Chat.Conversation() {
-				use(history)
-			}
-		}
-	})
+// An origin is what an experiment's runs go on from.
+type origin struct {
+	history []session.Entry
+	// recorded is the request that is sampled, and setup is read from it. An imported chat may have neither.
+	recorded session.Exchange
+	setup    *eval.Setup
 }
 
-// ready calls then once the experiment has the history that its runs go on from.
+// readOrigin reads the history before a reply, and the request that it answered.
+func readOrigin(ctx context.Context, conv *session.Conversation, replyID string) (o origin, err error) {
+	reply, _ := conv.Peek(replyID)
+	if reply.Kind != session.KindReply || reply.Parent == "" {
+		return o, errors.New("the sampled model call is not in this chat")
+	}
+	if exchange, err := conv.Exchange(replyID); err == nil {
+		o.recorded = session.Exchange{URL: exchange.URL, Request: exchange.Request}
+		o.setup = eval.ReadSetup(exchange.Request, conv.Agent())
+	}
+	o.history, err = historyTo(ctx, conv, reply.Parent)
+	return o, err
+}
+
+// setupOf returns what a column takes from the recorded request.
+func (o origin) setupOf(c *column, agent session.Agent) *eval.Setup {
+	if c.PresentTools {
+		return o.setup.WithoutTools(agent)
+	}
+	return o.setup
+}
+
+// ready calls then once a stored experiment of samples has its origin.
 func (l *Lab) ready(x *experiment, then func()) {
 	if x.history != nil {
 		then()
 		return
 	}
-	l.withHistory(x.Entry, func(history []session.Entry) {
-		if x.history = history; !x.Turn {
-			x.history = history[:len(history)-1]
+	l.s.Go(func(ctx context.Context) func() {
+		from, err := readOrigin(ctx, x.conv, x.Entry)
+		return func() {
+			if l.s.Warn(err); err == nil && x.conv == l.s.Chat.Conversation() {
+				x.origin = from
+				then()
+			}
 		}
-		then()
 	})
 }
 
@@ -79,8 +100,14 @@ func (l *Lab) withTurn(e session.Entry, use func(history []session.Entry, turn e
 		l.s.Say("Select a turn that has ended.")
 		return
 	}
-	l.withHistory(turn[len(turn)-1].ID, func(history []session.Entry) {
-		split := len(history) - len(turn) + 1
-		use(history[:split], eval.Trial{Entries: history[split:]})
+	conv := l.s.Chat.Conversation()
+	l.s.Go(func(ctx context.Context) func() {
+		history, err := historyTo(ctx, conv, turn[len(turn)-1].ID)
+		return func() {
+			if l.s.Warn(err); err == nil && conv == l.s.Chat.Conversation() {
+				split := len(history) - len(turn) + 1
+				use(history[:split], eval.Trial{Entries: history[split:]})
+			}
+		}
 	})
 }

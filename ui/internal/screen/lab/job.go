@@ -6,14 +6,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
 )
 
 // A job is runs in the background. The nil job has ended.
 type job struct {
-	stop  context.CancelFunc
-	ended bool
+	stop     context.CancelFunc
+	ended    bool
+	conv     *session.Conversation
+	expenses []session.Expense
 }
 
 func (j *job) running() bool { return j != nil && !j.ended }
@@ -38,7 +41,7 @@ type work struct {
 // start runs cells with the chat's settings, and charges the chat for them.
 func (l *Lab) start(w work) *job {
 	const concurrency, unanswered = 4, 200 * time.Millisecond
-	conv, agent := l.s.Chat.Conversation(), l.s.Chat.Agent()
+	agent := l.s.Chat.Agent()
 	agent.Interceptors = l.interceptors
 	if approve := agent.Approve; approve != nil {
 		var asking sync.Mutex
@@ -51,17 +54,20 @@ func (l *Lab) start(w work) *job {
 	}
 	runner := eval.Runner{Agent: agent, Concurrency: concurrency, Log: func(line string) { l.s.Post(func() { l.s.Say(line) }) }}
 	ctx, stop := context.WithCancel(l.s.Context())
-	j := &job{stop: stop}
+	j := &job{stop: stop, conv: l.s.Chat.Conversation()}
 	l.jobs[j] = true
 	l.s.Go(func(context.Context) func() {
 		defer stop()
 		if w.before != nil {
 			w.before(ctx)
 		}
-		err := runCharging(ctx, runner, w.cells, conv, func(cell *eval.Cell, trial eval.Trial) { l.s.Post(func() { w.trial(cell, trial) }) })
+		err := runMetered(ctx, runner, w.cells,
+			func(model string, usage provider.Usage) { l.s.Post(func() { l.charge(j, model, usage) }) },
+			func(cell *eval.Cell, trial eval.Trial) { l.s.Post(func() { w.trial(cell, trial) }) })
 		l.s.Post(func() { // This keeps its place after the trials.
 			j.ended = true
 			delete(l.jobs, j)
+			l.storeExpenses(j)
 			if w.ended(err != nil); errors.Is(err, session.ErrMaxCost) {
 				l.s.Warn(err)
 			}

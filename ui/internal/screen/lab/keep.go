@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/kballard/go-shellquote"
 
@@ -42,7 +41,11 @@ func (l *Lab) Keep(e session.Entry) {
 			c.Expect.MaxCalls = new(0)
 		}
 		note := "It expects this turn's " + look.Plural(len(c.Expect.Calls), "call") + ". Their results are recorded, so no tool will run."
-		l.askCase(c, nil, l.firstAnswers(history[len(history)-1].Message.Content), note)
+		var variants []eval.Variant
+		if edits := l.pending(*l.edits.Load()); len(edits) > 0 {
+			variants, note = []eval.Variant{{Name: "edited tools", Tools: edits}}, note+" This chat's edited tools become a variant."
+		}
+		l.askCase(c, variants, l.firstAnswers(history[len(history)-1].Message.Content), note)
 	})
 }
 
@@ -53,18 +56,20 @@ func (l *Lab) keepExperiment(x *experiment) {
 		return
 	}
 	var variants []eval.Variant
+	note := ""
 	for _, c := range x.Columns[1:] {
 		v := c.Variant
 		if v.Tools = l.pending(v.Tools); len(v.Tools) == 0 {
 			v.Tools = nil
 		}
-		if slices.Equal(v.Offer, x.Columns[0].Variant.Offer) {
-			v.Offer = nil
+		if c.Model != x.Columns[0].Model {
+			note = "A variant has no model of its own, so compare models with eval --models."
+			continue
 		}
 		variants = append(variants, v)
 	}
 	c := eval.Case{History: x.history, FirstReply: true, Expect: *x.Right}
-	l.askCase(c, variants, l.firstAnswers(x.Title), "It expects the outcome that you marked. Your changes to the request become variants.")
+	l.askCase(c, variants, l.firstAnswers(x.Title), "It expects the outcome that you marked. Your changes to the request become variants. "+note)
 }
 
 func (l *Lab) firstAnswers(prompt string) caseAnswers {

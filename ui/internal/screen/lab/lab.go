@@ -24,12 +24,6 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
-// The kinds of attachment that a chat has from the lab.
-const (
-	kindExperiment = "experiment"
-	kindEdits      = "tool_edits"
-)
-
 // Options are what the lab needs from the settings. All may be left out.
 type Options struct {
 	Secrets *redact.Secrets
@@ -39,6 +33,9 @@ type Options struct {
 	AddChat func(ctx context.Context, title string, entries []session.Entry) (id string, err error)
 	// OpenModel takes a name as --model does.
 	OpenModel func(name string) (provider.Provider, error)
+	// NameOf is the reverse of OpenModel. Opened finds a model of this run by its own name, or returns nil.
+	NameOf func(provider.Provider) string
+	Opened func(name string) provider.Provider
 	// StandIns are as [checks.Check.Run] takes them, and ServerFlags are those with which a command reaches the same servers.
 	StandIns, ServerFlags func() []string
 }
@@ -60,6 +57,8 @@ type Lab struct {
 	casesFile   string
 	saved       *savedRun
 	jobs        map[*job]bool
+	models      map[string]provider.Provider // by the names that columns have for them
+	expenses    []session.Expense
 
 	// The chat's turns read these two.
 	edits   atomic.Pointer[eval.Edits]
@@ -73,12 +72,15 @@ type Lab struct {
 func New(s *shell.Shell, agent session.Agent, options Options) (*Lab, session.Agent) {
 	l := &Lab{
 		s: s, options: options, hub: agent.Hub, interceptors: agent.Interceptors,
-		samples: 20, casesFile: "evals.yaml", jobs: map[*job]bool{},
+		samples: 20, casesFile: "evals.yaml", jobs: map[*job]bool{}, models: map[string]provider.Provider{},
 	}
 	l.edits.Store(&eval.Edits{})
 	if options.StandIns == nil {
 		none := func() []string { return nil }
 		l.options.StandIns, l.options.ServerFlags = none, none
+	}
+	if options.NameOf == nil {
+		l.options.NameOf, l.options.Opened = provider.Provider.Name, func(string) provider.Provider { return nil }
 	}
 	agent.Interceptors = append(slices.Clip(agent.Interceptors), l.interceptor())
 	return l, agent
@@ -99,6 +101,7 @@ func (l *Lab) Commands() []shell.Command {
 	}
 	return []shell.Command{
 		{Name: "sample", Help: "Lab: send the last turn's first request many times, and count the outcomes", Run: atEnd(l.Sample)},
+		{Name: "compare", Help: "Lab: show the last turn's branches side by side", Run: atEnd(l.Compare)},
 		{Name: "versus", Help: "Lab: run the last turn on other models, side by side", Run: atEnd(l.Versus)},
 		{Name: "lab", Help: "Lab: list this chat's experiments and edited tools", Run: func(string) { l.withExperiments(l.list) }},
 		{Name: "eval", Usage: "[FILE]", Help: "Lab: run saved checks and cases", Run: l.RunSaved},
@@ -111,17 +114,21 @@ func (l *Lab) Edited(server, tool string) bool {
 	return edited
 }
 
-// ChatChanged stops what runs, and takes up the edited tools of the chat that is open now.
+// ChatChanged stops what runs, and takes up the edited tools and the expenses of the chat that is open now.
 func (l *Lab) ChatChanged() {
 	for j := range l.jobs {
 		j.stop()
 	}
-	conv := l.s.Chat.Conversation()
-	l.experiments, l.loaded = nil, false
+	l.experiments, l.loaded, l.expenses = nil, false, nil
 	l.setEdits(eval.Edits{})
-	load(l, kindEdits, func(stored []eval.Edits) {
-		if len(stored) > 0 && conv == l.s.Chat.Conversation() {
+	load(l, store.AttachedEdits, func(stored []eval.Edits) {
+		if len(stored) > 0 {
 			l.setEdits(stored[0])
+		}
+	})
+	load(l, store.AttachedExpense, func(stored []session.ModelCall) {
+		for _, spent := range stored {
+			l.expenses = addExpense(l.expenses, spent.Name, spent.Calls, spent.Usage)
 		}
 	})
 }
@@ -145,7 +152,7 @@ func (l *Lab) list() {
 		if x.job.running() {
 			when = "running"
 		}
-		add(x.Title, x.summary(l.s.Look), when, func() { l.show(x) })
+		add(evalview.Label(x.Title), x.summary(l.s.Look), when, func() { l.show(x) })
 	}
 	if l.saved != nil {
 		add("Saved checks and cases", l.saved.summary(), "", l.saved.show)
@@ -172,9 +179,19 @@ func estimate(runs int, one provider.Usage) string {
 	return text
 }
 
-// model opens a model by the name that an experiment has for it.
+// nameOf returns the name under which a column finds a model again, in this run or a later one.
+func (l *Lab) nameOf(model provider.Provider) string {
+	name := l.options.NameOf(model)
+	l.models[name] = model
+	return name
+}
+
+// model opens a model by the name that a column has for it.
 func (l *Lab) model(name string) (eval.Model, error) {
-	if own := l.s.Chat.Agent().Model; own != nil && own.Name() == name {
+	if known := l.models[name]; known != nil {
+		return eval.Model{Name: name, Provider: known}, nil
+	}
+	if own := l.s.Chat.Agent().Model; own != nil && (own.Name() == name || l.options.NameOf(own) == name) {
 		return eval.Model{Name: name, Provider: own}, nil
 	}
 	if l.options.OpenModel == nil {

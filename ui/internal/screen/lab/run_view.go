@@ -1,13 +1,17 @@
 package lab
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/ui/internal/app/checks"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/evalview"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -17,11 +21,16 @@ import (
 // A run is a trial with all that is needed to read it.
 type run struct {
 	name    string
+	of      string // the case, model and variant of a saved case's run
 	history []session.Entry
 	trial   eval.Trial
+	// recorded, if set, is the chat's own request, of which this is a sample.
+	recorded []byte
 	// goOn, if set, makes the chat go on from it, and reports whether it did.
 	goOn func() bool
 }
+
+func (r run) title() string { return strings.TrimSuffix(r.name+": "+r.of, ": ") }
 
 // openRun shows one of some runs, with keys to step to the others.
 func (l *Lab) openRun(runs []run, at int) {
@@ -34,7 +43,7 @@ func (l *Lab) openRun(runs []run, at int) {
 			l.openRun(runs, (at+by+len(runs))%len(runs))
 		}
 	}
-	title := r.name
+	title := r.title()
 	if len(runs) > 1 {
 		actions[keys.RunNext], actions[keys.RunPrevious] = step(1), step(-1)
 		title += fmt.Sprintf("%s%d of %d", l.s.Look.Glyph.Sep, at+1, len(runs))
@@ -72,7 +81,7 @@ func (r run) tabs(l *look.Look) []dialog.Tab {
 			return string(part(x)), err
 		}}
 	}
-	return []dialog.Tab{
+	tabs := []dialog.Tab{
 		{Name: "Story", Text: messages.String(), Draw: func(width int) []string {
 			lines := append([]string{l.Dim.Paint(used(l, r.trial))}, dialog.Paragraph(l.Error, r.trial.Error, width)...)
 			for _, step := range steps(r.trial.Entries) {
@@ -87,12 +96,22 @@ func (r run) tabs(l *look.Look) []dialog.Tab {
 		exchange("Request", dialog.JSON, func(x session.Exchange) []byte { return x.Request }),
 		exchange("Response", dialog.Text, func(x session.Exchange) []byte { return x.Response }),
 	}
+	if r.recorded == nil {
+		return tabs
+	}
+	changes := exchange("Changes", dialog.Diff, func(x session.Exchange) []byte {
+		if bytes.Equal(x.Request, r.recorded) {
+			return []byte("This sample's request is the chat's own, byte for byte.")
+		}
+		return []byte(cmp.Or(checks.Diff("the chat's request", "this sample's request", string(r.recorded), string(x.Request)), "Only the order of the fields differs."))
+	})
+	return slices.Insert(tabs, 1, changes)
 }
 
 // openAsChat stores a run as a chat of its own, where the trace has all of it.
 func (l *Lab) openAsChat(r run) {
 	l.s.Go(func(ctx context.Context) func() {
-		id, err := l.options.AddChat(ctx, "Lab: "+evalview.Label(r.name), slices.Concat(r.history, r.trial.Entries))
+		id, err := l.options.AddChat(ctx, "Lab: "+evalview.Label(r.title()), slices.Concat(r.history, r.trial.Entries))
 		return func() {
 			if l.s.Warn(err); err != nil {
 				return

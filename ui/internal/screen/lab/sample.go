@@ -21,7 +21,10 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 )
 
-const maxSamples = 1000
+const (
+	maxSamples = 1000
+	asSent     = "as sent" // the name of a first column that goes to the recorded model
+)
 
 // Sample sends a model call's request many times. For a tool call that is the
 // call that asked for it, and for a prompt its first. One that has samples shows them.
@@ -50,24 +53,31 @@ func (l *Lab) Sample(e session.Entry) {
 			l.show(l.experiments[at])
 			return
 		}
-		first := &column{Model: model.Name(), Variant: eval.Variant{Name: "as sent", Tools: *l.edits.Load()}, Tools: digest(l.tools())}
+		if other := l.options.Opened(reply.Model.Name); other != nil && model.Name() != reply.Model.Name {
+			model = other
+		}
 		l.s.Go(func(ctx context.Context) func() {
-			history, err := historyTo(ctx, conv, reply.Parent)
-			if exchange, err := conv.Exchange(reply.ID); err == nil { // An imported chat has no requests.
-				first.asSent(exchange.Request, l.tools())
+			from, err := readOrigin(ctx, conv, reply.ID)
+			if body := from.recorded.Request; body != nil && !gjson.GetBytes(body, "model").Exists() && !gjson.GetBytes(body, "messages").Exists() {
+				err = errors.New("this request went to a hosted agent, which would run its own tools for each sample")
 			}
-			used := reply.Model.Usage
+			used, warning := reply.Model.Usage, ""
 			if used.Input == 0 { // The call failed.
 				used.Input = reply.Model.Counted
 			}
 			if reply.Model.Name != model.Name() {
-				used, first.Variant.Name = priced(ctx, eval.Model{Provider: model}, used), model.Name()
+				used = priced(ctx, eval.Model{Provider: model}, used)
+			}
+			if from.setup == nil {
+				warning = "This chat has no record of the request, so it is made from the history and the present settings. "
+			} else if reply.Model.Name != model.Name() {
+				warning = "The request went to " + evalview.Label(reply.Model.Name) + "; to sample that model, pick it with /model first. "
 			}
 			return func() {
 				if l.s.Warn(err); err == nil && conv == l.s.Chat.Conversation() {
-					l.askSamples(first.Model, used, func() {
-						x := l.newExperiment(reply.ID, turn[0], history)
-						l.addColumn(x, first)
+					l.askSamples(l.nameOf(model), warning, used, func() {
+						x := l.newExperiment(reply.ID, turn[0], from)
+						l.addColumn(x, l.firstColumn(from, model, warning == ""))
 						l.show(x)
 					})
 				}
@@ -76,33 +86,48 @@ func (l *Lab) Sample(e session.Entry) {
 	})
 }
 
-// asSent makes the column offer the tools that a recorded request did, with the descriptions that they had then.
-func (c *column) asSent(request []byte, tools []mcpconn.Tool) {
-	edits, offer, searching := eval.Edits{}, []string{}, false
-	maps.Copy(edits, c.Variant.Tools)
-	for _, sent := range gjson.GetBytes(request, "tools").Array() {
-		if function := sent.Get("function"); function.Exists() {
-			sent = function
-		}
-		name, description := sent.Get("name").Str, sent.Get("description").Str
-		at := slices.IndexFunc(tools, func(t mcpconn.Tool) bool { return t.Alias == name })
-		if at < 0 {
-			searching = true // It was the loop's own tool, or is gone, so the list cannot be made again.
-			continue
-		}
-		full := tools[at].FullName()
-		offer = append(offer, full)
-		if edit := edits[full]; description != "" && description != edits.Apply(tools[at]).Description {
-			edit.Description = &description
-			edits[full], c.Tools = edit, "" // These are not the tools of now.
-		}
+// firstColumn sends the recorded request, as far as that is known.
+func (l *Lab) firstColumn(from origin, model provider.Provider, recorded bool) *column {
+	c := &column{Model: l.nameOf(model), Variant: eval.Variant{Name: asSent}, Tools: digest(l.tools())}
+	if !recorded {
+		c.Variant.Name = model.Name()
 	}
-	if c.Variant.Tools = edits; !searching && len(offer) > 0 {
-		c.Variant.Offer = offer
+	edits := *l.edits.Load()
+	if c.PresentTools = !from.setup.HasTools(); c.PresentTools {
+		c.Variant.Tools = edits
 	}
+	var seen []mcpconn.Tool
+	for _, tool := range l.tools() {
+		seen = append(seen, edits.Apply(tool))
+	}
+	if from.setup.Outdated(l.tools()) && from.setup.Outdated(seen) {
+		c.Tools = "" // They are not the tools of now.
+	}
+	return c
 }
 
-func (l *Lab) askSamples(model string, one provider.Usage, start func()) {
+// mismatch names the parts in which a request of the first column is not the recorded one. It is unknown until one has been sent.
+func (x *experiment) mismatch() (parts []string, known bool) {
+	first := x.Columns[0]
+	for _, trial := range first.Trials {
+		wire := firstWire(trial)
+		if wire == nil || x.setup == nil {
+			continue
+		}
+		if !known || wire.Middle != "" { // The others share the column's request.
+			parts = eval.Differences(string(x.recorded.Request), cmp.Or(wire.Middle, first.Request))
+		}
+		if known = true; wire.URL != x.recorded.URL {
+			parts = append(parts, "the endpoint")
+		}
+		if parts != nil {
+			break
+		}
+	}
+	return parts, known
+}
+
+func (l *Lab) askSamples(model, warning string, one provider.Usage, start func()) {
 	count := func(text string) (int, error) {
 		n, err := strconv.Atoi(strings.TrimSpace(cmp.Or(text, strconv.Itoa(l.samples))))
 		if err != nil || n < 1 || n > maxSamples {
@@ -112,8 +137,8 @@ func (l *Lab) askSamples(model string, one provider.Usage, start func()) {
 	}
 	dialog.OpenInput(l.s, dialog.InputSpec{
 		Title: "How many samples?", Placeholder: strconv.Itoa(l.samples),
-		Note: fmt.Sprintf("This request goes to %s again and again. No tool runs, and the chat stays as it is.\n\n%d will use %s. %s stops them.",
-			evalview.Label(model), l.samples, estimate(l.samples, one), l.s.Keys.Label(keys.Stop)),
+		Note: fmt.Sprintf("%sEach sample sends this request to %s. No tool runs, and the chat stays as it is.\n\n%d will use %s. %s stops them.",
+			warning, evalview.Label(model), l.samples, estimate(l.samples, one), l.s.Keys.Label(keys.Stop)),
 		Check: func(_ context.Context, text string) error {
 			_, err := count(text)
 			return err
@@ -137,26 +162,32 @@ func (l *Lab) addColumn(x *experiment, c *column) {
 }
 
 func (l *Lab) sampleMore(x *experiment, c *column) (started bool) {
-	err := l.run(x, eval.Case{History: x.history, FirstReply: true}, l.samples, c)
+	err := l.run(x, eval.Case{History: x.history, Setup: x.setupOf(c, l.s.Chat.Agent()), FirstReply: true}, l.samples, c)
 	l.s.Warn(err)
 	return err == nil
+}
+
+// outdated reports whether the servers' tools have changed since a column's, and so call for a new column.
+// A column with the recorded tools can still get more samples, once the new ones have theirs.
+func (x *experiment) outdated(c *column, now string) bool {
+	return c.Tools != now && (c.PresentTools || !slices.ContainsFunc(x.Columns, func(other *column) bool { return other.Tools == now }))
 }
 
 // again adds samples to a column, or starts one for the servers' new tools.
 func (l *Lab) again(x *experiment, from int) {
 	old, now := x.Columns[from], digest(l.tools())
-	if old.Tools == now {
+	if !x.outdated(old, now) {
 		l.sampleMore(x, old)
 		return
 	}
 	c := old.derive(from, "new tools", now)
-	c.Variant.Tools, c.Variant.Offer = nil, nil
+	c.Variant.Tools, c.PresentTools = nil, true
 	l.addColumn(x, c)
 }
 
 // derive returns an empty column with the same set-up, to be changed.
 func (c *column) derive(index int, name, tools string) *column {
-	derived := &column{Model: c.Model, Variant: c.Variant, From: index, Tools: tools}
+	derived := &column{Model: c.Model, Variant: c.Variant, From: index, Tools: tools, PresentTools: c.PresentTools}
 	derived.Variant.Name, derived.Variant.Tools = name, eval.Edits{}
 	maps.Copy(derived.Variant.Tools, c.Variant.Tools)
 	return derived
@@ -169,75 +200,4 @@ func (c *column) one() provider.Usage {
 		one.Add(c.Trials[at])
 	}
 	return one.Usage
-}
-
-// An adoption is a sample that is to be the chat's next reply after an entry.
-type adoption struct {
-	conv  *session.Conversation
-	after string
-	reply provider.Reply
-}
-
-// fits reports whether a call is the one that the sample is for. The turn may have put a note or a summary first.
-func (a *adoption) fits(call session.Entry) bool {
-	parent, found := a.conv.Peek(call.Parent)
-	for found && parent.ID != a.after && (parent.Kind == session.KindNote || parent.Kind == session.KindSummary) {
-		parent, found = a.conv.Peek(parent.Parent)
-	}
-	return found && parent.ID == a.after
-}
-
-// interceptor gives the chat its edited tools, and a sample that it is to go on from.
-func (l *Lab) interceptor() session.Interceptor {
-	var next *adoption // One turn runs at a time.
-	return session.Interceptor{
-		BeforeStart: func(_ context.Context, call session.Entry) error {
-			switch call.Kind {
-			case session.KindReply:
-				if next = l.adopted.Swap(nil); next != nil && !next.fits(call) {
-					next = nil
-				}
-			case session.KindSummary:
-				next = nil
-			default:
-			}
-			return nil
-		},
-		Model: func(ctx context.Context, request provider.Request, send session.ModelFunc) (provider.Reply, error) {
-			if adopted := next; adopted != nil {
-				next = nil
-				return adopted.reply, nil
-			}
-			return l.edits.Load().Interceptor(l.hub).Model(ctx, request, send)
-		},
-	}
-}
-
-// goOn retries the sampled reply with a sample for its answer. Its calls then run, under the usual rules.
-func (l *Lab) goOn(x *experiment, c *column, trial eval.Trial) (started bool) {
-	old, _ := x.conv.Peek(x.Entry)
-	at := slices.IndexFunc(trial.Entries, func(e session.Entry) bool { return e.Kind == session.KindReply && e.Status == session.StatusDone })
-	model, err := l.model(c.Model)
-	switch {
-	case at < 0:
-		err = errors.New("this sample has no reply to go on from")
-	case l.s.Chat.Busy():
-		err = fmt.Errorf("a turn is running; %s in the chat stops it", l.s.Keys.Label(keys.Stop))
-	}
-	if l.s.Warn(err); err != nil {
-		return false
-	}
-	if agent := l.s.Chat.Agent(); agent.Model != model.Provider {
-		agent.Model = model.Provider
-		l.s.Chat.SetAgent(agent)
-		l.s.Say("The chat's model is now " + evalview.Label(c.Model) + ", which wrote this sample.")
-	}
-	e := trial.Entries[at]
-	reply := provider.Reply{Message: e.Message, Finish: e.Model.Finish, Usage: e.Model.Usage}
-	reply.Message.Replay = e.Model.Replay
-	reply.Usage.Cost.Dollars = 0 // It is among the experiments' expenses.
-	l.adopted.Store(&adoption{x.conv, old.Parent, reply})
-	l.background(x)
-	l.s.Chat.Retry(x.Entry)
-	return true
 }

@@ -65,6 +65,9 @@ func (v *samplesView) draw(width, height int) []string {
 	l, x, g := v.lab.s.Look, v.x, v.grid(width)
 	head := []string{g.row(l.Dim.Paint("    outcome"), func(i int) string {
 		name := letter(i) + " " + evalview.Label(x.Columns[i].Variant.Name)
+		if i == 0 && v.mismatch != nil && x.Columns[0].Variant.Name == asSent {
+			name = letter(i) + " rebuilt"
+		}
 		if i == v.column {
 			return l.Title.Paint(l.Glyph.Open + " " + name)
 		}
@@ -113,7 +116,7 @@ func (v *samplesView) outcomeRow(g grid, o outcome, selected bool) string {
 
 func outcomeLabel(l *look.Look, trial eval.Trial) string {
 	if trial.Error != "" {
-		return l.Error.Paint("an error")
+		return l.Error.Paint("an error") + l.Dim.Paint(", such as "+evalview.Label(trial.Error))
 	}
 	var calls []string
 	for _, call := range trial.Calls() {
@@ -156,7 +159,7 @@ func (v *samplesView) figures(g grid) (lines []string) {
 		add("95% interval", func(c *column) string { return evalview.Interval(c.tally.Share) })
 	}
 	add("tokens and time, each", func(c *column) string {
-		return look.Count(c.tally.Tokens()) + l.Glyph.Sep + look.Duration(c.tally.Time())
+		return look.Count(c.tally.Tokens()) + ", " + look.Duration(c.tally.Time())
 	})
 	if slices.ContainsFunc(v.x.Columns, func(c *column) bool { return c.tally.Usage.CostText() != "" }) {
 		add("cost, in all", func(c *column) string { return c.tally.Usage.CostText() })
@@ -179,16 +182,32 @@ func (v *samplesView) findings(width int) (lines []string) {
 		say(fmt.Sprintf("%s against %s   %s   %s", letter(v.column), letter(c.From),
 			l.Bold.Paint(evalview.Fraction(from)+evalview.Arrow(l)+evalview.Fraction(c.tally.Share)), evalview.Verdict(l, from, c.tally.Share)))
 	}
-	more := fmt.Sprintf("%d samples use %s", v.lab.samples, estimate(v.lab.samples, c.one()))
+	switch {
+	case v.mismatch != nil:
+		say(l.Warning.Paint("A differs from the chat's request in "+evalview.Label(strings.Join(v.mismatch, ", "))+".") + " A sample's Changes tab shows how.")
+	case x.setup == nil:
+		say(l.Warning.Paint("A is rebuilt,") + " since the chat has no record of its request.")
+	case v.compared && v.column == 0:
+		say(l.Dim.Paint("A is the chat's own request, byte for byte."))
+	}
+	if edits := v.lab.pending(c.Variant.Tools); len(edits) > 0 {
+		use := " uses the edit in this chat, and "
+		if v.lab.usesEdits(edits) {
+			use = " stops using the edit in this chat, and "
+		}
+		say(key(keys.SamplesUse) + use + key(keys.SamplesCopy) + " copies it as a diff.")
+	}
 	switch {
 	case x.job.running():
+		return lines
 	case v.newTools:
-		say(l.Warning.Paint("The servers' tools have changed.") + " " + key(keys.SamplesAgain) + " samples the new ones; " + more + ".")
+		say(l.Warning.Paint("The servers' tools have changed.") + " " + key(keys.SamplesAgain) + " samples the new ones.")
 	case x.Right == nil && len(x.outcomes) > 0:
-		say(key(keys.SamplesMark) + " marks the right outcome, and " + key(keys.SamplesChange) + " changes one thing. " + l.Dim.Paint(more+"."))
+		say(key(keys.SamplesMark) + " marks the right outcome, and " + key(keys.SamplesChange) + " changes one thing.")
 	default:
-		say(key(keys.SamplesChange) + " changes one thing, and " + key(keys.SamplesAgain) + " adds more. " + l.Dim.Paint(more+"."))
+		say(key(keys.SamplesChange) + " changes one thing, and " + key(keys.SamplesAgain) + " samples again.")
 	}
+	say(l.Dim.Paint(fmt.Sprintf("%d samples use %s.", v.lab.samples, estimate(v.lab.samples, c.one()))))
 	return lines
 }
 
@@ -197,10 +216,10 @@ func (v *samplesView) details(width, room int) (lines []string) {
 	l, c := v.lab.s.Look, v.selected()
 	heading := func(text string) { lines = append(lines, "", l.Rule(2)+" "+l.Dim.Paint(text)+" "+l.Rule(width)) }
 	if c.Diff != "" {
-		heading("what " + letter(v.column) + " changes")
+		heading(letter(v.column) + " changes " + letter(c.From) + ": " + evalview.Label(c.Variant.Name))
 		const header = 3 // two labels and the first hunk's place
 		for _, line := range strings.SplitN(c.Diff, "\n", header+room)[min(header, strings.Count(c.Diff, "\n")):] {
-			if style, changed := map[string]look.Style{"+": l.Added, "-": l.Removed}[line[:min(len(line), 1)]]; changed {
+			if style, changed := map[string]look.Style{"+": l.Added, "-": l.Removed}[line[:min(len(line), 1)]]; changed && len(line) > 1 {
 				for _, part := range look.Wrap(line[:1]+" "+termtext.OneLine(line[1:], room*width), max(width-2, 1)) {
 					lines = append(lines, "  "+style.Paint(part))
 				}

@@ -1,13 +1,13 @@
 package lab
 
 import (
-	"reflect"
 	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/evalview"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -26,6 +26,11 @@ type samplesView struct {
 	// newTools says that the servers' tools are no longer those of the selected column.
 	newTools  bool
 	stopWatch func()
+
+	// mismatch is where the first column's request is not the recorded one, once they have been compared.
+	mismatch []string
+	compared bool
+	checked  int // trials
 
 	frame []string // the last one, or nil after a change
 	drawn frameKey
@@ -48,7 +53,11 @@ func (l *Lab) openSamples(x *experiment) {
 }
 
 func (v *samplesView) refresh() {
-	v.frame, v.newTools = nil, v.selected().Tools != digest(v.lab.tools())
+	v.frame, v.newTools = nil, v.x.outdated(v.selected(), digest(v.lab.tools()))
+	if trials := len(v.x.Columns[0].Trials); trials != v.checked {
+		v.checked = trials
+		v.mismatch, v.compared = v.x.mismatch()
+	}
 	if v.chosen != nil {
 		v.cursor.Index = slices.IndexFunc(v.x.outcomes, func(o outcome) bool { return o.key == *v.chosen })
 	}
@@ -70,7 +79,9 @@ func (v *samplesView) choose() {
 	}
 }
 
-func (v *samplesView) Title() string { return "Samples" + v.lab.s.Look.Glyph.Sep + v.x.Title }
+func (v *samplesView) Title() string {
+	return "Samples" + v.lab.s.Look.Glyph.Sep + evalview.Label(v.x.Title)
+}
 
 func (v *samplesView) Scope() keys.Scope { return keys.Samples }
 
@@ -83,7 +94,7 @@ func (v *samplesView) Closed() {
 }
 
 func (v *samplesView) Size(maxWidth, maxHeight int) (width, height int) {
-	const widest, besideOutcomes, fewestRows = 136, 21, 5
+	const widest, besideOutcomes, fewestRows = 136, 23, 5
 	return min(maxWidth, widest), min(maxHeight, besideOutcomes+max(len(v.x.outcomes), fewestRows))
 }
 
@@ -165,14 +176,11 @@ func (v *samplesView) Key(key tea.KeyPressMsg) bool {
 }
 
 func (v *samplesView) whenIdle(do func()) {
-	v.lab.ready(v.x, func() {
-		if s := v.lab.s; v.x.job.running() {
-			s.Say("Samples are still coming; " + s.Keys.Label(keys.Stop) + " stops them.")
-		} else if s.Top() == v {
-			do()
-			v.refresh()
-		}
-	})
+	if s := v.lab.s; v.x.job.running() {
+		s.Say("Samples are still coming; " + s.Keys.Label(keys.Stop) + " stops them.")
+	} else {
+		do()
+	}
 }
 
 func (v *samplesView) useEdits(copyOnly bool) {
@@ -182,10 +190,8 @@ func (v *samplesView) useEdits(copyOnly bool) {
 		l.s.Say("This column's tools are as their servers define them; " + l.s.Keys.Label(keys.SamplesChange) + " changes one.")
 	case copyOnly:
 		l.s.Copy(l.diff(edits))
-	case reflect.DeepEqual(edits, *l.edits.Load()):
-		l.useEdits(nil)
 	default:
-		l.useEdits(edits)
+		l.toggleEdits(edits)
 	}
 }
 
@@ -196,17 +202,18 @@ func (v *samplesView) open() {
 		return
 	}
 	l, x := v.lab, v.x
-	l.ready(x, func() {
-		var runs []run
-		first := 0
-		for i, c := range x.Columns {
-			if i == v.column && len(o.trials[c]) > 0 {
-				first = len(runs)
-			}
-			for _, trial := range o.trials[c] {
-				runs = append(runs, run{letter(i) + " " + c.Variant.Name, x.history, trial, func() bool { return l.goOn(x, c, trial) }})
-			}
+	var runs []run
+	first := 0
+	for i, c := range x.Columns {
+		if i == v.column && len(o.trials[c]) > 0 {
+			first = len(runs)
 		}
-		l.openRun(runs, first)
-	})
+		for _, trial := range o.trials[c] {
+			runs = append(runs, run{
+				name: letter(i) + " " + c.Variant.Name, history: x.history, trial: c.whole(trial),
+				recorded: x.recorded.Request, goOn: func() bool { return l.goOn(x, c, trial) },
+			})
+		}
+	}
+	l.openRun(runs, first)
 }

@@ -55,7 +55,7 @@ func (l *Lab) RunSaved(file string) {
 		l.s.Go(func(ctx context.Context) func() {
 			text := p.describe(ctx, conv)
 			return func() {
-				dialog.OpenConfirm(l.s, dialog.ConfirmSpec{Title: "Run them?", Text: text, Yes: func() {
+				dialog.OpenConfirm(l.s, dialog.ConfirmSpec{Title: "Run the saved checks and cases?", Text: text, Yes: func() {
 					if old := l.saved; old != nil {
 						old.job.cancel()
 						old.watch(false)
@@ -107,7 +107,7 @@ func readPlan(files []string) (p plan, err error) {
 func (l *Lab) cells(suite *eval.Suite) ([]*eval.Cell, error) {
 	names := suite.Models
 	if own := l.s.Chat.Agent().Model; names == nil && own != nil {
-		names = []string{own.Name()}
+		names = []string{l.nameOf(own)}
 	} else if names == nil {
 		return nil, errors.New("no model is set; pick one with /model")
 	}
@@ -168,8 +168,10 @@ func (r *savedRun) start(p plan) {
 			} else if failure.Kind != "" {
 				verdict = string(failure.Kind)
 			}
-			name := fmt.Sprintf("run %d, %s: %s, %s, %s", n, verdict, cell.Case.Name, cell.Model.Name, cell.Variant.Name)
-			r.runs = append(r.runs, run{name: name, history: cell.Case.History, trial: trial})
+			r.runs = append(r.runs, run{
+				name: fmt.Sprintf("run %d, %s", n, verdict), of: strings.Join([]string{cell.Case.Name, cell.Model.Name, cell.Variant.Name}, ", "),
+				history: cell.Case.History, trial: trial,
+			})
 			r.refresh()
 		},
 		ended: func(bool) {

@@ -73,7 +73,8 @@ func (r *savedRun) draw(width int) []string {
 	for _, o := range r.outcomes {
 		mark, detail := l.Success.Paint(l.Glyph.Done), l.Dim.Paint(look.Duration(o.Took))
 		if !o.Passed {
-			mark, detail = l.Error.Paint(l.Glyph.Failed), l.Error.Paint(evalview.Label(o.Problems[0]))
+			first, _, _ := strings.Cut(o.Problems[0], "\n") // The other tab has the rest.
+			mark, detail = l.Error.Paint(l.Glyph.Failed), l.Error.Paint(evalview.Label(strings.TrimSuffix(first, ":")))
 		}
 		lines = append(lines, l.Truncate(mark+" "+evalview.Label(o.Name)+"  "+detail, width))
 	}
@@ -89,7 +90,7 @@ func (r *savedRun) draw(width int) []string {
 func (r *savedRun) pickRun() {
 	runs, items := r.runs, make([]dialog.Item, len(r.runs))
 	for i, run := range runs {
-		items[i] = dialog.Item{ID: strconv.Itoa(i), Label: evalview.Label(run.name)}
+		items[i] = dialog.Item{ID: strconv.Itoa(i), Label: run.name, Detail: evalview.Label(run.of)}
 	}
 	dialog.OpenPicker(r.lab.s, dialog.PickerSpec{
 		Title: "Runs", Items: items, Empty: "No case has run yet.",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,13 +15,12 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/evalview"
 	"github.com/triptych/triptych/ui/internal/widget/form"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
-	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
 const (
 	maxModels    = 3
 	versusSchema = `{"type": "object", "required": ["models", "live_tools"], "properties": {
-	"models": {"type": "string", "minLength": 1, "description": "One to three, with commas between, each as --model takes it."},
+	"models": {"type": "string", "description": "One to three, with commas between, each as --model takes it."},
 	"live_tools": {"type": "boolean", "description": "True lets a call that has no recorded result really run, under the usual approvals."}}}`
 )
 
@@ -77,7 +77,7 @@ func (l *Lab) confirmVersus(models []eval.Model, turn eval.Trial, c eval.Case) {
 			}
 			dialog.OpenConfirm(l.s, dialog.ConfirmSpec{Title: "Run the turn?", Text: strings.Join(costs, "\n"), Yes: func() {
 				prompt := c.History[len(c.History)-1]
-				x := l.newExperiment(prompt.ID, prompt, c.History)
+				x := l.newExperiment(prompt.ID, prompt, origin{history: c.History})
 				x.Turn = true
 				for _, model := range models {
 					x.Columns = append(x.Columns, &column{Model: model.Name, Variant: eval.Variant{Tools: *l.edits.Load()}})
@@ -151,6 +151,9 @@ func (l *Lab) openSides(promptID string, x *experiment) {
 	outline := conv.Outline()
 	l.s.Go(func(ctx context.Context) func() {
 		history, err := historyTo(ctx, conv, promptID)
+		if err == nil && (len(history) == 0 || history[len(history)-1].Kind != session.KindPrompt) {
+			err = errors.New("this experiment's prompt is not in the chat")
+		}
 		if err != nil {
 			return func() { l.s.Warn(err) }
 		}
@@ -174,7 +177,7 @@ func (v *sidesView) sides() []side {
 		for _, c := range x.Columns {
 			s := side{name: evalview.Label(c.Model), trial: eval.Trial{Entries: []session.Entry{prompt}}, running: len(c.Trials) < c.wanted}
 			for _, trial := range c.Trials {
-				s.trial = eval.Trial{Entries: append(s.trial.Entries, trial.Entries...), Error: trial.Error}
+				s.trial = eval.Trial{Entries: append(s.trial.Entries, c.whole(trial).Entries...), Error: trial.Error}
 			}
 			sides = append(sides, s)
 		}
@@ -225,59 +228,11 @@ func (v *sidesView) open() {
 func (v *sidesView) tabs() (tabs []dialog.Tab) {
 	l, sides := v.lab.s.Look, v.sides()
 	left := sides[v.left]
-	var totals [][]string
-	header := []string{"", "calls", "tokens", "time"}
 	for i, s := range sides {
 		if i != v.left {
 			tabs = append(tabs, dialog.Tab{Name: s.name, Draw: func(width int) []string { return drawSides(l, left, s, width) }})
 		}
-		var t eval.Totals
-		t.Add(s.trial)
-		totals = append(totals, []string{s.name, fmt.Sprint(t.Calls), look.Count(t.Tokens()), look.Duration(t.Took), t.Usage.CostText()})
-		if t.Usage.Cost.Known {
-			header = append(header[:4], "cost")
-		}
 	}
-	return append(tabs, dialog.Tab{Name: "Totals", Draw: func(width int) []string { return l.Table(header, totals, width) }})
-}
-
-// drawSides lines two sides up by step, and marks the first in which they differ.
-func drawSides(l *look.Look, left, right side, width int) (lines []string) {
-	const mostLines = 4
-	half := max((width-3)/2, 1)
-	pair := func(a, b []string) {
-		height := max(len(a), len(b))
-		a, b = look.Block(a, half, height), look.Block(b, half, height)
-		for y := range height {
-			lines = append(lines, a[y]+" "+l.Border.Paint(l.Glyph.V)+" "+b[y])
-		}
-	}
-	head := func(s side) []string {
-		state := l.Dim.Paint(used(l, s.trial))
-		if s.running {
-			state = l.Accent.Paint("running" + l.Glyph.Ellipsis)
-		} else if s.trial.Error != "" {
-			state = l.Error.Paint(evalview.Label(s.trial.Error))
-		}
-		return append([]string{l.Title.Paint(s.name)}, look.Wrap(state, half)...)
-	}
-	pair(head(left), head(right))
-	a, b := steps(left.trial.Entries), steps(right.trial.Entries)
-	count, marked := max(len(a), len(b)), left.running || right.running
-	a, b = append(a, make([]step, count-len(a))...), append(b, make([]step, count-len(b))...)
-	for i := range count {
-		title := l.Dim.Paint(fmt.Sprint("step ", i))
-		if i == 0 {
-			title = l.Dim.Paint("prompt")
-		}
-		if what := a[i].differs(b[i]); what != "" && !marked {
-			title, marked = title+" "+l.Warning.Paint(l.Glyph.Branch+" first difference: "+what), true
-		}
-		lines = append(lines, look.Fit(l.Rule(2)+" "+title+" "+l.Rule(width), width))
-		pair(a[i].lines(l, half, mostLines), b[i].lines(l, half, mostLines))
-	}
-	if !marked {
-		lines = append(lines, "", l.Success.Paint("The two do the same."))
-	}
-	return lines
+	pinned := v.left
+	return append(tabs, dialog.Tab{Name: "Totals", Draw: func(width int) []string { return drawTotals(l, sides, pinned, width) }})
 }

@@ -3,7 +3,9 @@ package lab
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
@@ -44,7 +46,7 @@ func load[T any](l *Lab, kind string, use func([]T)) {
 
 // save stores a value that no longer changes. Saves keep their order, and outlast the screen.
 func save[T any](l *Lab, conv *session.Conversation, kind, id string, value T) {
-	if l.options.Store == nil {
+	if l.options.Store == nil || len(conv.Outline()) == 0 { // An empty chat is not stored.
 		return
 	}
 	before, done := l.saves, make(chan struct{})
@@ -71,7 +73,30 @@ func (l *Lab) Wait() {
 			l.store(x)
 		}
 	}
+	for j := range l.jobs {
+		l.storeExpenses(j)
+	}
 	l.unsaved.Wait()
+}
+
+// check refuses a stored experiment that lacks what the views rely on. An imported one may hold anything.
+func (x *experiment) check() error {
+	if len(x.Columns) == 0 || slices.Contains(x.Columns, nil) {
+		return errors.New("it has no columns, or an empty one")
+	}
+	for i, c := range x.Columns {
+		if c.From < 0 || c.From > i {
+			return fmt.Errorf("column %s changes one that does not come before it", letter(i))
+		}
+		for _, trial := range c.Trials {
+			for _, e := range trial.Entries {
+				if (e.Kind == session.KindResult || e.Kind == session.KindRemote) && e.Tool == nil || e.Kind == session.KindReply && e.Model == nil {
+					return fmt.Errorf("a call in column %s lacks its trace", letter(i))
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (l *Lab) withExperiments(then func()) {
@@ -79,10 +104,14 @@ func (l *Lab) withExperiments(then func()) {
 		then()
 		return
 	}
-	load(l, kindExperiment, func(stored []experiment) {
+	load(l, store.AttachedExperiment, func(stored []experiment) {
 		if !l.loaded {
 			for i := range stored {
 				x := &stored[i]
+				if err := x.check(); err != nil {
+					l.s.Warn(fmt.Errorf("an experiment of this chat cannot be shown: %w", err))
+					continue
+				}
 				x.conv = l.s.Chat.Conversation()
 				x.recount()
 				l.experiments = append(l.experiments, x)

@@ -97,7 +97,7 @@ func (p *Pane) writeCheck(e session.Entry, answers checkAnswers) {
 				return
 			}
 			p.checksFile = answers.File
-			p.s.Say("Saved. Run it with: " + command)
+			p.s.Say("Saved. Run it with /eval, or: " + command)
 		}
 	})
 }

@@ -24,12 +24,20 @@ func (p *Pane) Hints() []shell.Hint {
 		return nil
 	}
 	hints := []shell.Hint{p.s.Hint(keys.TraceOpen, "")}
-	if _, of := p.branch(r); of > 1 {
+	branched := slices.ContainsFunc(r.turn.rows, func(r *row) bool {
+		_, of := p.branch(r)
+		return of > 1
+	})
+	if branched {
 		hints = append(hints, shell.Hint{Key: p.s.Keys.Label(keys.TracePreviousBranch) + p.s.Keys.Label(keys.TraceNextBranch), Text: "branch"})
 	}
 	for _, action := range p.rowActions() {
-		if hint := p.s.Hint(action.inPane, ""); hint.Text != "" && action.refusal(r.Entry) == "" {
+		switch hint := p.s.Hint(action.inPane, ""); {
+		case hint.Text == "" || action.refusal(r.Entry) != "":
+		case action.inPane != keys.TraceCompare:
 			hints = append(hints, hint)
+		case branched: // It goes beside the keys that switch branches.
+			hints = slices.Insert(hints, 2, hint)
 		}
 	}
 	return append(hints, p.s.Hint(keys.TraceFilter, ""))
@@ -78,7 +86,11 @@ func (p *Pane) Do(action keys.Action) bool {
 	}
 	r := p.selected()
 	if r == nil {
-		return false
+		onRow := slices.ContainsFunc(p.rowActions(), func(a rowAction) bool { return a.inPane == action })
+		if onRow { // The palette offers it all the same.
+			p.s.Say("The trace has no row for that yet.")
+		}
+		return onRow
 	}
 	switch action {
 	case keys.TraceOpen:
