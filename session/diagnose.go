@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/triptych/triptych/provider"
@@ -39,6 +40,8 @@ func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 	return ""
 }
 
+var opensAsCall = regexp.MustCompile(`^\s*\{\s*"name":\s*"[^"]+",\s*"arguments":`)
+
 // whyUnrun says why a call that a reply prints was not recovered, or "" if it prints none.
 func (t *turn) whyUnrun(text string) string {
 	_, calls := lenient.FindCalls(text)
@@ -47,7 +50,7 @@ func (t *turn) whyUnrun(text string) string {
 		return "--no-text-calls is set. Unset it, or give the model's server a tool-call parser."
 	case tagged && len(calls) > 0:
 		return "it names a tool that is not on offer. Retry, or check --tools."
-	case tagged:
+	case tagged, len(calls) == 0 && opensAsCall.MatchString(text):
 		return "the call is malformed, or the reply goes on after it. Retry, or try another model."
 	}
 	if block, fenced := strings.CutPrefix(strings.TrimSpace(text), "```json"); fenced {

@@ -88,6 +88,7 @@ func TestAPrintedCallThatIsNotRunStaysTheAnswer(t *testing.T) {
 		"a tool switched off":   {text: printedEcho, tools: []string{"double"}, note: "not on offer"},
 		"one unknown of two":    {text: printedEcho + `<tool_call>{"name": "other"}</tool_call>`, note: "not on offer"},
 		"the token limit":       {text: printedEcho, finish: provider.FinishLength, note: "cut off"},
+		"bare, and broken":      {text: `{"name": "echo", "arguments": {"text": x y}}`, note: "malformed"},
 		"a missing brace":       {text: `<tool_call>{"name": "echo", "arguments": {"text": "x"}`, note: "malformed"},
 		"only a code block":     {text: "```json\n" + bare + "\n```", note: "code block"},
 		"an example":            {text: "So:\n```\n" + printedEcho + "\n```"},

@@ -22,6 +22,7 @@ var spellings = map[string]struct{ reply, calls string }{
 	"no closing tag":     {"<tool_call>" + hermes, oslo},
 	"no opening tag":     {hermes + "\n</tool_call>", oslo},
 	"no arguments":       {`<tool_call>{"name": "now"}</tool_call>`, "now {}"},
+	"a brace too many":   {"<tool_call>" + hermes + "}</tool_call>", oslo},
 	"a fence in the tag": {"<tool_call>\n```json\n" + hermes + "\n```\n</tool_call>", oslo},
 	"Python's quotes":    {`<tool_call>{'name': 'say', 'arguments': {'text': 'it\'s "<b>"', 'loud': True,}}</tool_call>`, `say {"text":"it's \"<b>\"","loud":true}`},
 	"tags in a value":    {"<tool_call>{\"name\":\"say\",\"arguments\":{\"text\":\"```\n</tool_call>\"}}</tool_call>", "say {\"text\":\"```\\n</tool_call>\"}"},
@@ -71,6 +72,8 @@ var noCalls = map[string]string{
 	"an element not ended": "<function=save>\n<parameter=a>\n1\n<parameter=b>\n2\n</parameter>\n</function>",
 	"inside a cut call":    "<function=save><parameter=text>\n" + tagged,
 	"inside a cut f(…)":    "save(text='Send this:\n" + hermes,
+	"inside other data":    "{\"example\":\n" + hermes + "}",
+	"a brace too early":    `{"name": "weather", "arguments": {"city": "Oslo"}}}, "unit": "C"}}`,
 	"a definition":         `{"name": "weather", "description": "Tells it.", "parameters": {"type": "object"}}`,
 	"data with a name":     `{"name": "weather"}`,
 	"by position":          `[weather("Oslo")]`,
@@ -96,7 +99,7 @@ func TestEachSpellingIsFoundAfterAnyText(t *testing.T) {
 			}
 		}
 	}
-	for reply, want := range map[string]string{"Looking." + tagged: "Looking.", "weather(city='Oslo')\n": ""} {
+	for reply, want := range map[string]string{"Looking." + tagged: "Looking.", "weather(city='Oslo')\n": "", "\n" + hermes + "}": ""} {
 		if before, calls := FindCalls(reply); before != want || describe(calls) != oslo {
 			t.Errorf("%q: found %q after %q", reply, describe(calls), before)
 		}

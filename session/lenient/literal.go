@@ -73,8 +73,7 @@ func parseLiteral(text string) (string, bool) {
 	}
 	r := reader{text: text}
 	value, ok := r.literal(0)
-	r.skipSpace()
-	return value, ok && r.rest() == ""
+	return value, ok && strings.Trim(r.rest(), "} \t\r\n") == "" // Models lose count of the closing braces.
 }
 
 // literal reads a value as JSON, Python or Gemma spells it, and returns it as JSON.

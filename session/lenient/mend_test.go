@@ -23,6 +23,7 @@ var nearMisses = map[string]string{
 	`{"n": "12345678901234567890"}`:                    `{"n":12345678901234567890}`,
 	`{"text": 1.10}`:                                   `{"text":"1.10"}`,
 	`{"properties": {"n": "2"}}`:                       `{"n":2}`,
+	`{"n": 2}}`:                                        `{"n":2}`,
 	`{"maybe": "3"}`:                                   `{"maybe":3}`,
 	`{"unit": "Celsius"}`:                              `{"unit":"celsius"}`,
 	`{"where": "{\"floor\": \"2\", \"in\": null}"}`:    `{"where":{"floor":2}}`,
@@ -36,7 +37,7 @@ var nearMisses = map[string]string{
 
 var leftAlone = []string{
 	` { "n" : 2, "text": "\u00e9" } `,
-	`{"n": "two"}`, `{"n": "2.5"}`, `{"n": "007"}`, `{"x": "1,000"}`, `{"x": ""}`, `{"on": "yes"}`, `{"on": 1}`, `{"ids": "1, 2"}`,
+	`{"n": 2}, "x": 1}`, `{"n": "two"}`, `{"n": "2.5"}`, `{"n": "007"}`, `{"x": "1,000"}`, `{"x": ""}`, `{"on": "yes"}`, `{"on": 1}`, `{"ids": "1, 2"}`,
 	`{"text": "{\"a\": 1}"}`, `{"text": "2"}`, `{"either": "2"}`, `{"any": "2"}`, `{"other": "2"}`, `{"unit": "kb"}`,
 	`{"n": null}`, `{"maybe": null}`, `{"old": null}`, `{"any": null}`, `{"other": null}`,
 	`{"properties": {"other": 2}}`, `{"properties": {"n": 2}, "n": 1}`,

@@ -62,6 +62,7 @@ func newParser(text string, start int) *parser { return &parser{reader: reader{t
 // callsToEnd reports whether the rest of the text is calls and nothing else.
 func (p *parser) callsToEnd() bool {
 	awaited := false // A tag with no call after it was cut off.
+	leads := strings.TrimSpace(p.text[:p.pos]) == ""
 	for p.skipSpace(); p.rest() != ""; p.skipSpace() {
 		switch {
 		case p.take(toolCodeTag), p.tagged && p.take("```json"):
@@ -71,6 +72,7 @@ func (p *parser) callsToEnd() bool {
 		case p.fenced && p.take("```"):
 			p.fenced = false
 		case len(p.calls) > 0 && (p.take(closingTags...) || p.take(";", ",")):
+		case len(p.calls) > 0 && (p.tagged || leads) && p.take("}"): // Nothing before is open, so the brace is one too many.
 		case p.call() && len(p.calls) <= maxCalls:
 			awaited = false
 		default:
