@@ -204,7 +204,7 @@ func TestMCPSignInOnTheScreenServesTheNextRun(t *testing.T) {
 	home.Env["BROWSER"] = `sh -c 'echo "$0" >page.tmp && mv page.tmp page'`
 	screen := home.Screen("--mcp", "web="+issuer.URL+"/mcp")
 	screen.See("needs a sign-in").Press("shift+tab", "home", "L").See("Sign in to web", "o open").Press("esc").See("Not signed in")
-	screen.Press("shift+tab", "L").Answer("o open", "o")
+	screen.Press("L").Answer("o open", "o")
 	storytest.Until(t, "a browser is opened", func() bool { return home.Exists("page") })
 	resp, err := http.Get(strings.TrimSpace(home.Read("page")))
 	if err != nil {
