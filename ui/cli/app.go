@@ -15,6 +15,7 @@ import (
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/ui/internal/app/apikeys"
 	"github.com/triptych/triptych/ui/internal/app/config"
+	"github.com/triptych/triptych/ui/internal/app/hooks"
 	"github.com/triptych/triptych/ui/internal/app/roster"
 	"github.com/triptych/triptych/ui/internal/app/trust"
 	"github.com/triptych/triptych/ui/internal/plain/console"
@@ -46,6 +47,8 @@ type app struct {
 	// skills is nil until the servers are gathered, and with --skills none. It offers them in skillHub.
 	skills   *skills.Library
 	skillHub *mcpconn.Hub
+	// hooks is nil until an agent is equipped, and if there is no file of them.
+	hooks *hooks.File
 
 	debugOnce sync.Once
 	debugOut  io.Writer

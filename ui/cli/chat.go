@@ -20,6 +20,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/trust"
 	"github.com/triptych/triptych/ui/internal/plain/console"
 	"github.com/triptych/triptych/ui/internal/screen/approvals"
+	"github.com/triptych/triptych/ui/internal/screen/commands"
 	"github.com/triptych/triptych/ui/internal/screen/conversation"
 	"github.com/triptych/triptych/ui/internal/screen/sessions"
 	"github.com/triptych/triptych/ui/internal/screen/turns"
@@ -167,7 +168,7 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 		SaveTheme:   func(name string) error { return a.cfg.Dirs.Save(map[string]string{"theme": name}) },
 		ThemeChosen: a.cfg.Theme != "", Mouse: !a.cfg.NoMouse, Alert: a.alertSequence, Redact: a.secrets.String,
 	}
-	options.Commands = append(options.Commands, approvals.Command(s, grants), a.trustOnScreen(s))
+	options.Commands = append(options.Commands, approvals.Command(s, grants), a.trustOnScreen(s), commands.Hooks(s, a.hooks, a.cfg.Dirs.HooksFile(), a.secrets))
 	if !a.cfg.NoSave {
 		options.HistoryFile = a.cfg.Dirs.PromptsFile(a.cfg.User)
 	}

@@ -31,7 +31,7 @@ func (a *app) equip(agent *session.Agent) (err error) {
 	if err != nil || file == nil {
 		return badUsage(err)
 	}
-	if len(file.Skipped) > 0 && a.cfg.FromFlag("hooks") {
+	if a.hooks = file; len(file.Skipped) > 0 && a.cfg.FromFlag("hooks") {
 		a.notify("%s has what never runs here: %s", file.Path, strings.Join(file.Skipped, ", "))
 	}
 	runner := hooks.NewRunner(file, a.cfg.Dirs.Work, a.childEnviron, agent.Secrets)
@@ -47,7 +47,7 @@ func (a *app) hooksFile() (*hooks.File, error) {
 	} else if a.cfg.Hooks != "" {
 		return hooks.Read(a.cfg.Hooks)
 	}
-	file, err := hooks.Read(filepath.Join(a.cfg.Dirs.Config, "hooks.json"))
+	file, err := hooks.Read(a.cfg.Dirs.HooksFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -105,7 +105,7 @@ func (a *app) trustOnScreen(s *shell.Shell) shell.Command {
 			return func() { s.Warn(err) }
 		}
 		if len(requests) == 0 {
-			return func() { s.Say("This folder has no instructions or skills") }
+			return func() { s.Say("This folder has no AGENTS.md, CLAUDE.md or skills") }
 		}
 		requests = slices.DeleteFunc(requests, func(r trust.Request) bool { return r.File.Trusted })
 		for _, request := range requests {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 
@@ -39,11 +40,24 @@ func (a *app) skillServers() ([]mcpconn.Server, error) {
 		}
 		last, _ := skills.Scan(own...)
 		return skills.Found{Skills: slices.Concat(first.Skills, project.Skills, last.Skills), Problems: slices.Concat(first.Problems, project.Problems, last.Problems)}
-	}, func(problem string) { a.notify("%s", problem) })
+	}, a.skillProblems())
 	if !slices.ContainsFunc(slices.Concat(named, trust.SkillFolders(a.cfg.Dirs.Work), own), exists) {
 		return nil, nil
 	}
 	return []mcpconn.Server{a.skills.Server()}, nil
+}
+
+// skillProblems names each problem on stderr. The screen names only a few, so that a large collection cannot bury the chat.
+func (a *app) skillProblems() func(string) {
+	const mostOnScreen = 3
+	var count atomic.Int32
+	return func(problem string) {
+		if n := count.Add(1); a.screen == nil || n <= mostOnScreen {
+			a.notify("%s", problem)
+		} else if n == mostOnScreen+1 {
+			a.notify("more skills have problems; /skills lists them all")
+		}
+	}
 }
 
 func exists(path string) bool {

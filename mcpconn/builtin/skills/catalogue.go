@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 )
@@ -19,6 +20,8 @@ const (
 	shortListBytes   = 1000
 	defaultListBytes = 32_000
 	mostMatches      = 8
+	// leastUseful is the shortest start of a description that still says what a skill is for.
+	leastUseful = 100
 )
 
 func forModel(all []Skill) []Skill {
@@ -33,19 +36,40 @@ func lines(skills []Skill) string {
 	return text.String()
 }
 
-// catalogue describes the tool: with every skill if they fit, and else with those that match the prompt and a way to find more.
+// abridged lists every skill in room bytes by cutting the longest descriptions, or returns "" if too little of them would be left.
+func abridged(skills []Skill, room int) string {
+	cutTo := func(most int) string {
+		cut := slices.Clone(skills)
+		for i, skill := range cut {
+			if len(skill.Description) > most {
+				cut[i].Description = strings.ToValidUTF8(skill.Description[:most], "") + "…"
+			}
+		}
+		return lines(cut)
+	}
+	if most := sort.Search(room, func(most int) bool { return len(cutTo(most)) > room }) - 1; most >= leastUseful {
+		return cutTo(most)
+	}
+	return ""
+}
+
+// catalogue describes the tool: with every skill if they can be made to fit, and else with those that match the prompt and a way to find more.
+// The whole list is better even when it is cut, since it stays the same from turn to turn, and so in a prompt cache.
 func catalogue(all []Skill, prompt string, window func() int) (description, schema string) {
 	skills := forModel(all)
 	whole, room := lines(skills), shortListBytes
 	if len(whole) > room {
 		room = cmp.Or(window()*7/16, defaultListBytes)
 	}
+	if len(whole) > room {
+		whole = abridged(skills, room)
+	}
 	switch {
 	case len(all) == 0:
 		return "", ""
 	case len(skills) == 0:
 		return "Read a file of a skill that the user has loaded.", listSchema
-	case len(whole) <= room:
+	case whole != "":
 		return heading + " The skills:" + whole, listSchema
 	}
 	matches := rank(skills, prompt)

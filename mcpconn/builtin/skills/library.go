@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,7 +25,7 @@ type Library struct {
 	name   string
 	find   func() Found
 	notify func(problem string)
-	all    atomic.Pointer[[]Skill]
+	all    atomic.Pointer[Found]
 
 	mu      sync.Mutex
 	local   *Found           // nil until it is first wanted
@@ -32,6 +33,7 @@ type Library struct {
 	told    map[string]bool  // problems
 	server  *server.MCPServer
 	offered string // the tool's description
+	prompt  string // that it was last fitted to
 }
 
 // New returns a library whose server has that name. Find is first called when that server starts, in the background.
@@ -42,17 +44,17 @@ func New(name string, find func() Found, notify func(problem string)) *Library {
 // Name is the server's.
 func (l *Library) Name() string { return l.name }
 
-// Skills returns those found so far, by name. It never waits.
-func (l *Library) Skills() []Skill {
+// Found returns the skills found so far, by name, and their problems. It never waits.
+func (l *Library) Found() Found {
 	if all := l.all.Load(); all != nil {
 		return *all
 	}
-	return nil
+	return Found{}
 }
 
 // Find returns the skill of that name.
 func (l *Library) Find(name string) (Skill, bool) {
-	all := l.Skills()
+	all := l.Found().Skills
 	at := slices.IndexFunc(all, func(s Skill) bool { return strings.EqualFold(s.Name, strings.Trim(name, "/ ")) })
 	if at < 0 {
 		return Skill{}, false
@@ -96,19 +98,19 @@ func (l *Library) gather() {
 	}
 	var all []Skill
 	var problems []string
-	places := map[string]string{}
+	byName := map[string]Skill{}
 	for _, found := range sources {
 		problems = append(problems, found.Problems...)
 		for _, skill := range found.Skills {
-			if first, taken := places[strings.ToLower(skill.Name)]; taken {
-				problems = append(problems, fmt.Sprintf("the skill %s hides %s, which has the same name", first, skill.Place))
-				continue
+			if first, taken := byName[strings.ToLower(skill.Name)]; !taken {
+				byName[strings.ToLower(skill.Name)], all = skill, append(all, skill)
+			} else if !skill.isCopyOf(first) {
+				problems = append(problems, fmt.Sprintf("the skill %s hides %s, which has the same name", first.Place, skill.Place))
 			}
-			places[strings.ToLower(skill.Name)], all = skill.Place, append(all, skill)
 		}
 	}
 	slices.SortFunc(all, func(a, b Skill) int { return strings.Compare(a.Name, b.Name) })
-	l.all.Store(&all)
+	l.all.Store(&Found{all, problems})
 	for _, problem := range problems {
 		if !l.told[problem] {
 			l.told[problem] = true
@@ -125,7 +127,8 @@ func (l *Library) describe(prompt string, window func() int) (changed bool) {
 		}
 		window = func() int { return 0 }
 	}
-	description, schema := catalogue(l.Skills(), prompt, window)
+	l.prompt = cmp.Or(prompt, l.prompt)
+	description, schema := catalogue(l.Found().Skills, l.prompt, window)
 	if changed = description != l.offered; !changed {
 		return false
 	}
@@ -141,7 +144,7 @@ func (l *Library) describe(prompt string, window func() int) (changed bool) {
 const patience = 10 * time.Second
 
 // Offer brings the hub's tool up to date: with the skills of its servers, and with what fits the window for this prompt.
-// Outside a turn window is nil, and a tool that is on offer stays as it is.
+// An empty prompt means the last one. If window is nil, a tool that is on offer stays as it is.
 func (l *Library) Offer(ctx context.Context, hub *mcpconn.Hub, prompt string, window func() int) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -164,7 +167,7 @@ func (l *Library) Offer(ctx context.Context, hub *mcpconn.Hub, prompt string, wi
 	l.gather()
 	started := l.server != nil
 	l.mu.Unlock()
-	if !started && len(l.Skills()) == 0 {
+	if !started && len(l.Found().Skills) == 0 {
 		return
 	}
 	var own mcpconn.Server
@@ -220,13 +223,13 @@ func (l *Library) run(ctx context.Context, args *tool.Arguments) (string, error)
 	case args.Err != nil:
 		return "", args.Err
 	case name == "" && query != "":
-		return search(l.Skills(), query), nil
+		return search(l.Found().Skills, query), nil
 	case !found:
 		var names []string
-		for _, skill := range forModel(l.Skills()) {
+		for _, skill := range forModel(l.Found().Skills) {
 			names = append(names, skill.Name)
 		}
-		return "", fmt.Errorf("there is no skill %.80q%s\n%s", name, suggest.Hint(name, names), search(l.Skills(), name+" "+query))
+		return "", fmt.Errorf("there is no skill %.80q%s\n%s", name, suggest.Hint(name, names), search(l.Found().Skills, name+" "+query))
 	case file == "":
 		return skill.load(ctx)
 	}

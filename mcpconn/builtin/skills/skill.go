@@ -8,9 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/kballard/go-shellquote"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/triptych/triptych/provider/base/lazyregexp"
@@ -28,6 +31,8 @@ const (
 // A Skill is a set of instructions that is read only when it is wanted.
 type Skill struct {
 	Name, Description string
+	// Usage shows what may follow /NAME, if the skill says.
+	Usage string
 	// Place is its SKILL.md: a path, or a URI of Server.
 	Place, Server string
 	// ForModel and ForUser say who may load it.
@@ -94,8 +99,11 @@ func parse(place, folder, text string) (skill Skill, warning string, err error) 
 		}
 	}
 	value := func(key string) string {
-		if node := fields[key]; node.Kind == yaml.ScalarNode && node.Tag != "!!null" {
+		switch node := fields[key]; {
+		case node.Kind == yaml.ScalarNode && node.Tag != "!!null":
 			return node.Value
+		case node.Kind == yaml.SequenceNode && len(node.Content) == 1: // People write [like this] and mean the brackets.
+			return "[" + node.Content[0].Value + "]"
 		}
 		return ""
 	}
@@ -110,12 +118,11 @@ func parse(place, folder, text string) (skill Skill, warning string, err error) 
 
 // describe makes a skill of its header's values.
 func describe(place, folder string, value func(key string) string) (skill Skill, warning string, err error) {
-	is := func(key string, words ...string) bool {
-		return strings.EqualFold(value(key), words[0]) || strings.EqualFold(value(key), words[1])
-	}
+	is := func(key string, words ...string) bool { return slices.Contains(words, strings.ToLower(value(key))) }
 	written := strings.TrimSpace(value("name"))
 	skill = Skill{
 		Name: fitted(cmp.Or(written, folder), "-", maxName), Description: fitted(value("description"), " ", maxDescription), Place: place,
+		Usage:    fitted(value("argument-hint"), " ", maxName),
 		ForModel: !is("disable-model-invocation", "true", "yes"), ForUser: !is("user-invocable", "false", "no"),
 	}
 	switch {
@@ -143,6 +150,10 @@ func (s Skill) load(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", s.Place, err)
 	}
+	own, local := s.source.(folder)
+	if local {
+		body = strings.ReplaceAll(body, "${CLAUDE_SKILL_DIR}", own.dir)
+	}
 	files := s.source.list()
 	if len(files) == 0 {
 		return body, nil
@@ -152,10 +163,38 @@ func (s Skill) load(ctx context.Context) (string, error) {
 		files = append(files[:mostListed], "and more")
 	}
 	body += "\n\n[This skill's other files, which the argument \"file\" reads: " + strings.Join(files, ", ")
-	if own, local := s.source.(folder); local {
+	if local {
 		body += ". They are in " + own.dir
 	}
 	return body + "]", nil
+}
+
+var placeholder = lazyregexp.New(`\$(ARGUMENTS\[\d+\]|ARGUMENTS\b|\d+([.,]\d+)?)`)
+
+// Fill puts the user's message where the skill's instructions have $ARGUMENTS, and its words where they have $ARGUMENTS[N].
+// $N is a word too if the skill has a Usage. In any other it is more likely part of a script, or a price.
+func (s Skill) Fill(instructions, message string) string {
+	words, err := shellquote.Split(message)
+	if err != nil { // An apostrophe is no quote.
+		words = strings.Fields(message)
+	}
+	return placeholder().ReplaceAllStringFunc(instructions, func(found string) string {
+		index, named := strings.CutPrefix(found[1:], "ARGUMENTS")
+		if index == "" {
+			return message
+		}
+		if n, err := strconv.Atoi(strings.Trim(index, "[]")); err == nil && n < len(words) && (named || s.Usage != "") {
+			return words[n]
+		}
+		return found
+	})
+}
+
+// isCopyOf reports whether both skills are local and have the same SKILL.md, as installers for several clients leave them.
+func (s Skill) isCopyOf(other Skill) bool {
+	own, local := s.source.(folder)
+	theirs, _ := other.source.(folder)
+	return local && own.sum == theirs.sum
 }
 
 // IsMain reports whether the tool's argument "file" asks for a skill's own instructions.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/mcptest"
@@ -33,9 +35,11 @@ func TestHeadersAsPeopleWriteThem(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add("---\nname: a\ndescription: b: c\nmetadata: {x: [1]}\n---\nBody")
+	f.Add("---\nname: &a [*a]\ndescription: *a\nargument-hint: [a] [b]\n<<: {x: 1}\n---\n$0 $ARGUMENTS[99999999999999999999]")
 	f.Fuzz(func(t *testing.T, text string) {
 		skill, _, err := parse("S", "a", text)
-		if err == nil && (skill.Name == "" || strings.Contains(skill.Name+skill.Description, "\n")) || err != nil && !strings.HasPrefix(err.Error(), "S:") {
+		skill.Fill(text, text[:min(len(text), 40)])
+		if err == nil && (skill.Name == "" || strings.ContainsFunc(skill.Name+skill.Description+skill.Usage, unicode.IsControl)) || err != nil && !strings.HasPrefix(err.Error(), "S:") {
 			t.Errorf("got %+v, %v", skill, err)
 		}
 	})
@@ -94,5 +98,54 @@ func TestAServersSkillsAreOfferedAndChecked(t *testing.T) {
 		if err != nil || !strings.Contains(result.ModelText(), want) {
 			t.Errorf("%s gave %+v, %v", arguments, result, err)
 		}
+	}
+}
+
+func TestAMessageFillsASkillsPlaceholders(t *testing.T) {
+	const text = "$ARGUMENTS|$ARGUMENTS[1]|$0|$5|$0.50"
+	for header, want := range map[string]string{
+		"argument-hint: [pump]":       `P2 "$0 dry"|$0 dry|P2|$5|$0.50`,
+		"argument-hint: [pump] [why]": `P2 "$0 dry"|$0 dry|P2|$5|$0.50`,
+		"license: MIT":                `P2 "$0 dry"|$0 dry|$0|$5|$0.50`,
+	} {
+		skill, _, err := parse("S", "a", "---\ndescription: d\n"+header+"\n---\n")
+		if got := skill.Fill(text, `P2 "$0 dry"`); err != nil || got != want {
+			t.Errorf("with %s: %q, %v", header, got, err)
+		}
+	}
+}
+
+func TestAListThatIsALittleTooLongIsCutAndStaysTheSame(t *testing.T) {
+	var all []Skill
+	for n := range 20 {
+		all = append(all, Skill{Name: fmt.Sprint("chore-", n), Description: strings.Repeat("pümp ", 80), ForModel: true})
+	}
+	window := func() int { return 8192 }
+	first, _ := catalogue(all, "chore 1", window)
+	if second, _ := catalogue(all, "heron", window); first != second || strings.Count(first, "chore-") != 20 || len(first) > 3700 || !utf8.ValidString(first) {
+		t.Errorf("the descriptions are %q and %q", first, second)
+	}
+}
+
+// However many skills there are, a start waits for none, since only the server's listing searches the folders.
+func TestNothingButTheListingWaitsForTheSearch(t *testing.T) {
+	began, release := make(chan struct{}), make(chan struct{})
+	library := New("skills", func() Found {
+		close(began)
+		<-release
+		return Found{Skills: []Skill{{Name: "a", Description: "Late", ForModel: true}}}
+	}, nil)
+	hub := mcpconn.NewHub(mcpconn.Options{})
+	t.Cleanup(func() { _ = hub.Close() })
+	if err := hub.Add(library.Server()); err != nil {
+		t.Fatal(err)
+	}
+	<-began
+	if len(library.Found().Skills)+len(hub.Tools()) != 0 {
+		t.Error("there is a skill before the search has ended")
+	}
+	close(release)
+	if hub.Wait(t.Context()); len(hub.Tools()) != 1 || len(library.Found().Skills) != 1 {
+		t.Errorf("the tools are %+v", hub.Tools())
 	}
 }

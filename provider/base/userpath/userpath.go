@@ -25,3 +25,11 @@ func Within(folder, path string) string {
 	}
 	return filepath.Join(folder, path)
 }
+
+// Abbreviate spells a path as people know it, with ~ for the home folder.
+func Abbreviate(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", home+"/") {
+		return "~" + path[len(home):]
+	}
+	return path
+}

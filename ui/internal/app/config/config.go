@@ -113,7 +113,7 @@ func (c *Config) applyProfile(saved *file, flags *Flags) error {
 }
 
 // Efforts are the usual values of --reasoning-effort. An endpoint may know others.
-var Efforts = []string{"off", "none", "minimal", "low", "medium", "high", "xhigh", "max"}
+var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "off"}
 
 // Doubts lists what is allowed in the settings but looks like a slip.
 func (c *Config) Doubts(keyVariables []string) []string {

@@ -60,3 +60,6 @@ func (d Dirs) PromptsFile(user string) string {
 
 // DataFile is the path of a file or folder in the data folder.
 func (d Dirs) DataFile(name string) string { return filepath.Join(d.Data, name) }
+
+// HooksFile is the user's own hooks.
+func (d Dirs) HooksFile() string { return filepath.Join(d.Config, "hooks.json") }

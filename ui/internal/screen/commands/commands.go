@@ -16,6 +16,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/screen/turns"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
+	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
@@ -47,15 +48,22 @@ type Set struct {
 // mostUsed fill the first page of completions, the last of them on top.
 var mostUsed = []string{"help", "context", "add", "sessions", "new", "tools", "model", "call"}
 
-// All lists the commands, the most used first.
+// All lists the commands, the most used first and the skills last.
 func (c *Set) All() []shell.Command {
+	own := c.own()
+	return append(own, c.skillCommands(own)...)
+}
+
+// own lists the commands that are no skill.
+func (c *Set) own() []shell.Command {
 	r := c.Runner
 	all := slices.Concat([]shell.Command{
 		{Name: "call", Usage: "TOOL [JSON]", Help: "Call a tool by hand", Run: c.call, Complete: c.completeTool},
 		{Name: "tools", Usage: "[next] [LIST|none|all]", Help: "Choose the tools for this chat or the next message", Run: c.tools, Complete: c.completeTools},
 		{Name: "new", Help: "Start a new chat", Run: func(string) { r.OpenChat("") }},
 		{Name: "context", Help: "Show what fills the model's window", Run: c.context},
-		{Name: "instructions", Help: "Read the instructions that the model gets, and switch each on or off", Run: c.instructions},
+		{Name: "instructions", Help: "Read or switch off AGENTS.md and servers' instructions", Run: c.instructions},
+		{Name: "skills", Usage: "[NAME [MESSAGE]]", Help: "List the skills, or load one", Run: c.skills},
 		{Name: "cost", Help: "Show what this chat has cost, by model and kind of token", Run: c.cost},
 		{Name: "compact", Help: "Summarise the chat so far, to make room", Run: func(string) { r.Compact() }},
 		{Name: "retry", Help: "Ask for the last answer again, on a new branch", Run: c.retry},
@@ -67,7 +75,7 @@ func (c *Set) All() []shell.Command {
 		{Name: "exit", Help: "Quit", Run: func(string) { c.Quit() }},
 	}, c.Others())
 	slices.SortStableFunc(all, func(a, b shell.Command) int { return slices.Index(mostUsed, b.Name) - slices.Index(mostUsed, a.Name) })
-	return append(all, c.skillCommands(all)...)
+	return all
 }
 
 // Run runs line if it is a slash command or a shell command after "!", and reports whether it was. A line that
@@ -130,8 +138,9 @@ func (c *Set) retry(string) {
 	c.Runner.Retry(id)
 }
 
-func withPrefix(prefix string, candidates []string) []string {
-	return slices.DeleteFunc(candidates, func(candidate string) bool {
-		return !strings.HasPrefix(strings.ToLower(candidate), strings.ToLower(prefix))
-	})
+// openPage shows a drawn page, which is copied and saved as plain text.
+func openPage(s *shell.Shell, title string, draw func(width int) []string) *dialog.Viewer {
+	const savedWidth = 120
+	tab := dialog.Tab{Draw: draw, Text: look.Strip(strings.Join(draw(savedWidth), "\n")), File: strings.ToLower(title) + ".txt"}
+	return dialog.OpenViewer(s, dialog.ViewerSpec{Title: title, Tabs: []dialog.Tab{tab}})
 }

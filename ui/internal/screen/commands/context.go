@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/session"
@@ -14,15 +13,15 @@ import (
 )
 
 func (c *Set) context(string) {
-	conv := c.Runner.Conversation()
+	conv, busy := c.Runner.Conversation(), c.Runner.Busy()
 	c.Shell.Go(func(ctx context.Context) func() {
 		budget := conv.Budget(ctx)
+		if c.Skills != nil && !busy { // A turn fits the list of skills to the window, so the next request has it fitted.
+			c.Skills.Offer(ctx, conv.Agent().Hub, "", func() int { return budget.Window })
+			budget = conv.Budget(ctx)
+		}
 		return func() {
-			draw := func(width int) []string { return drawBudget(c.Shell.Look, budget, width) }
-			dialog.OpenViewer(c.Shell, dialog.ViewerSpec{
-				Title: "Context",
-				Tabs:  []dialog.Tab{{Draw: draw, Text: look.Strip(strings.Join(draw(80), "\n")), File: "context.txt"}},
-			})
+			openPage(c.Shell, "Context", func(width int) []string { return drawBudget(c.Shell.Look, budget, width) })
 		}
 	})
 }
@@ -59,7 +58,7 @@ func drawBudget(l *look.Look, b session.Budget, width int) []string {
 		}
 	}
 	footnote := "Bars are shares of the request. ~ marks an estimate; the total is corrected by the usage that the endpoint last reported. " +
-		"/tools switches tools off, and /compact summarises the history."
+		"/tools, /instructions and /compact make room."
 	if b.Searchable > 0 {
 		footnote = look.Plural(b.Searchable, "more tool") + " don't fit; the model finds them with tool_search. " + footnote
 	}

@@ -3,7 +3,6 @@ package commands
 import (
 	"cmp"
 	"strconv"
-	"strings"
 
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
@@ -17,11 +16,7 @@ func (c *Set) cost(string) {
 		c.Shell.Say("This chat has made no model call yet")
 		return
 	}
-	draw := func(width int) []string { return drawExpenses(c.Shell.Look, expenses, width) }
-	dialog.OpenViewer(c.Shell, dialog.ViewerSpec{
-		Title: "Cost",
-		Tabs:  []dialog.Tab{{Draw: draw, Text: look.Strip(strings.Join(draw(120), "\n")), File: "cost.txt"}},
-	})
+	openPage(c.Shell, "Cost", func(width int) []string { return drawExpenses(c.Shell.Look, expenses, width) })
 }
 
 func drawExpenses(l *look.Look, expenses []session.Expense, width int) []string {

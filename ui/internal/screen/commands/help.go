@@ -11,6 +11,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 type helpSection struct {
@@ -46,18 +47,14 @@ func (c *Set) Help(focused keys.Scope) {
 		}
 	}
 	commands := helpSection{title: "Commands"}
-	for _, command := range c.All() {
+	for _, command := range c.own() {
 		commands.rows = append(commands.rows, [2]string{termtext.OneLine("/"+command.Name+" "+command.Usage, maxDetailBytes), termtext.OneLine(command.Help, maxDetailBytes)})
 	}
 	sections := slices.Concat(first, global, []helpSection{commands}, rest)
 	if focused == "" {
 		sections = slices.Concat([]helpSection{commands}, global, rest)
 	}
-	draw := func(width int) []string { return drawHelp(c.Shell.Look, sections, width) }
-	c.help = dialog.OpenViewer(c.Shell, dialog.ViewerSpec{
-		Title: "Help",
-		Tabs:  []dialog.Tab{{Draw: draw, Text: look.Strip(strings.Join(draw(100), "\n")), File: "help.txt"}},
-	})
+	c.help = openPage(c.Shell, "Help", func(width int) []string { return drawHelp(c.Shell.Look, sections, width) })
 }
 
 func drawHelp(l *look.Look, sections []helpSection, width int) (lines []string) {
@@ -86,15 +83,19 @@ func drawHelp(l *look.Look, sections []helpSection, width int) (lines []string) 
 	return lines
 }
 
-// Palette lists every command, and the action of every key outside a dialog.
+// Palette lists every command, the action of every key outside a dialog, and then the skills.
 func (c *Set) Palette() {
 	var items []dialog.Item
 	runs := map[string]func(){}
-	for _, command := range c.All() {
-		name := "/" + command.Name
-		items = append(items, dialog.Item{ID: name, Label: name, Detail: command.Help})
-		runs[name] = func() { command.Run("") }
+	add := func(commands []shell.Command) {
+		for _, command := range commands {
+			name := "/" + command.Name
+			items = append(items, dialog.Item{ID: name, Label: name, Detail: command.Help})
+			runs[name] = func() { command.Run("") }
+		}
 	}
+	own := c.own()
+	add(own)
 	for _, section := range c.Shell.Keys.Sections() {
 		if !slices.Contains([]keys.Scope{keys.Global, keys.Input, keys.Conversation, keys.Trace, keys.Servers}, section.Scope) {
 			continue
@@ -107,6 +108,7 @@ func (c *Set) Palette() {
 			}
 		}
 	}
+	add(c.skillCommands(own))
 	dialog.OpenPicker(c.Shell, dialog.PickerSpec{
 		Title: "Commands", Items: items,
 		Choose: func(item dialog.Item) { runs[item.ID]() },

@@ -59,5 +59,5 @@ func completeTheme(args string) []string {
 	for _, theme := range themes.Builtin() {
 		names = append(names, theme.Name)
 	}
-	return withPrefix(args, names)
+	return containing(args, names)
 }

@@ -73,7 +73,7 @@ func (c *Set) completeTools(args string) []string {
 	for _, server := range c.Runner.Agent().Hub.Servers() {
 		candidates = append(candidates, server.Name+"/*")
 	}
-	return withPrefix(args, append(candidates, c.completeTool("")...))
+	return containing(args, append(candidates, c.completeTool("")...))
 }
 
 // A toolChoice is the state of the /tools dialog. Each change takes effect at once.

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/ui/internal/app/catalog"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
@@ -28,14 +28,7 @@ func bare(text string) string {
 	return strings.Trim(strings.TrimPrefix(text, "Bearer "), `"' `)
 }
 
-// picksFile is spelled as people know it, with ~ for the home folder.
-func (m *Screen) picksFile() string {
-	path := m.options.Catalog.PicksFile()
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, home+"/") {
-		return "~" + path[len(home):]
-	}
-	return path
-}
+func (m *Screen) picksFile() string { return userpath.Abbreviate(m.options.Catalog.PicksFile()) }
 
 func (m *Screen) savedNote() string {
 	return "It is tested, then saved in " + m.picksFile() + ", which only you can read."

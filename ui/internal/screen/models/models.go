@@ -14,6 +14,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/ui/internal/app/catalog"
+	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
@@ -70,7 +71,7 @@ func (m *Screen) Commands() []shell.Command {
 	}, {
 		Name: "effort", Usage: "[LEVEL]", Help: "Set how hard the model thinks", Run: m.effortCommand,
 		Complete: func(typed string) []string {
-			return slices.DeleteFunc(efforts(), func(level string) bool { return !strings.HasPrefix(level, typed) })
+			return slices.DeleteFunc(slices.Clone(config.Efforts), func(level string) bool { return !strings.HasPrefix(level, typed) })
 		},
 	}}
 }
@@ -177,23 +178,19 @@ func (m *Screen) retire(model provider.Provider) {
 	}
 }
 
-func efforts() []string {
-	return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "off"}
-}
-
 func (m *Screen) effortCommand(level string) {
 	switch level = strings.ToLower(strings.TrimSpace(level)); {
 	case level == "":
 		var items []dialog.Item
-		for _, level := range efforts() {
+		for _, level := range config.Efforts {
 			detail := map[string]string{"none": "ask the model not to think", "off": "send nothing, and leave it to the endpoint"}[level]
 			items = append(items, dialog.Item{ID: level, Label: level, Detail: detail, Current: level == m.s.Chat.Agent().Effort})
 		}
 		dialog.OpenPicker(m.s, dialog.PickerSpec{Title: "Reasoning effort", Items: items, Choose: func(item dialog.Item) { m.setEffort(item.ID) }})
-	case slices.Contains(efforts(), level):
+	case slices.Contains(config.Efforts, level):
 		m.setEffort(level)
 	default:
-		m.s.Warn(fmt.Errorf("the effort is one of %s, not %q%s", strings.Join(efforts(), ", "), level, suggest.Hint(level, efforts())))
+		m.s.Warn(fmt.Errorf("the effort is one of %s, not %q%s", strings.Join(config.Efforts, ", "), level, suggest.Hint(level, config.Efforts)))
 	}
 }
 

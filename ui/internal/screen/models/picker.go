@@ -10,6 +10,7 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/ui/internal/app/catalog"
+	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -72,7 +73,7 @@ func (m *Screen) pickFrom(query string) {
 		Actions: map[keys.Action]func(dialog.Item){
 			keys.ModelsRefresh: func(dialog.Item) { m.refresh(true) },
 			keys.ModelsEffort: func(dialog.Item) {
-				levels := efforts()
+				levels := config.Efforts
 				m.setEffort(levels[(slices.Index(levels, m.s.Chat.Agent().Effort)+1)%len(levels)])
 				m.show()
 			},

@@ -35,7 +35,7 @@ func Commands(s *shell.Shell, options Options) []shell.Command {
 			Run: func(query string) { browse(s, options, query) },
 		},
 		{
-			Name: "export", Usage: "[FILE|clipboard]", Help: "Save this chat as Markdown, as FILE.html, or whole as FILE.json",
+			Name: "export", Usage: "[FILE|clipboard]", Help: "Save this chat as Markdown, an HTML page or JSON",
 			Run:      func(target string) { export(s, options, s.Chat.Conversation(), target) },
 			Complete: func(args string) []string { return exportTargets(s, args) },
 		},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider/base/sqlitedb"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
@@ -76,7 +77,7 @@ func opening(text string) string {
 // preview shows what the search found, if anything, and then as much of the chat's end as fits.
 func (b *browser) preview(item dialog.Item, width, height int) []string {
 	l, hit := b.s.Look, b.hits[item.ID]
-	about := []string{look.Plural(hit.Chat.Turns, "turn"), termtext.OneLine(hit.Chat.Model, 60), hit.Chat.ID}
+	about := []string{look.Plural(hit.Chat.Turns, "turn"), termtext.OneLine(hit.Chat.Model, 60), Cost(hit.Chat), hit.Chat.ID, termtext.OneLine(userpath.Abbreviate(hit.Chat.Folder), previewBytes)}
 	about = slices.DeleteFunc(about, func(text string) bool { return text == "" })
 	lines := []string{l.Dim.Paint(l.Truncate(strings.Join(about, l.Glyph.Sep), width))}
 	if hit.EntryID != "" {

@@ -1,18 +1,12 @@
 package commands
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/triptych/triptych/mcpconn/builtin/manifest"
-	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
-	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/look"
-	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 // instructions lists what may join the system message. Choosing one switches it.
@@ -51,36 +45,4 @@ func (c *Set) switchInstruction(item dialog.Item) {
 	agent.MutedSources = others
 	c.Runner.SetAgent(agent)
 	c.Shell.Say("The instructions from " + item.Label + " are " + state)
-}
-
-// skillCommands returns /NAME for each skill that the user may load, unless a command has that name.
-func (c *Set) skillCommands(taken []shell.Command) (commands []shell.Command) {
-	if c.Skills == nil {
-		return nil
-	}
-	for _, skill := range c.Skills.Skills() {
-		if skill.ForUser && !slices.ContainsFunc(taken, func(other shell.Command) bool { return strings.EqualFold(other.Name, skill.Name) }) {
-			commands = append(commands, shell.Command{
-				Name: skill.Name, Usage: "[MESSAGE]", Help: "Skill: " + skill.Description,
-				Run: func(message string) { c.loadSkill(skill.Name, message) },
-			})
-		}
-	}
-	return commands
-}
-
-// loadSkill calls the tool by hand, and sends what it gives with the message. With no message it waits in the input.
-func (c *Set) loadSkill(name, message string) {
-	failed := func(err error) { c.refuse(strings.TrimSpace("/"+name+" "+message), err) }
-	c.Runner.Call(c.Skills.Name()+"/"+manifest.Skill.Name, fmt.Appendf(nil, `{"name":%s}`, jsontext.Quote(name)), func(e session.Entry) {
-		loaded := shell.Attachment{Label: "skill " + name, Text: strings.ReplaceAll(e.Message.Content, "$ARGUMENTS", message)}
-		switch {
-		case e.Status != session.StatusDone:
-			failed(fmt.Errorf("the skill %s was not loaded", name))
-		case message == "":
-			c.Runner.Attach(loaded)
-		default:
-			c.Runner.Hold(composer.Draft{Text: message, Attachments: []shell.Attachment{loaded}})
-		}
-	}, failed)
 }
