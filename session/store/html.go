@@ -33,6 +33,7 @@ h1 { font-size: 1.5rem; margin-bottom: 0 } section, details { margin: 1rem 0 }
 header, summary, .note { color: #888; font-size: .875rem } summary { cursor: pointer }
 .prompt { border-left: 3px solid #58f; padding-left: 1rem } .text { white-space: pre-wrap } .error { color: #e44 }
 pre { background: #8882; padding: .75rem; border-radius: 6px; white-space: pre-wrap; font-size: .85rem; margin: .5rem 0 }
+blockquote { margin: 1rem 0; padding-left: 1rem; border-left: 3px solid #8886 } section h1, section h2 { font-size: 1.2rem }
 table { border-collapse: collapse } td, th { border: 1px solid #8886; padding: .25rem .6rem } img { max-width: 100%; display: block }
 </style>
 `
@@ -96,6 +97,7 @@ func (p page) folded(summary string, body func()) {
 func (p page) entry(entry session.Entry) {
 	message := entry.Message
 	switch {
+	case entry.Kind == session.KindHook: // Its command is the user's own affair, and what it said is in the prompt or the result.
 	case entry.Kind == session.KindNote:
 		p.element("p", "note", message.Content)
 	case entry.Tool != nil:
@@ -123,10 +125,20 @@ func (p page) entry(entry session.Entry) {
 	default:
 		fmt.Fprint(p, `<section class="prompt">`)
 		p.element("header", "", headingOf(entry))
-		p.element("div", "text", message.Content)
+		p.prompt(message.Content)
 		p.images(message.Images)
 		p.element("p", "error", entry.Error)
 		fmt.Fprint(p, "</section>\n")
+	}
+}
+
+// prompt folds what was attached, which can be far longer than what was typed.
+func (p page) prompt(text string) {
+	parts := strings.Split("\n\n"+text, "\n\n<attachment name=")
+	p.element("div", "text", strings.TrimPrefix(parts[0], "\n\n"))
+	for _, part := range parts[1:] {
+		name, body, _ := strings.Cut(part, ">\n")
+		p.folded("Attached: "+strings.Trim(name, `"`), func() { p.element("pre", "", strings.TrimSuffix(body, "\n</attachment>")) })
 	}
 }
 

@@ -61,7 +61,7 @@ func redacted(entry session.Entry, secrets *redact.Secrets) session.Entry {
 	tool := new(*entry.Tool)
 	entry.Tool = tool
 	tool.Frames, tool.Warnings = slices.Clone(tool.Frames), slices.Clone(tool.Warnings)
-	blank(&tool.Arguments, &tool.MendedFrom, &tool.HookedFrom, &tool.Location)
+	blank(&tool.Name, &tool.Arguments, &tool.MendedFrom, &tool.HookedFrom, &tool.Location)
 	for i := range tool.Frames {
 		blank(&tool.Frames[i].Data)
 	}

@@ -48,7 +48,11 @@ func (a *app) removeIfConfirmed(ctx context.Context, question string, remove fun
 	} else if !agreed {
 		return errors.New("nothing was removed")
 	}
-	return remove()
+	if err := remove(); err != nil {
+		return err
+	}
+	a.notify("removed")
+	return nil
 }
 
 // embedAdded embeds what was just added. If the model is down or the quota full, all is still stored and found by its words.

@@ -57,7 +57,7 @@ func (a *app) runTrust(ctx context.Context, revoke bool) error {
 func (a *app) reviewTrust(ctx context.Context, requests []trust.Request) (bool, error) {
 	allTrusted := true
 	for _, request := range requests {
-		fmt.Fprint(a.stdout, request)
+		fmt.Fprint(a.stdout, a.secrets.String(request.String()))
 		allTrusted = allTrusted && request.File.Trusted
 	}
 	if allTrusted {

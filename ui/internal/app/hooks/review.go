@@ -77,14 +77,14 @@ func (r *Runner) runEvent(ctx context.Context, m session.Moment, event string, s
 		in.TranscriptPath = transcript()
 		data, err := jsontext.Marshal(in)
 		if err != nil {
-			return verdict.Add(failed(hook, err, ""))
+			return verdict.Add(r.failed(hook, err, ""))
 		}
 		data = r.secrets.Bytes(data)
-		m.Trace(event+" "+hook.short(), string(data), func() (string, error) {
+		m.Trace(event+" "+r.label(hook), string(data), func() (string, error) {
 			o := r.run(ctx, hook, data)
 			v, err := o.verdict(m, event)
 			if err != nil && ctx.Err() == nil {
-				v = failed(hook, err, o.stderr)
+				v = r.failed(hook, err, o.stderr)
 			}
 			v.Allow = v.Allow && holds
 			if verdict = verdict.Add(v); v.Arguments != nil {
@@ -99,13 +99,14 @@ func (r *Runner) runEvent(ctx context.Context, m session.Moment, event string, s
 	return verdict
 }
 
-func (h Hook) short() string { return termtext.OneLine(h.Command, 120) }
+// label names a hook in the trace. A key goes first, since a cut through one would leave a part.
+func (r *Runner) label(hook Hook) string { return termtext.OneLine(r.secrets.String(hook.Command), 120) }
 
 // failed is the verdict of a hook that gave none. A call that it was to check is left to the user.
-func failed(hook Hook, err error, stderr string) session.Verdict {
-	text := fmt.Sprintf("The %s hook `%s` failed: %v", hook.Event, hook.short(), err)
+func (r *Runner) failed(hook Hook, err error, stderr string) session.Verdict {
+	text := fmt.Sprintf("The %s hook `%s` failed: %v", hook.Event, r.label(hook), err)
 	if stderr != "" {
-		text += ": " + termtext.OneLine(stderr[strings.LastIndexByte(stderr, '\n')+1:], 300)
+		text += ": " + termtext.OneLine(r.secrets.String(stderr[strings.LastIndexByte(stderr, '\n')+1:]), 300)
 	}
 	return session.Verdict{Notes: []string{text}, Ask: "its hook failed"}
 }

@@ -144,6 +144,9 @@ func (p *TurnPrinter) ended(e session.Entry) {
 		p.console.Notify("%s failed: %s", e.Tool.Name, firstLine)
 	case e.Tool != nil && e.Status == session.StatusRefused && e.Tool.DecidedBy == session.SourceRule:
 		p.console.Notify("refused %s by the %s", e.Tool.Name, e.Tool.ApprovedBy)
+	case e.Tool != nil && e.Status == session.StatusRefused && e.Tool.DecidedBy == session.SourceHook:
+		firstLine, _, _ := strings.Cut(e.Error, "\n")
+		p.console.Notify("a hook refused %s: %s", e.Tool.Name, firstLine)
 	}
 }
 

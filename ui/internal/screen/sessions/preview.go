@@ -48,7 +48,7 @@ func (b *browser) fetchPreview(item dialog.Item) {
 		chat, err := b.Store.Tail(ctx, b.User, item.ID, previewEntries)
 		p := &preview{err: err}
 		for _, entry := range chat.Entries {
-			text := entry.Message.Content
+			text, _, _ := strings.Cut(entry.Message.Content, "\n\n<attachment name=")
 			if entry.Tool != nil {
 				text = entry.Tool.Name + " " + entry.Tool.Arguments
 			}
