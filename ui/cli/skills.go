@@ -39,7 +39,11 @@ func (a *app) skillServers() ([]mcpconn.Server, error) {
 			project = skills.Found{}
 		}
 		last, _ := skills.Scan(own...)
-		return skills.Found{Skills: slices.Concat(first.Skills, project.Skills, last.Skills), Problems: slices.Concat(first.Problems, project.Problems, last.Problems)}
+		all := slices.Concat(first.Skills, project.Skills, last.Skills)
+		for i := range all {
+			all[i].Description = a.secrets.String(all[i].Description)
+		}
+		return skills.Found{Skills: all, Problems: slices.Concat(first.Problems, project.Problems, last.Problems)}
 	}, a.skillProblems())
 	if !slices.ContainsFunc(slices.Concat(named, trust.SkillFolders(a.cfg.Dirs.Work), own), exists) {
 		return nil, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -52,10 +53,14 @@ func (l *Library) Found() Found {
 	return Found{}
 }
 
-// Find returns the skill of that name.
+// Find returns the skill of that name, or else the one whose folder has it.
 func (l *Library) Find(name string) (Skill, bool) {
 	all := l.Found().Skills
-	at := slices.IndexFunc(all, func(s Skill) bool { return strings.EqualFold(s.Name, strings.Trim(name, "/ ")) })
+	name = strings.Trim(name, "/ ")
+	at := slices.IndexFunc(all, func(s Skill) bool { return strings.EqualFold(s.Name, name) })
+	if at < 0 {
+		at = slices.IndexFunc(all, func(s Skill) bool { return filepath.Base(filepath.Dir(s.Place)) == name })
+	}
 	if at < 0 {
 		return Skill{}, false
 	}

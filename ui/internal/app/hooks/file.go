@@ -162,8 +162,10 @@ func (p *parser) group(event string, group gjson.Result) error {
 		switch {
 		case bad != nil:
 			err = p.fault(item, `a hook is an object with a "command" in quotes, and perhaps a "timeout" in seconds`)
-		case cmp.Or(hook.Type, "command") != "command":
+		case slices.Contains([]string{"prompt", "agent", "http", "mcp_tool"}, hook.Type):
 			p.Skipped = append(p.Skipped, fmt.Sprintf("a %s hook of the type %q", event, hook.Type))
+		case cmp.Or(hook.Type, "command") != "command":
+			err = p.fault(item, `there is no type %.40q; write "command"`, hook.Type)
 		case strings.TrimSpace(hook.Command) == "":
 			err = p.fault(item, `this hook has no "command"`)
 		case seconds < 0:

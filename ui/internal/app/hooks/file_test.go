@@ -30,7 +30,7 @@ func TestAFaultNamesItsLine(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Bash|Read", "(", "h.json:5: the matcher"}, {"PreToolUse", "PreTooUse", "h.json:4: there is no event"},
 		{`"command": "a"`, `"comand": "a"`, `h.json:5: this hook has no "command"`}, {"5}", "-1}", "h.json:5: a timeout"}, {"{},", "{}", "line 2"},
-		{"5}", `5, "if": "Bash(git"}`, `h.json:5: an "if"`},
+		{"5}", `5, "if": "Bash(git"}`, `h.json:5: an "if"`}, {`"type": "command"`, `"type": "Command"`, "h.json:5: there is no type"},
 	} {
 		if _, err := parse("h.json", strings.Replace(sample, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%s gave %v", c[1], err)

@@ -100,7 +100,9 @@ func (r *Runner) runEvent(ctx context.Context, m session.Moment, event string, s
 }
 
 // label names a hook in the trace. A key goes first, since a cut through one would leave a part.
-func (r *Runner) label(hook Hook) string { return termtext.OneLine(r.secrets.String(hook.Command), 120) }
+func (r *Runner) label(hook Hook) string {
+	return termtext.OneLine(r.secrets.String(hook.Command), 120)
+}
 
 // failed is the verdict of a hook that gave none. A call that it was to check is left to the user.
 func (r *Runner) failed(hook Hook, err error, stderr string) session.Verdict {

@@ -67,8 +67,8 @@ func (c *Set) pickSkill() {
 			}
 			return slices.Concat(
 				dialog.Paragraph(l.Bold, c.commandFor(skill)+skill.Usage, width),
-				dialog.Paragraph(l.Text, skill.Description, width),
-				dialog.Paragraph(l.Dim, userpath.Abbreviate(skill.Place), width))
+				dialog.Paragraph(l.Dim, userpath.Abbreviate(skill.Place), width),
+				dialog.Paragraph(l.Text, skill.Description, width))
 		},
 		Choose: func(item dialog.Item) {
 			if skill, isSkill := c.Skills.Find(item.ID); isSkill && skill.ForUser {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/session/store"
+	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -110,10 +111,14 @@ func (b *browser) show(hits []store.Hit, searched bool, err error) {
 	now, current := time.Now(), b.current()
 	b.items, b.hits = make([]dialog.Item, len(hits)), make(map[string]store.Hit, len(hits))
 	for i, hit := range hits {
-		b.items[i] = dialog.Item{ID: hit.Chat.ID, Label: Title(hit.Chat), Detail: b.folderOf(hit.Chat), Right: Age(hit.Chat.Updated, now)}
+		when := Age(hit.Chat.Updated, now)
 		if hit.Chat.ID == current {
-			b.items[i].Right = "open now"
+			when = "open now"
 		}
+		// The folder stands at the right, where a long title cannot push it out.
+		const folderCells = 20
+		right := fmt.Sprintf("%s %10s", dialog.Shorten(b.s.Look, termtext.OneLine(b.folderOf(hit.Chat), previewBytes), folderCells), when)
+		b.items[i] = dialog.Item{ID: hit.Chat.ID, Label: Title(hit.Chat), Right: right}
 		b.hits[hit.Chat.ID] = hit
 	}
 	b.picker.SetItems(b.items)
