@@ -211,7 +211,7 @@ func TestMCPSignInOnTheScreenServesTheNextRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	resp.Body.Close()
-	screen.Gone("Sign in to web").Match(`web .*\d+ tools`).Quit()
+	screen.Gone("Sign in to web").Match(`web .*\d+ tools`).Press("tab").Quit()
 	home.Run("mcp", "call", "--mcp", issuer.URL+"/mcp", "echo").Succeeds()
 }
 
