@@ -119,17 +119,24 @@ func briefList(m member) string {
 }
 
 // briefObject lists an object's plain values, but for those that leave out reports.
+// Long texts come last, so that a narrow row still shows the figures.
 func briefObject(object gjson.Result, leaveOut func(member) bool) string {
-	var text string
+	const longText = 16
+	var short, long string
 	for name, value := range object.ForEach {
 		m := member{name.Str, value}
-		if value.Type != gjson.JSON && m.brief() != "" && (leaveOut == nil || !leaveOut(m)) {
-			if text += ", " + m.name + " " + m.brief(); len(text) > lineBytes {
-				break
-			}
+		switch {
+		case value.Type == gjson.JSON || m.brief() == "" || leaveOut != nil && leaveOut(m):
+		case len(value.Str) > longText:
+			long += ", " + m.name + " " + m.brief()
+		default:
+			short += ", " + m.name + " " + m.brief()
+		}
+		if len(short)+len(long) > lineBytes {
+			break
 		}
 	}
-	return termtext.OneLine(strings.TrimPrefix(text, ", "), lineBytes)
+	return termtext.OneLine(strings.TrimPrefix(short+long, ", "), lineBytes)
 }
 
 // A shape is what a call's arguments would do to a file.

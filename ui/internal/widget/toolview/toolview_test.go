@@ -40,6 +40,7 @@ func TestRowsNameWhatMattersAndWhatCameBack(t *testing.T) {
 		{`{}`, `{"alarms":[{"point":"P2.FLOW","level":1},{"point":"P2.TEMP","level":2}]}`, "t → 2 alarms: P2.FLOW, P2.TEMP"},
 		{`{"point":"P2.VALVE","hours":6}`, "{\"at\":1}\n{\"at\":2}", "t P2.VALVE · hours 6 → 2 rows"},
 		{`{"point":"P2.FLOW"}`, `{"point":"P2.FLOW","value":14.4,"unit":"m3/h"}`, "t P2.FLOW → value 14.4, unit m3/h"},
+		{`{}`, `{"about":"Flow through pump 2","value":14.4}`, "t → value 14.4, about Flow through pump 2"},
 		{`{"a":19,"b":23}`, `{"success":false,"error":"no such sum"}`, "t a 19, b 23 → no such sum"},
 		{`{"repo_path":"."}`, `{"content":""}`, "t → nothing"},
 		{`not json`, "", "t not json"},
