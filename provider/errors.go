@@ -18,7 +18,7 @@ const (
 	ErrNotFound    ErrorKind = "no such model or address"
 	ErrOverflow    ErrorKind = "the conversation does not fit the context window"
 	ErrRateLimit   ErrorKind = "too many requests"
-	ErrQuota       ErrorKind = "the account's quota does not cover the request"
+	ErrQuota       ErrorKind = "the account's allowance does not cover the request"
 	ErrRefused     ErrorKind = "the request was refused"
 	ErrServer      ErrorKind = "the endpoint failed"
 	ErrUnreachable ErrorKind = "the endpoint cannot be reached"

@@ -27,9 +27,9 @@ func (a *app) store() *store.Store {
 		a.chats.store = store.New(a.cfg.Dirs.DataFile("chats.db"), store.Options{
 			Secrets: a.secrets,
 			OnDamage: func(movedTo string) {
-				a.notify("the file of chats is damaged, so it was set aside as %s and a new one takes its place", movedTo)
+				a.notify("the chat database is damaged; it was renamed to %s, and a new one was started", movedTo)
 			},
-			OnMigrate: func() { a.notify("bringing the file of chats up to date; this happens once") },
+			OnMigrate: func() { a.notify("upgrading the chat database; this happens once") },
 		})
 		a.chats.unsaved.Secrets = a.secrets
 		a.onExit(func() {

@@ -170,7 +170,7 @@ func TestADamagedStoreIsSetAside(t *testing.T) {
 	home, model := storytest.New(t), providertest.New(t)
 	junk := strings.Repeat("no database ", 1000)
 	home.Write(storeFile(home), junk)
-	askStored(home, model, "hello").Succeeds().Says("damaged", "set aside")
+	askStored(home, model, "hello").Succeeds().Says("damaged", "was renamed to")
 	aside, _ := filepath.Glob(storeFile(home) + ".damaged-*")
 	if len(aside) != 1 || home.Read(aside[0]) != junk || len(listChats(home)) != 1 {
 		t.Errorf("set aside: %v; stored: %v", aside, listChats(home))

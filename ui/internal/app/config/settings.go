@@ -40,7 +40,7 @@ type Settings struct {
 	ModelProvider   string   `toml:"model_provider" group:"Model" arg:"NAME" help:"a known provider; openai by default"`
 	AzureEndpoint   string   `toml:"azure_endpoint" group:"Model" arg:"URL" help:"the Azure resource (or AZURE_OPENAI_ENDPOINT)"`
 	API             string   `toml:"api" group:"Model" arg:"FORMAT" oneof:"chat responses messages" help:"the wire format: chat, responses or messages"`
-	ReasoningEffort string   `toml:"reasoning_effort" group:"Model" arg:"LEVEL" help:"how hard to think, such as low or high; none disables thinking, off sends no level"`
+	ReasoningEffort string   `toml:"reasoning_effort" group:"Model" arg:"LEVEL" help:"how hard to think, such as low or high; none asks for no thinking, off sends no level"`
 	ThinkingBudget  int      `toml:"thinking_budget" group:"Model" arg:"N" help:"the most tokens to think for, where the server takes a budget"`
 	Temperature     *float64 `toml:"temperature" group:"Model" arg:"N" help:"the sampling temperature; sent only when given"`
 	MaxTokens       int      `toml:"max_tokens" group:"Model" arg:"N" help:"the most tokens in one reply; sent only when given"`

@@ -22,7 +22,7 @@ func (d *doctor) checkHooks() {
 	}
 	d.ok("%s has %s", file.Path, look.Plural(len(file.Hooks), "hook"))
 	for _, skipped := range file.Skipped {
-		d.note("%s: triptych does not run %s", file.Path, skipped)
+		d.note("%s: skipped %s", file.Path, skipped)
 	}
 	for _, hook := range file.Hooks {
 		words, _ := shellquote.Split(hook.Command) // What cannot be split is left to the shell.

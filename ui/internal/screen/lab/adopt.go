@@ -62,7 +62,7 @@ func (l *Lab) goOn(x *experiment, c *column, trial eval.Trial) (started bool) {
 	model, err := l.model(c.Model)
 	switch {
 	case at < 0:
-		err = errors.New("this sample has no reply to go on from")
+		err = errors.New("this sample has no reply to continue from")
 	case l.s.Chat.Busy():
 		err = fmt.Errorf("a turn is running; %s in the chat stops it", l.s.Keys.Label(keys.Stop))
 	}

@@ -68,7 +68,7 @@ type Lab struct {
 	saves   chan struct{} // closed when the last save has ended
 }
 
-// New returns a lab, and the agent with which the chat heeds it.
+// New returns a lab, and the agent that the chat must use for the lab's edits to apply.
 func New(s *shell.Shell, agent session.Agent, options Options) (*Lab, session.Agent) {
 	l := &Lab{
 		s: s, options: options, hub: agent.Hub, interceptors: agent.Interceptors,

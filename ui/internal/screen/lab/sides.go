@@ -42,7 +42,7 @@ func (l *Lab) Versus(e session.Entry) {
 func (l *Lab) askModels(history []session.Entry, turn eval.Trial, answers versusAnswers, note string) {
 	initial, _ := json.Marshal(answers) // Text and booleans always encode.
 	form.Open(l.s, form.Spec{
-		Title: "Run the turn on other models", Note: note, Schema: json.RawMessage(versusSchema), Verb: "go on", Strict: true, Value: initial,
+		Title: "Run the turn on other models", Note: note, Schema: json.RawMessage(versusSchema), Verb: "run", Strict: true, Value: initial,
 		Submit: func(submitted json.RawMessage) {
 			err := json.Unmarshal(submitted, &answers)
 			names := strings.Fields(strings.ReplaceAll(answers.Models, ",", " "))

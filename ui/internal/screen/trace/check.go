@@ -39,7 +39,7 @@ func cannotCheck(e session.Entry) string {
 	case e.Status.Active():
 		return stillActive
 	case !isObject(e.Tool.Arguments):
-		return "These arguments are no JSON object, so the call cannot be repeated."
+		return "These arguments are not a JSON object, so the call cannot be repeated."
 	}
 	return ""
 }
@@ -87,7 +87,7 @@ func (p *Pane) writeCheck(e session.Entry, answers checkAnswers) {
 		if answers.Equals {
 			check.Expect.Equals = new(secrets.String(toolview.ResultText(&e)))
 		}
-		err := errors.New("the arguments hold a secret, which a check file must not")
+		err := errors.New("the arguments contain a secret, so they cannot be saved in a check file")
 		if !strings.Contains(secrets.String(e.Tool.Arguments), redacted) {
 			err = checks.Append(answers.File, check, command)
 		}
