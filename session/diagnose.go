@@ -21,7 +21,7 @@ func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 	case reply.Model.Finish == provider.FinishLength && empty && m.Reasoning != "":
 		return "The model reached its token limit while still thinking. Raise --max-tokens, or lower --reasoning-effort."
 	case reply.Model.Finish == provider.FinishLength:
-		return "The reply was cut off at the model's token limit. Raise --max-tokens, or ask it to go on."
+		return "The reply was cut off at the model's token limit. Raise --max-tokens, or ask it to continue."
 	case reply.Model.Refusal != "" && strings.Contains(m.Content, reply.Model.Refusal):
 		return "The model refused the request." // Its own words are the reply.
 	case reply.Model.Refusal != "":

@@ -61,7 +61,8 @@ type Verdict struct {
 	Block string
 	// Halt says why the turn ends, with [ErrBlocked].
 	Halt string
-	// Ask says why the user must be asked about a call, whatever is allowed. Else Allow runs it unasked.
+	// Ask, if set, says why the user must be asked about a call, even an allowed one. Otherwise Allow runs the
+	// call without asking.
 	Ask   string
 	Allow bool
 	// Arguments and Result, if set, replace a call's.
@@ -237,7 +238,7 @@ func (p *pendingCall) addRemarks() {
 	}
 }
 
-// sendsBack reports whether a reviewer wants more than this answer, and then adds its reason as a prompt.
+// sendsBack reports whether a reviewer rejects this answer. If so, it adds the reason as a prompt.
 func (t *turn) sendsBack(ctx context.Context, answer string) bool {
 	v := t.review(ctx, Moment{Phase: PhaseAnswer, Text: answer, Again: t.sentBack > 0})
 	if v.Halt != "" {
@@ -247,7 +248,7 @@ func (t *turn) sendsBack(ctx context.Context, answer string) bool {
 		return false
 	}
 	if t.sentBack++; t.sentBack > maxSentBack {
-		t.note(fmt.Sprintf("A hook has sent the model back %d times, so the turn ends although it says: %s", maxSentBack, v.Block))
+		t.note(fmt.Sprintf("A hook has made the model continue %d times, which is the limit, so the turn ends. The hook said: %s", maxSentBack, v.Block))
 		return false
 	}
 	e := Prompt{Text: "[From a hook: " + v.Block + "]"}.entry()

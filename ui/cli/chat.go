@@ -104,7 +104,7 @@ func (a *app) runScreen(ctx context.Context) error {
 func (a *app) newShell(ctx context.Context) (*shell.Shell, error) {
 	bindings, err := keys.New(a.cfg.Keys)
 	if err != nil {
-		return nil, errors.Join(errors.New(a.cfg.Dirs.SettingsFile()+" has a fault under [keys]:"), err)
+		return nil, errors.Join(errors.New(a.cfg.Dirs.SettingsFile()+" has an error under [keys]:"), err)
 	}
 	theme := themes.Default(true)
 	if a.cfg.Theme != "" {

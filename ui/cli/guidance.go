@@ -32,7 +32,7 @@ func (a *app) equip(agent *session.Agent) (err error) {
 		return badUsage(err)
 	}
 	if a.hooks = file; len(file.Skipped) > 0 && a.cfg.FromFlag("hooks") {
-		a.notify("%s has what never runs here: %s", file.Path, strings.Join(file.Skipped, ", "))
+		a.notify("%s: skipped %s", file.Path, strings.Join(file.Skipped, ", "))
 	}
 	runner := hooks.NewRunner(file, a.cfg.Dirs.Work, a.childEnviron, agent.Secrets)
 	a.onExit(runner.Close)
@@ -123,7 +123,7 @@ func (a *app) trustOnScreen(s *shell.Shell) shell.Command {
 			agent := s.Chat.Agent()
 			agent.Instructions = instructions
 			s.Chat.SetAgent(agent)
-			s.Say("What you trust in this folder is in use from the next message on")
+			s.Say("This folder's trusted instructions and skills apply from the next message")
 		}
 	}
 	return shell.Command{Name: "trust", Help: "Review this folder's AGENTS.md and skills, and use them", Run: func(string) { s.Go(review) }}

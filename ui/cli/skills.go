@@ -25,7 +25,7 @@ func (a *app) skillServers() ([]mcpconn.Server, error) {
 	}
 	for _, folder := range named {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-			return nil, badUsagef("%s: %s is no folder", a.cfg.Source("skills"), folder)
+			return nil, badUsagef("%s: %s is not a folder", a.cfg.Source("skills"), folder)
 		}
 	}
 	own := []string{filepath.Join(a.cfg.Dirs.Config, "skills")}

@@ -64,7 +64,7 @@ func (a *app) embedAdded(ctx context.Context, step func(context.Context, string)
 	bar.Clear()
 	switch {
 	case (errors.Is(err, errkind.Upstream) || errors.Is(err, errkind.Full)) && ctx.Err() == nil:
-		a.notify("%v\nEverything is stored, and is found by its words. Run this again to finish the embedding.", err)
+		a.notify("%v\nEverything is stored, and keyword search works. Run this again to finish the embedding.", err)
 	case err != nil:
 		return err
 	case backlog.Embedded > 0:

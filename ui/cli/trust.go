@@ -16,10 +16,10 @@ func trustCommand(a *app) *cobra.Command {
 	var revoke bool
 	cmd := &cobra.Command{
 		Use:   "trust",
-		Short: "Show what this folder's files would start or redirect, and trust them",
+		Short: "Review and trust this folder's .mcp.json, .env, instructions and skills",
 		Long: "A folder's .mcp.json can start programs, its .env can send your key elsewhere,\n" +
-			"and its AGENTS.md and skills speak to the model.\n" +
-			"They take effect once you trust them, and need it again when they change.",
+			"and its AGENTS.md and skills give the model instructions.\n" +
+			"They are used only once you trust them. If one changes, you must trust it again.",
 		Example:     "  triptych trust\n  triptych trust --yes     # without asking\n  triptych trust --revoke",
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{noSettings: "true"},

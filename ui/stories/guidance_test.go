@@ -43,7 +43,7 @@ func TestTheScreenTrustsAndSwitchesInstructions(t *testing.T) {
 	t.Parallel()
 	home, model := storytest.New(t), providertest.New(t, providertest.Text("ave"), providertest.Text("hullo"))
 	home.Write("AGENTS.md", "Answer in Latin.")
-	screen := home.Screen(model.Flags()...).See("/trust").Say("/trust").Answer("Trust this?", "y").See("is in use").Say("hi").See("ave")
+	screen := home.Screen(model.Flags()...).See("/trust").Say("/trust").Answer("Trust this?", "y").See("apply from the next message").Say("hi").See("ave")
 	with := lastBody(model)
 	screen.Say("/instructions").See("on, ~").Press("enter").See("are off").Say("again").See("hullo")
 	if !strings.Contains(with, "Latin") || strings.Contains(lastBody(model), "Latin") {

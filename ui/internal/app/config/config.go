@@ -115,14 +115,14 @@ func (c *Config) applyProfile(saved *file, flags *Flags) error {
 // Efforts are the usual values of --reasoning-effort. An endpoint may know others.
 var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "off"}
 
-// Doubts lists what is allowed in the settings but looks like a slip.
+// Doubts lists what is allowed in the settings but looks like a mistake.
 func (c *Config) Doubts(keyVariables []string) []string {
 	doubts := c.Env.Doubts(keyVariables)
 	if hint := suggest.Hint(c.ReasoningEffort, Efforts); hint != "" && !slices.Contains(Efforts, c.ReasoningEffort) {
 		doubts = append(doubts, fmt.Sprintf("%s is %q, which is sent as it is%s", c.Source("reasoning_effort"), c.ReasoningEffort, hint))
 	}
 	if hint := c.misspeltProvider(); hint != "" {
-		doubts = append(doubts, fmt.Sprintf("%s names no provider, so %q is taken for a model of OpenAI's%s", c.Source("model"), c.Model, hint))
+		doubts = append(doubts, fmt.Sprintf("%s names no provider, so %q is treated as an OpenAI model%s", c.Source("model"), c.Model, hint))
 	}
 	return doubts
 }

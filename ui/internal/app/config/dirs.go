@@ -19,7 +19,7 @@ type Dirs struct {
 // FindDirs follows the XDG variables on every system. It creates nothing.
 func FindDirs() (dirs Dirs, err error) {
 	if dirs.Work, err = os.Getwd(); err != nil {
-		return Dirs{}, fmt.Errorf("cannot tell the working folder: %w", err)
+		return Dirs{}, fmt.Errorf("cannot find the working folder: %w", err)
 	}
 	if dirs.Config, err = userDir("XDG_CONFIG_HOME", "APPDATA", ".config"); err != nil {
 		return Dirs{}, err
