@@ -74,7 +74,7 @@ func TestAStopHookCannotLoopForEver(t *testing.T) {
 	t.Parallel()
 	home, model := storytest.New(t), providertest.New(t)
 	writeHook(home, "Stop", "", "cat >seen; echo run the tests >&2; exit 2", 0)
-	home.Run(askWith(model, "go")...).Succeeds().Says("back 5 times")
+	home.Run(askWith(model, "go")...).Succeeds().Says("continue 5 times")
 	if n := len(model.Requests()); n != 6 || !strings.Contains(home.Read("seen"), `"stop_hook_active":true`) {
 		t.Errorf("%d requests, and the hook read %s", n, home.Read("seen"))
 	}
