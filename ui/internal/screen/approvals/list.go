@@ -58,13 +58,8 @@ func listItems(all []grants.Grant, tools []mcpconn.Tool) []dialog.Item {
 }
 
 func revoke(s *shell.Shell, book *grants.Book, grant grants.Grant, done func()) {
-	s.Go(func(context.Context) func() {
-		if err := book.Revoke(grant); err != nil {
-			return func() { s.Warn(err) }
-		}
-		return func() {
-			done()
-			s.Say("Revoked: " + grant.String() + " will ask again")
-		}
+	s.Try(func(context.Context) error { return book.Revoke(grant) }, func() {
+		done()
+		s.Say("Revoked: " + grant.String() + " will ask again")
 	})
 }

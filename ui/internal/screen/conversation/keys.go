@@ -233,10 +233,7 @@ func (p *Pane) foldAllReasoning() {
 		p.s.Say("Reasoning folds to one line once it has ended")
 	}
 	if remember := p.options.Remember; remember != nil {
-		p.s.Go(func(context.Context) func() {
-			err := remember(open)
-			return func() { p.s.Warn(err) }
-		})
+		p.s.Try(func(context.Context) error { return remember(open) }, nil)
 	}
 }
 

@@ -173,14 +173,9 @@ func (m *Screen) askForget() {
 			text += " The model in use goes on working until you switch or quit."
 		}
 		dialog.OpenConfirm(m.s, dialog.ConfirmSpec{Title: "Forget " + item.ID + "?", Text: text, Yes: func() {
-			m.s.Go(func(context.Context) func() {
-				if err := m.options.Catalog.Forget(item.ID); err != nil {
-					return func() { m.s.Warn(err) }
-				}
-				return func() {
-					m.s.Say("Forgot " + item.ID)
-					m.refresh(false)
-				}
+			m.s.Try(func(context.Context) error { return m.options.Catalog.Forget(item.ID) }, func() {
+				m.s.Say("Forgot " + item.ID)
+				m.refresh(false)
 			})
 		}})
 	}})

@@ -14,12 +14,7 @@ import (
 
 // work runs do in the background, then says done or why it failed.
 func (p *Pane) work(done string, do func(context.Context) error) {
-	p.s.Go(func(ctx context.Context) func() {
-		if err := do(ctx); err != nil {
-			return func() { p.s.Warn(err) }
-		}
-		return func() { p.s.Say(done) }
-	})
+	p.s.Try(do, func() { p.s.Say(done) })
 }
 
 // manage reports whether action is one on a whole server, and does it.

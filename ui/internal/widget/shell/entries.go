@@ -47,11 +47,8 @@ func (s *Shell) Load(e session.Entry, use func(session.Entry)) {
 		return
 	}
 	load := s.Loader()
-	s.Go(func(ctx context.Context) func() {
-		whole, err := load(ctx, e)
-		if err != nil {
-			return func() { s.Warn(err) }
-		}
-		return func() { use(whole) }
-	})
+	s.Try(func(ctx context.Context) (err error) {
+		e, err = load(ctx, e)
+		return err
+	}, func() { use(e) })
 }

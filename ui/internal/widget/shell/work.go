@@ -39,6 +39,16 @@ func (s *Shell) Go(work func(ctx context.Context) (then func())) {
 	})
 }
 
+// Try is Go for work that may fail. A failure is shown as a warning; otherwise then runs, unless it is nil.
+func (s *Shell) Try(work func(ctx context.Context) error, then func()) {
+	s.Go(func(ctx context.Context) func() {
+		if err := work(ctx); err != nil {
+			return func() { s.Warn(err) }
+		}
+		return then
+	})
+}
+
 // Post runs then inside Update. It may be called from any goroutine, never
 // blocks, and keeps the order of calls. A burst of posts costs one frame.
 func (s *Shell) Post(then func()) {
