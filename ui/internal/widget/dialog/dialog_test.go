@@ -79,11 +79,11 @@ func TestInputKeepsRefusedText(t *testing.T) {
 }
 
 func TestEditorWarnsBeforeItDropsChanges(t *testing.T) {
-	s, cancelled := shelltest.New(t), 0
-	OpenEditor(s.Shell, EditorSpec{Text: "text", Cancel: func() { cancelled++ }})
+	s, submitted := shelltest.New(t), false
+	editor := OpenEditor(s.Shell, EditorSpec{Text: "text", Submit: func(string) { submitted = true }})
 	s.Type("more ").Press("esc").See("again drops your changes", "more text").Press("esc")
-	if cancelled != 1 {
-		t.Fatalf("cancelled %d times", cancelled)
+	if s.IsOpen(editor) || submitted {
+		t.Fatalf("open: %t, submitted: %t; want neither", s.IsOpen(editor), submitted)
 	}
 }
 

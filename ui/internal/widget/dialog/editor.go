@@ -18,12 +18,10 @@ type EditorSpec struct {
 	// Check, if set, may refuse the text. Its error is shown, and the editor stays.
 	Check  func(text string) error
 	Submit func(text string)
-	Cancel func()
 }
 
 // An Editor asks for many lines of text.
 type Editor struct {
-	outcome
 	s       *shell.Shell
 	spec    EditorSpec
 	area    Area
@@ -34,7 +32,7 @@ type Editor struct {
 
 // OpenEditor opens an editor.
 func OpenEditor(s *shell.Shell, spec EditorSpec) *Editor {
-	e := &Editor{outcome: outcome{cancel: spec.Cancel}, s: s, spec: spec, area: Area{Format: spec.Format}}
+	e := &Editor{s: s, spec: spec, area: Area{Format: spec.Format}}
 	if e.area.SetText(spec.Text); spec.AtEnd {
 		e.area.MoveTo(len(spec.Text))
 	}
@@ -99,7 +97,7 @@ func (e *Editor) accept() {
 			return
 		}
 	}
-	e.answer(e.s, e)
+	e.s.Close(e)
 	if e.spec.Submit != nil {
 		e.spec.Submit(e.area.Text())
 	}

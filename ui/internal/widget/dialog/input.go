@@ -21,12 +21,10 @@ type InputSpec struct {
 	// the text, which stays; closing the dialog cancels ctx.
 	Check  func(ctx context.Context, text string) error
 	Submit func(text string)
-	Cancel func()
 }
 
 // An Input asks for one line of text.
 type Input struct {
-	outcome
 	s         *shell.Shell
 	spec      InputSpec
 	field     Field
@@ -37,7 +35,7 @@ type Input struct {
 
 // OpenInput asks for a line.
 func OpenInput(s *shell.Shell, spec InputSpec) *Input {
-	in := &Input{outcome: outcome{cancel: spec.Cancel}, s: s, spec: spec}
+	in := &Input{s: s, spec: spec}
 	in.field = Field{Placeholder: spec.Placeholder, Masked: spec.Masked}
 	in.field.SetText(spec.Text)
 	s.Open(in)
@@ -133,7 +131,7 @@ func (in *Input) Accept() {
 }
 
 func (in *Input) submit(text string) {
-	in.answer(in.s, in)
+	in.s.Close(in)
 	if in.spec.Submit != nil {
 		in.spec.Submit(text)
 	}
@@ -144,5 +142,4 @@ func (in *Input) Closed() {
 	if in.stopCheck != nil {
 		in.stopCheck()
 	}
-	in.outcome.Closed()
 }

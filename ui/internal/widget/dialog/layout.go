@@ -3,8 +3,8 @@
 // (Field, Area, Pager, Cursor). It is no API.
 //
 // Each Open function puts its dialog on the shell's stack. A dialog closes
-// itself before it calls back, and calls Cancel if it is closed in any other
-// way. Callbacks that are not needed may be nil. All text is cleaned here.
+// itself before it calls back, and a picker calls Cancel if it is closed in any
+// other way. Callbacks that are not needed may be nil. All text is cleaned here.
 package dialog
 
 import (

@@ -96,13 +96,10 @@ func (p *Pager) lastTop() int {
 	return rowBy(p.text, rowAt(p.text, len(p.text), p.width), min(1-p.height, 0), p.width).start
 }
 
-// More reports whether there is text below the last frame.
-func (p *Pager) More() bool { return p.bottom < len(p.text) }
-
 // Place says how far the last frame reached, such as "40%", or "" if it showed everything.
 func (p *Pager) Place() string {
 	switch {
-	case p.More():
+	case p.bottom < len(p.text):
 		return strconv.Itoa(p.bottom*100/len(p.text)) + "%"
 	case p.top > 0:
 		return "end"

@@ -45,7 +45,6 @@ type Tab struct {
 type ViewerSpec struct {
 	Title string
 	Tabs  []Tab
-	Tab   int // shown first
 	// Scope, which must inherit keys.Viewer, binds Actions. They get the
 	// current tab's index, and leave the viewer open.
 	Scope   keys.Scope
@@ -83,7 +82,7 @@ func OpenViewer(s *shell.Shell, spec ViewerSpec) *Viewer {
 	if spec.Scope == "" {
 		spec.Scope = keys.Viewer
 	}
-	v := &Viewer{s: s, spec: spec, current: spec.Tab}
+	v := &Viewer{s: s, spec: spec}
 	v.SetTabs(spec.Tabs)
 	s.Open(v)
 	return v
