@@ -11,7 +11,6 @@ import (
 	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/screen/frame"
 	"github.com/triptych/triptych/ui/internal/screen/status"
-	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -129,7 +128,7 @@ func (m *Model) title(part frame.Part) string {
 	case part == frame.Input:
 		pieces = m.inputNotes()
 	case m.layout.Tabbed() || m.layout.Zoomed:
-		pieces, separator = []string{m.tabs()}, " "+dialog.Rule(l, 3)+" " // so that the rest is not read as the last tab's
+		pieces, separator = []string{m.tabs()}, " "+l.Rule(3)+" " // so that the rest is not read as the last tab's
 	default:
 		pieces = []string{m.paneName(part, part.Name())}
 	}

@@ -61,7 +61,7 @@ func (w *wire) Lines(width, height int) []string {
 			w.preview.SetText(selected.body(), dialog.Auto)
 		}
 		label := " " + selected.describe(l) + " "
-		lines = append(look.Block(lines, width, w.listHeight+1), dialog.Rule(l, 1)+l.Dim.Paint(label)+dialog.Rule(l, width-1-look.Width(label)))
+		lines = append(look.Block(lines, width, w.listHeight+1), l.Rule(1)+l.Dim.Paint(label)+l.Rule(width-1-look.Width(label)))
 		lines = append(lines, w.preview.Lines(l, width, room)...)
 	}
 	return look.Block(lines, width, height)

@@ -82,7 +82,7 @@ func (b *browser) preview(item dialog.Item, width, height int) []string {
 	lines := []string{l.Dim.Paint(l.Truncate(strings.Join(about, l.Glyph.Sep), width))}
 	if hit.EntryID != "" {
 		lines = append(lines, look.Wrap(marked(l, termtext.OneLine(hit.Excerpt, previewBytes), b.picker.Query()), width)...)
-		lines = append(lines, dialog.Rule(l, width))
+		lines = append(lines, l.Rule(width))
 	}
 	p := b.previews[item.ID]
 	if p == nil {

@@ -75,7 +75,7 @@ func (p *Pane) draw(width, height int, now time.Time) []string {
 		for i := range facts {
 			facts[i] = l.Dim.Paint(facts[i])
 		}
-		facts = append([]string{dialog.Rule(l, width)}, look.Block(facts, width, factsLines)...)
+		facts = append([]string{l.Rule(width)}, look.Block(facts, width, factsLines)...)
 	}
 	for at, to := p.cursor.Window(len(p.shown), height-len(lines)-len(facts)); at < to; at++ {
 		// Without focus, a selection that only follows the newest row is no news.

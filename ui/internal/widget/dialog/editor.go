@@ -57,7 +57,7 @@ func (e *Editor) Lines(width, height int) []string {
 	var above, below []string
 	if note := Paragraph(l.Dim, e.spec.Note, width); note != nil && len(note) < height/2 {
 		above = append(above, note...)
-		above = append(above, Rule(l, width))
+		above = append(above, l.Rule(width))
 	}
 	if e.problem != "" {
 		below = Paragraph(l.Warning, e.problem, width)

@@ -42,9 +42,6 @@ func Paragraph(style look.Style, text string, width int) []string {
 	return lines
 }
 
-// Rule returns a horizontal line.
-func Rule(l *look.Look, width int) string { return l.Rule(width) }
-
 // HintLine returns as many of hints as fit in width cells.
 func HintLine(l *look.Look, hints []shell.Hint, width int) string {
 	for len(hints) > 0 && look.Width(Hints(l, hints, "  ")) > width {

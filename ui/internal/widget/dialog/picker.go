@@ -273,7 +273,7 @@ func (p *Picker) Lines(width, height int) []string {
 	if found := min(len(p.hits), len(p.entries)); found < len(p.entries) {
 		count = strconv.Itoa(found) + "/" + count
 	}
-	lines := []string{l.Spread(l.Accent.Paint("> ")+p.query.Line(l, width-3-len(count)), l.Dim.Paint(count), width), Rule(l, width)}
+	lines := []string{l.Spread(l.Accent.Paint("> ")+p.query.Line(l, width-3-len(count)), l.Dim.Paint(count), width), l.Rule(width)}
 	status := p.statusLines(width)
 	status = status[:min(len(status), max(height/3, 0))]
 	lines = append(lines, p.body(width, max(height-listY-len(status), 0))...)
@@ -291,7 +291,7 @@ func (p *Picker) body(width, height int) []string {
 			BorderForeground(l.Border.Lipgloss().GetForeground()).Render()
 		return strings.Split(lipgloss.JoinHorizontal(lipgloss.Top, block(list), divider, block(preview)), "\n")
 	case p.spec.Preview != nil && height >= 10:
-		lines := append(p.list(width, height/2), Rule(l, width))
+		lines := append(p.list(width, height/2), l.Rule(width))
 		return append(lines, p.previewLines(width, height-len(lines))...)
 	default:
 		return p.list(width, height)

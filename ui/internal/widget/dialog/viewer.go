@@ -217,7 +217,7 @@ func (v *Viewer) Closed() {
 func (v *Viewer) Lines(width, height int) []string {
 	var lines []string
 	if len(v.pages) > 1 && height > 4 {
-		lines = append(lines, v.tabBar(width), Rule(v.s.Look, width))
+		lines = append(lines, v.tabBar(width), v.s.Look.Rule(width))
 	}
 	if v.bodyY, v.footerY = len(lines), height-1; height < 3 {
 		return v.body(width, height)

@@ -115,7 +115,7 @@ func (f *Form) Lines(width, height int) []string {
 	l := f.s.Look
 	var lines, below []string
 	if height >= helpLines+3 {
-		below = append([]string{dialog.Rule(l, width)}, look.Block(f.help(width), width, helpLines)...)
+		below = append([]string{l.Rule(width)}, look.Block(f.help(width), width, helpLines)...)
 		below = append(below, dialog.HintLine(f.s.Look, f.Hints(), width))
 		lines = f.note(width, 3*(height-len(below)-min(max(len(f.rows), 1), height/3)-1))
 	}
