@@ -177,7 +177,7 @@ func (s *shape) checkJSON(text string) string {
 	case s.kind == kindString && value.Type == gjson.String:
 		return s.checkString(value.Str)
 	case s.kind == kindString,
-		(s.kind == kindObject || s.typeName() == "JSON object") && !value.IsObject(),
+		(s.kind == kindObject || s.kind == kindJSON && s.hasOnlyType("object")) && !value.IsObject(),
 		s.kind == kindArray && !value.IsArray():
 		return "must be of type " + s.typeName()
 	default:
@@ -200,13 +200,13 @@ func (s *shape) optionList() string {
 // facts lists what the schema says of a value, beyond its description.
 func (s *shape) facts() []string {
 	facts := []string{s.typeName()}
-	if example := formatExamples[facts[0]]; example != "" {
+	if example := formatExamples[s.keywords["format"].Str]; example != "" && s.kind == kindString {
 		facts = append(facts, "such as "+example)
 	}
 	if value := s.keywords["default"]; value.Type != gjson.Null { // A default of null says only that it is optional.
 		facts = append(facts, "default "+value.Raw)
 	}
-	if len(s.options) > 0 && s.typeName() != "boolean" {
+	if len(s.options) > 0 && !s.hasOnlyType("boolean") {
 		facts = append(facts, s.optionList())
 	}
 	for _, bound := range bounds {

@@ -282,6 +282,8 @@ type row struct {
 	adds   bool
 }
 
+func (r row) showsProblem() bool { return r.problem != "" && !r.adds }
+
 // rows lists f and what it holds. An object at the root or in a union has no row of its own.
 func (f *field) rows(rows []row, indent int) []row {
 	if f.kind != kindObject || f.parent != nil && f.parent.kind != kindUnion {

@@ -190,6 +190,8 @@ func (d *schema) classify(s *shape) {
 	}
 }
 
+func (s *shape) hasOnlyType(name string) bool { return len(s.types) == 1 && s.types[0] == name }
+
 // optionsOf returns the values that s is limited to, if it is.
 func (d *schema) optionsOf(s *shape) (options []option) {
 	if value := s.keywords["const"]; value.Exists() {
@@ -206,7 +208,7 @@ func (d *schema) optionsOf(s *shape) (options []option) {
 		}
 		return options
 	}
-	if slices.Equal(s.types, []string{"boolean"}) {
+	if s.hasOnlyType("boolean") {
 		return []option{{"true", "true"}, {"false", "false"}}
 	}
 	for _, variant := range s.variants {

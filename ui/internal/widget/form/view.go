@@ -86,7 +86,7 @@ func (f *Form) Size(widest, tallest int) (width, height int) {
 	width = min(widest, maxWidth)
 	body := max(len(f.rows), 1)
 	for _, r := range f.rows {
-		if r.problem != "" && !r.adds {
+		if r.showsProblem() {
 			body++
 		}
 	}
@@ -176,7 +176,7 @@ func (f *Form) body(width, height int) (lines []string) {
 	}
 	f.drawn.valueX, f.drawn.valueWidth = 2+labelWidth, width-2-labelWidth
 	for i := f.at; i >= 0; i-- {
-		if used++; f.rows[i].problem != "" && !f.rows[i].adds {
+		if used++; f.rows[i].showsProblem() {
 			used++
 		}
 		if used <= height {
@@ -193,7 +193,7 @@ func (f *Form) body(width, height int) (lines []string) {
 		}
 		label := look.Fit(l.Truncate(style.Paint(f.label(r)), labelWidth-1), labelWidth)
 		lines, f.drawn.rowAt = append(lines, l.Accent.Paint(dialog.Pointer(l, i == f.at))+label+value), append(f.drawn.rowAt, i)
-		if r.problem != "" && !r.adds {
+		if r.showsProblem() {
 			problem := l.Error.Paint(l.Glyph.Failed + " " + termtext.OneLine(r.problem, maxShown))
 			lines, f.drawn.rowAt = append(lines, l.Truncate(look.Spaces(2+labelWidth)+problem, width)), append(f.drawn.rowAt, i)
 		}
@@ -229,7 +229,8 @@ func (f *Form) valueLine(r row, width int) string {
 		r.input.Placeholder = dialog.Shorten(l, r.placeholder(l), width)
 		return r.input.Line(l, width)
 	case r.kind == kindChoice || r.kind == kindUnion:
-		return f.choiceLine(r.field, width)
+		line, _ := f.choiceLine(r.field, width)
+		return line
 	case r.kind == kindArray && r.included:
 		return l.Dim.Paint(look.Plural(len(r.children), "item"))
 	case r.included:
@@ -250,7 +251,7 @@ func (f *field) placeholder(l *look.Look) string {
 }
 
 // choiceLine shows every choice if they fit, else the chosen one.
-func (f *Form) choiceLine(current *field, width int) string {
+func (f *Form) choiceLine(current *field, width int) (line string, showsAll bool) {
 	l := f.s.Look
 	labels := f.labels(current)
 	var all strings.Builder
@@ -267,22 +268,21 @@ func (f *Form) choiceLine(current *field, width int) string {
 	}
 	switch {
 	case look.Width(all.String()+preset) <= width:
-		return all.String() + preset
+		return all.String() + preset, all.Len() > 0
 	case current.choice < 0:
-		return l.Truncate(l.Dim.Paint(l.Glyph.Left+" "+look.Plural(len(labels), "choice")+" "+l.Glyph.Right+"  ")+preset, width)
+		return l.Truncate(l.Dim.Paint(l.Glyph.Left+" "+look.Plural(len(labels), "choice")+" "+l.Glyph.Right+"  ")+preset, width), false
 	default:
-		return l.Dim.Paint(l.Glyph.Left+" ") + l.Text.Paint(termtext.OneLine(labels[current.choice], 100)) + l.Dim.Paint(" "+l.Glyph.Right)
+		return l.Dim.Paint(l.Glyph.Left+" ") + l.Text.Paint(termtext.OneLine(labels[current.choice], 100)) + l.Dim.Paint(" "+l.Glyph.Right), false
 	}
 }
 
 // choiceAt returns the choice that choiceLine drew at a column, or -1.
 func (f *Form) choiceAt(current *field, column int) int {
-	line, glyph := look.Strip(f.choiceLine(current, f.drawn.valueWidth)), f.s.Look.Glyph
-	if column < 0 || !strings.HasPrefix(line, glyph.Dot+" ") && !strings.HasPrefix(line, glyph.Off+" ") {
+	if _, showsAll := f.choiceLine(current, f.drawn.valueWidth); column < 0 || !showsAll {
 		return -1
 	}
 	for i, label := range f.labels(current) {
-		if column -= look.Width(glyph.Dot + " " + termtext.OneLine(label, 100) + "  "); column < 0 {
+		if column -= look.Width(f.s.Look.Glyph.Dot + " " + termtext.OneLine(label, 100) + "  "); column < 0 {
 			return i
 		}
 	}
