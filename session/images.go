@@ -20,7 +20,7 @@ const (
 
 // addImage adds a tool's image to its message, if it is of a kind and size that models take.
 func addImage(m *provider.Message, image provider.Image) {
-	if len(image.Data) == 0 || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIME) {
+	if len(image.Data) == 0 || !slices.Contains(imagefile.MIMETypes, image.MIME) {
 		return
 	}
 	// The model may go on to name a point in the image.

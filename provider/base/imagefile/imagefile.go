@@ -21,6 +21,9 @@ const (
 	maxPixels = 50_000_000
 )
 
+// MIMETypes are the kinds of image that models take.
+var MIMETypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
 // Small is an image that was made smaller, from one size in pixels to another.
 type Small struct {
 	MIME     string

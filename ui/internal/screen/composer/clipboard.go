@@ -16,13 +16,11 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/imagefile"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
 
 const clipboardWait = 10 * time.Second
-
-// imageTypes are those that models take.
-var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 var errClipboardSize = fmt.Errorf("what is on the clipboard is over the limit of %d MiB", maxImageBytes>>20)
 
@@ -38,7 +36,7 @@ type clipboard struct {
 func clipboards() (all []clipboard) {
 	typed := func(program string, text []string, image ...string) clipboard {
 		c := clipboard{program: program, text: text}
-		for _, mime := range imageTypes {
+		for _, mime := range imagefile.MIMETypes {
 			c.images = append(c.images, append(slices.Clone(image), mime))
 		}
 		return c
@@ -109,7 +107,7 @@ func (c clipboard) read(ctx context.Context) (image provider.Image, text string,
 		mime := http.DetectContentType(data)
 		if errors.Is(err, errClipboardSize) || len(data) > maxImageBytes {
 			return image, "", errClipboardSize
-		} else if err == nil && slices.Contains(imageTypes, mime) {
+		} else if err == nil && slices.Contains(imagefile.MIMETypes, mime) {
 			return provider.Image{MIME: mime, Data: data}, "", nil
 		}
 	}

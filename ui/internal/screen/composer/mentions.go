@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/imagefile"
 	"github.com/triptych/triptych/provider/base/textfile"
 	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -94,7 +95,7 @@ func readAttachment(path string) (shell.Attachment, error) {
 		return attachment, err
 	}
 	mime := http.DetectContentType(data)
-	if slices.Contains(imageTypes, mime) {
+	if slices.Contains(imagefile.MIMETypes, mime) {
 		attachment.Images = []provider.Image{{MIME: mime, Data: data}}
 		return attachment, nil
 	}

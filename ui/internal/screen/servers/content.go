@@ -8,6 +8,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/imagefile"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -60,7 +61,7 @@ func joinContents(contents []mcpconn.Content) string {
 func (p *Pane) attach(attachment shell.Attachment, text string, contents []mcpconn.Content) {
 	attachment.Text = text
 	for _, content := range contents {
-		if len(content.Data) > 0 && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, content.MIME) {
+		if len(content.Data) > 0 && slices.Contains(imagefile.MIMETypes, content.MIME) {
 			attachment.Images = append(attachment.Images, provider.Image{MIME: content.MIME, Data: content.Data})
 		}
 	}
