@@ -76,7 +76,7 @@ func (c *Composer) pasteClipboard() {
 			case err != nil:
 				c.s.Warn(err)
 			case image.Data != nil && len(c.attachments) >= maxAttachments:
-				c.s.Warn(fmt.Errorf("a message can attach at most %d files", maxAttachments))
+				c.s.Warn(errTooManyFiles)
 			case image.Data != nil:
 				c.Attach(shell.Attachment{Label: "clipboard." + strings.TrimPrefix(image.MIME, "image/"), Images: []provider.Image{image}})
 			default:

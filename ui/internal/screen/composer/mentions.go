@@ -23,6 +23,8 @@ const (
 	maxPathBytes   = 4096
 )
 
+var errTooManyFiles = fmt.Errorf("a message can attach at most %d files", maxAttachments)
+
 // Mentioned is ReadMentions for a draft. A long paste, which the user may not have read, attaches nothing.
 func (d Draft) Mentioned() ([]shell.Attachment, error) {
 	text := d.Text
@@ -44,7 +46,7 @@ func ReadMentions(text string) ([]shell.Attachment, error) {
 			continue
 		}
 		if seen[path] = true; len(seen) > maxAttachments {
-			return nil, fmt.Errorf("a message can attach at most %d files", maxAttachments)
+			return nil, errTooManyFiles
 		}
 		attachment, err := readAttachment(path)
 		if err != nil {

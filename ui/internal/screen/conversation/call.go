@@ -50,7 +50,7 @@ func (t *marginWriter) callFoot() {
 	if !t.open {
 		return
 	}
-	t.more(foot)
+	t.more(" ")
 	if e.Error != "" && t.it.text(body).Len() == 0 {
 		t.paragraph(" ", l.Error, e.Error)
 	}

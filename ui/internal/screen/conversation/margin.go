@@ -57,12 +57,13 @@ func (t marginWriter) draw(of part) []markdown.Row {
 		t.promptFoot()
 	case kind == session.KindReply && of == head:
 		t.replyHead()
+	case kind == session.KindNote && of == head: // It has none.
 	case kind == session.KindNote:
-		t.more(of)
+		t.more(" ")
 	case of == head:
 		t.summaryHead()
 	default:
-		t.more(of)
+		t.more(" ")
 		t.replyFoot()
 	}
 	return t.rows
@@ -115,26 +116,22 @@ func (t *marginWriter) promptHead() {
 
 func (t *marginWriter) promptFoot() {
 	bar := t.userBar()
-	if t.it.text(body); t.it.view.rest > 0 {
-		t.line(bar, t.moreText(), "")
-	}
+	t.more(bar)
 	_, files := composer.SplitPrompt(t.e.Message.Content)
 	for _, file := range files {
 		t.line(bar, t.l.Accent.Paint("@"+termtext.OneLine(file.Name, maxNameBytes))+t.l.Dim.Paint(" "+look.Bytes(file.Size)), "")
 	}
 }
 
-func (t *marginWriter) more(of part) {
-	if of != foot || !t.open && t.e.Kind != session.KindReply {
+// more says how much of the body its preview leaves out, if any.
+func (t *marginWriter) more(glyph string) {
+	if !t.open && t.e.Kind != session.KindReply {
 		return
 	}
 	if t.it.text(body); t.it.view.rest > 0 {
-		t.line(" ", t.moreText(), "")
+		text := fmt.Sprintf("%s %s more; select it and press %s", t.l.Glyph.Ellipsis, look.Bytes(t.it.view.rest), t.s.Keys.Label(keys.ConversationOpen))
+		t.line(glyph, t.l.Dim.Paint(text), "")
 	}
-}
-
-func (t *marginWriter) moreText() string {
-	return t.l.Dim.Paint(fmt.Sprintf("%s %s more; select it and press %s", t.l.Glyph.Ellipsis, look.Bytes(t.it.view.rest), t.s.Keys.Label(keys.ConversationOpen)))
 }
 
 func (t *marginWriter) summaryHead() {

@@ -84,7 +84,7 @@ func (p *Pane) completeServer(prefix string) (names []string) {
 // withServer finds the named server. With no name it takes the user's only one, or asks which.
 func (p *Pane) withServer(name string, do func(*server)) {
 	name = strings.TrimSpace(name)
-	own := slices.DeleteFunc(slices.Clone(p.servers), func(s *server) bool { return s.Builtin })
+	own := p.ownServers()
 	switch s := find(p.servers, name); {
 	case s != nil:
 		do(s)

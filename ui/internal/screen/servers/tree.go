@@ -49,12 +49,17 @@ func (r row) place() place {
 
 func (r row) folds() bool { return r.kind == serverRow || r.kind == groupRow }
 
+// ownServers are those that are not built in.
+func (p *Pane) ownServers() []*server {
+	return slices.DeleteFunc(slices.Clone(p.servers), func(s *server) bool { return s.Builtin })
+}
+
 // list makes the rows again, and keeps the selection where it was.
 func (p *Pane) list() {
 	selected, had := p.selected()
 	p.rows, p.frame = p.rows[:0], nil
 	words := strings.Fields(searchable(p.query.Text()))
-	own := slices.DeleteFunc(slices.Clone(p.servers), func(s *server) bool { return s.Builtin })
+	own := p.ownServers()
 	for _, s := range p.servers {
 		if len(words) > 0 {
 			p.listMatches(s, words)
