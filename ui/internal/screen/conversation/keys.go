@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -163,7 +164,7 @@ func (p *Pane) step(direction int) {
 	p.choose(next)
 }
 
-func (p *Pane) rowsOf(first place) func(func(row) bool) {
+func (p *Pane) rowsOf(first place) iter.Seq[row] {
 	return func(yield func(row) bool) {
 		for r := range p.down(first) {
 			if r.item != first.item || !yield(r) {

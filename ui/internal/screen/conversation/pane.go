@@ -5,6 +5,7 @@
 package conversation
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/triptych/triptych/session"
@@ -69,12 +70,7 @@ func New(s *shell.Shell, options Options) *Pane {
 }
 
 // Title implements shell.View.
-func (p *Pane) Title() string {
-	if p.title != "" {
-		return p.title
-	}
-	return p.firstPrompt
-}
+func (p *Pane) Title() string { return cmp.Or(p.title, p.firstPrompt) }
 
 // SetTitle names the chat. With "" the first prompt does.
 func (p *Pane) SetTitle(title string) { p.title = termtext.OneLine(title, maxTitleBytes) }

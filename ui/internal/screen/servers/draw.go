@@ -186,7 +186,7 @@ func (p *Pane) drawServer(s *server, width int) (left, right string) {
 	}
 	// The name and the count come first; the rest is shown as far as there is room.
 	fits := func(more string) bool { return look.Width(left+right+more) <= width }
-	if tokens := l.Dim.Paint(rightAligned(look.Count(p.offered.tokens[s.Name])+" tok", 10)); fits(tokens) {
+	if tokens := l.Dim.Paint(fmt.Sprintf("%6s tok", look.Count(p.offered.tokens[s.Name]))); fits(tokens) {
 		right += tokens
 	}
 	if transport := l.Dim.Paint(string(s.Transport) + " "); !s.Builtin && fits(transport) {
@@ -220,7 +220,7 @@ func (s *server) faults() int {
 func (p *Pane) drawTool(s *server, it *item, labelWidth int) (left, right string) {
 	l := p.s.Look
 	mark, name, detail := l.Success.Paint(l.Glyph.Done), l.Text, l.Dim.Paint(it.detail)
-	right = l.Dim.Paint(rightAligned(look.Count(it.tokens), 4))
+	right = l.Dim.Paint(fmt.Sprintf("%4s", look.Count(it.tokens)))
 	switch {
 	case it.tool.Problem != "":
 		mark, detail, right = l.Error.Paint(l.Glyph.Failed), l.Error.Paint(it.detail), ""
@@ -247,8 +247,6 @@ func (p *Pane) drawTool(s *server, it *item, labelWidth int) (left, right string
 	}
 	return "  " + mark + " " + name.Paint(it.label) + look.Spaces(labelWidth-look.Width(it.label)) + "  " + detail, right
 }
-
-func rightAligned(text string, width int) string { return look.Spaces(width-look.Width(text)) + text }
 
 // summary is the first line of a server's error.
 func summary(err error) string {

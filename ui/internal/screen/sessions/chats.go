@@ -3,6 +3,7 @@
 package sessions
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -64,9 +65,4 @@ func Cost(chat store.Info) string {
 }
 
 // Title returns a chat's title, or what stands for one.
-func Title(chat store.Info) string {
-	if chat.Title == "" {
-		return "(untitled)"
-	}
-	return chat.Title
-}
+func Title(chat store.Info) string { return cmp.Or(chat.Title, "(untitled)") }

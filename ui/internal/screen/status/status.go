@@ -41,5 +41,5 @@ func Line(s *shell.Shell, facts []string, hints []shell.Hint, width int) string 
 		facts = facts[:len(facts)-1]
 		left = " " + strings.Join(facts, separator)
 	}
-	return look.Fit(l.Spread(left, right, width), width)
+	return l.Spread(left, right, width)
 }

@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"fmt"
 	"strings"
 
 	"charm.land/bubbles/v2/viewport"
@@ -68,7 +67,7 @@ func (c *Confirm) Lines(width, height int) []string {
 	c.text.SetHeight(max(height-2, 0))
 	lines, place := look.Block(strings.Split(c.text.View(), "\n"), width, height-2), ""
 	if !c.text.AtTop() || !c.text.AtBottom() {
-		place = fmt.Sprintf("%.0f%%", 100*c.text.ScrollPercent())
+		place = look.Percent(c.text.ScrollPercent(), 1)
 	}
 	if height > 1 {
 		lines = append(lines, "")

@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,12 +76,8 @@ const listY = 2 // below the query and a rule
 
 // OpenPicker opens a picker.
 func OpenPicker(s *shell.Shell, spec PickerSpec) *Picker {
-	if spec.Scope == "" {
-		spec.Scope = keys.Picker
-	}
-	if spec.Placeholder == "" {
-		spec.Placeholder = "Type to search"
-	}
+	spec.Scope = cmp.Or(spec.Scope, keys.Picker)
+	spec.Placeholder = cmp.Or(spec.Placeholder, "Type to search")
 	p := &Picker{outcome: outcome{cancel: spec.Cancel}, s: s, spec: spec, query: Field{Placeholder: spec.Placeholder}}
 	p.query.SetText(spec.Query)
 	p.SetItems(spec.Items)

@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,8 +73,5 @@ func writeFile(path string, data []byte, flag int) error {
 // FileName makes a short, plain file name with no extension from any text, such as a server's.
 func FileName(text string) string {
 	name := strings.Join(strings.FieldsFunc(strings.ToLower(termtext.OneLine(text, 60)), notInWord), "-")
-	if name == "" {
-		return "untitled"
-	}
-	return name
+	return cmp.Or(name, "untitled")
 }

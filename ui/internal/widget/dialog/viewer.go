@@ -2,6 +2,7 @@ package dialog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -79,9 +80,7 @@ type page struct {
 
 // OpenViewer opens a viewer.
 func OpenViewer(s *shell.Shell, spec ViewerSpec) *Viewer {
-	if spec.Scope == "" {
-		spec.Scope = keys.Viewer
-	}
+	spec.Scope = cmp.Or(spec.Scope, keys.Viewer)
 	v := &Viewer{s: s, spec: spec}
 	v.SetTabs(spec.Tabs)
 	s.Open(v)
@@ -348,12 +347,7 @@ func (v *Viewer) turnTo(index int) {
 	v.find()
 }
 
-func (p *page) source() string {
-	if p.Text == "" {
-		return p.pager.text
-	}
-	return p.Text
-}
+func (p *page) source() string { return cmp.Or(p.Text, p.pager.text) }
 
 func (v *Viewer) save(p *page) {
 	name, data := p.File, p.Data

@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -145,8 +146,5 @@ func (s *Shell) ScopeHints(scope keys.Scope) []Hint {
 
 // Hint returns action's key with text, or with the table's word if text is empty.
 func (s *Shell) Hint(action keys.Action, text string) Hint {
-	if text == "" {
-		text = s.Keys.Binding(action).Hint
-	}
-	return Hint{s.Keys.Label(action), text}
+	return Hint{s.Keys.Label(action), cmp.Or(text, s.Keys.Binding(action).Hint)}
 }

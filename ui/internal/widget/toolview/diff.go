@@ -1,6 +1,7 @@
 package toolview
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -64,7 +65,7 @@ func isDiff(text string) bool {
 }
 
 // diffLines yields each line of a unified diff with its kind, and without its sign.
-func diffLines(patch string) func(yield func(kind, string) bool) {
+func diffLines(patch string) iter.Seq2[kind, string] {
 	return func(yield func(kind, string) bool) {
 		const shortRule = 8
 		inHunk := false
