@@ -10,6 +10,7 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/triptych/triptych/mcpconn/builtin/skills"
+	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
 	"github.com/triptych/triptych/ui/internal/screen/approvals"
 	"github.com/triptych/triptych/ui/internal/screen/commands"
@@ -100,7 +101,7 @@ func New(options Options) *Model {
 	options.Servers.InTrace, options.Servers.Note = m.trace.Act, m.runner.Note
 	m.servers = servers.New(s, options.Turns.Agent.Hub, options.Servers)
 	m.commands = &commands.Set{
-		Shell: s, Runner: m.runner, Skills: options.Skills, OpenTool: m.servers.OpenTool, Do: m.doFromPalette, Quit: m.quit,
+		Shell: s, Runner: m.runner, Skills: options.Skills, Expenses: m.expenses, OpenTool: m.servers.OpenTool, Do: m.doFromPalette, Quit: m.quit,
 		Others:     func() []shell.Command { return slices.Concat(options.Commands, m.servers.Commands(), m.lab.Commands()) },
 		Refill:     func(text string) { m.input.Restore(composer.Draft{Text: text}) },
 		LoadThemes: options.LoadThemes, SaveTheme: options.SaveTheme, ThemeChosen: options.ThemeChosen,
@@ -195,6 +196,10 @@ func (m *Model) submit(draft composer.Draft) {
 	default:
 		m.runner.Submit(draft)
 	}
+}
+
+func (m *Model) expenses() []session.Expense {
+	return slices.Concat(m.runner.Conversation().Expenses(), m.lab.Expenses())
 }
 
 func (m *Model) chatChanged() {

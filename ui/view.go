@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -197,7 +196,7 @@ func (m *Model) facts() []string {
 		facts = append(facts, l.Warning.Paint("step mode"))
 	}
 	var spent provider.Usage
-	for _, expense := range slices.Concat(m.runner.Conversation().Expenses(), m.lab.Expenses()) {
+	for _, expense := range m.expenses() {
 		spent = spent.Add(expense.Usage)
 	}
 	if cost := spent.CostText(); cost != "" {

@@ -93,6 +93,7 @@ func TestExperimentsStayOutOfTheHistoryAndTravelWithTheChat(t *testing.T) {
 	other := storytest.New(t)
 	other.Run("sessions", "import", home.Path("chat.json")).Succeeds()
 	screen = other.Screen(append(model.Flags(), "--continue")...).See("yes", "$0.50")
+	screen.Say("/cost").Match(`experiments +│ 4 `).Press("esc").Gone("Fresh")
 	screen.Say("/lab").See("4/4 right").Press("enter").See("byte for byte").Press("r").See("24/24")
 }
 

@@ -28,6 +28,8 @@ type Set struct {
 	Others func() []shell.Command
 	// Skills, if set, each have a command.
 	Skills *skills.Library
+	// Expenses returns what the chat and its experiments have used.
+	Expenses func() []session.Expense
 	// OpenTool opens a tool's form.
 	OpenTool func(mcpconn.Tool)
 	// Do runs a key's action, focusing the pane that it belongs to.

@@ -11,7 +11,7 @@ import (
 )
 
 func (c *Set) cost(string) {
-	expenses := c.Runner.Conversation().Expenses()
+	expenses := c.Expenses()
 	if len(expenses) == 0 {
 		c.Shell.Say("This chat has made no model call yet")
 		return
