@@ -311,3 +311,31 @@ func TestARefusalToResumeAnAnswerDoesNotMeanThatTheCallNeverRan(t *testing.T) {
 		t.Errorf("the call ended with %v", err)
 	}
 }
+
+func TestAFailedListIsNamedUntilItWorks(t *testing.T) {
+	t.Parallel()
+	var broken atomic.Bool
+	broken.Store(true)
+	far := twist(func(w http.ResponseWriter, _ *http.Request, m gjson.Result) bool {
+		if m.Get("method").Str != "resources/list" {
+			return false
+		}
+		if broken.Load() {
+			return answerWith(w, m, `"error":{"code":-32603,"message":"no disk"}`)
+		}
+		return answerWith(w, m, `"result":{"resources":[]}`)
+	}).before(script{Revision: modern}.handler())
+	synctest.Test(t, func(t *testing.T) {
+		hub := hubInMemory(t, mcpconn.Options{}, far, "/mcp")
+		if s := hub.Servers()[0]; len(s.Failed) != 1 || !slices.Equal(s.Warnings, []string{s.Failed["resources/list"]}) {
+			t.Errorf("failed: %q, warnings: %q", s.Failed, s.Warnings)
+		}
+		broken.Store(false)
+		time.Sleep(time.Minute)
+		hub.Refresh(t.Context())
+		synctest.Wait()
+		if s := hub.Servers()[0]; len(s.Failed)+len(s.Warnings) > 0 {
+			t.Errorf("once it works, failed: %q, warnings: %q", s.Failed, s.Warnings)
+		}
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -173,15 +174,18 @@ func (s *session) list(ctx context.Context, method, member string) ([]gjson.Resu
 
 // warn replaces the warning about a subject; a nil error removes it.
 func (s *session) warn(subject string, err error) {
-	isOld := func(warning string) bool { return strings.HasPrefix(warning, subject+": ") }
-	if s.link.Err() != nil || err == nil && !slices.ContainsFunc(s.conn.Status().Warnings, isOld) {
+	if s.link.Err() != nil || err == nil && s.conn.Status().Failed[subject] == "" {
 		return
 	}
 	s.conn.updateIf(s.ctx, func(status *Status) {
-		status.Warnings = slices.DeleteFunc(slices.Clone(status.Warnings), isOld)
-		if err != nil {
-			status.Warnings = append(status.Warnings, subject+": "+s.conn.options.Secrets.String(err.Error()))
+		failed := map[string]string{}
+		maps.Copy(failed, status.Failed)
+		status.Warnings = slices.DeleteFunc(slices.Clone(status.Warnings), func(warning string) bool { return warning == failed[subject] })
+		if delete(failed, subject); err != nil {
+			failed[subject] = subject + ": " + s.conn.options.Secrets.String(err.Error())
+			status.Warnings = append(status.Warnings, failed[subject])
 		}
+		status.Failed = failed
 	})
 }
 

@@ -118,7 +118,7 @@ func (c *Conn) dial(ctx, starting context.Context, transport Transport, protocol
 	}
 	peer := wire.Peer{Observe: s.observe, Notify: s.notified, Answer: c.answer, Extra: c.server.ExtraParams}
 	s.ctx, s.cancel = context.WithCancel(ctx)
-	c.updateIf(ctx, func(status *Status) { status.Warnings = c.standingWarnings })
+	c.updateIf(ctx, func(status *Status) { status.Warnings, status.Failed = c.standingWarnings, nil })
 	var err error
 	if s.link, err = c.link(starting, transport, peer); err != nil {
 		s.cancel()

@@ -43,6 +43,9 @@ type Status struct {
 	Listing bool
 	// Warnings are faults that the connection survived, such as a list that failed.
 	Warnings []string
+	// Failed holds, by subject, the warnings that a later success takes back. A list's subject is its method, such
+	// as "prompts/list".
+	Failed map[string]string
 	// Change is the last change of Tools.
 	Change ToolChange
 	// Subscribed holds, for each subscribed resource, when it last changed; zero if it has not.

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +42,7 @@ func (a *app) printListing(ctx context.Context, what string, asJSON bool, each f
 		each(s, func(definition json.RawMessage, row ...string) {
 			definitions, rows = append(definitions, definition), append(rows, row)
 		})
-		if slices.ContainsFunc(s.Warnings, func(warning string) bool { return strings.HasPrefix(warning, what+"/list") }) {
+		if s.Failed[what+"/list"] != "" {
 			incomplete = errReported
 		}
 	}

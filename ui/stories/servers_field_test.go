@@ -134,3 +134,12 @@ func TestSavingAnExportRestartsNoWatchedServer(t *testing.T) {
 	home.Write("chat.md", "an edit of the user's")
 	storytest.Until(t, "the edit restarts it", func() bool { return home.Read(starts) == "\n\n" })
 }
+
+func TestAListingFailsOnlyForItsOwnList(t *testing.T) {
+	t.Parallel()
+	home := storytest.New(t)
+	home.Write("server.sh", `while read -r line; do
+		printf '%s\n' "$line" | sed '/prompts.list/s/"params":{/&"cursor":"!",/'; done | `+mcptest.Command(t))
+	home.Run("mcp", "prompts", "--mcp", "sh server.sh").Exits(1).Says("prompts/list")
+	home.Run("mcp", "resources", "--mcp", "sh server.sh").Succeeds().Prints("test://manual").Says("prompts/list")
+}
