@@ -29,9 +29,12 @@ func (r *Roster) Merge(list, entries []serverlist.Entry) (_ []serverlist.Entry, 
 	return list, lines
 }
 
+func sameEndpoint(a, b serverlist.Entry) bool {
+	return a.URL == b.URL && a.Command == b.Command && slices.Equal(a.Args, b.Args)
+}
+
 func sameServer(a, b serverlist.Entry) bool {
-	return a.URL == b.URL && a.Command == b.Command && slices.Equal(a.Args, b.Args) && a.Dir == b.Dir && a.EnvFile == b.EnvFile &&
-		maps.Equal(a.Env, b.Env) && maps.Equal(a.Headers, b.Headers)
+	return sameEndpoint(a, b) && a.Dir == b.Dir && a.EnvFile == b.EnvFile && maps.Equal(a.Env, b.Env) && maps.Equal(a.Headers, b.Headers)
 }
 
 func hasName(list []serverlist.Entry, name string) bool {

@@ -1,8 +1,11 @@
 package roster
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"github.com/triptych/triptych/mcpconn"
 )
@@ -31,9 +34,9 @@ func (r *Roster) FlagsToReach(hub *mcpconn.Hub, name string) []string {
 		return flags
 	}
 	for _, typed := range slices.Concat(cfg.MCP, cfg.MCPURL) {
-		if server, err := mcpconn.ParseEndpoint(typed); err == nil && server.Endpoint() == status.Endpoint {
+		if server, err := mcpconn.ParseEndpoint(typed); err == nil && sameEndpoint(EntryOf(server), r.get(name).Entry) {
 			endpoint := strings.TrimPrefix(typed, server.Name+"=")
-			if strings.Contains(status.Endpoint, "[redacted]") {
+			if status.Endpoint != cmp.Or(server.URL, shellquote.Join(append([]string{server.Command}, server.Args...)...)) { // It holds a secret.
 				endpoint = status.Endpoint
 			}
 			flags.add("mcp", name+"="+endpoint)

@@ -71,9 +71,7 @@ func (r *Roster) mayBeSecret(word string) bool {
 func (r *Roster) Lacking(hub *mcpconn.Hub, remembered []Remembered) []Remembered {
 	running := r.Remember(hub)
 	return slices.DeleteFunc(slices.Clone(remembered), func(m Remembered) bool {
-		return r.Origin(m.Name) != Unknown || m.Startable() && slices.ContainsFunc(running, func(other Remembered) bool {
-			return other.URL == m.URL && other.Command == m.Command && slices.Equal(other.Args, m.Args)
-		})
+		return r.Origin(m.Name) != Unknown || m.Startable() && slices.ContainsFunc(running, func(other Remembered) bool { return sameEndpoint(other.entry(), m.entry()) })
 	})
 }
 

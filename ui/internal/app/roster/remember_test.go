@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/mcptest"
 )
 
@@ -62,4 +63,13 @@ func TestTheFlagsThatReachAServerAreItsOwn(t *testing.T) {
 	} {
 		equal(t, name, strings.Join(r.FlagsToReach(hub, name), " "), want)
 	}
+}
+
+func TestTheFlagsReachAServerWhoseAddressHoldsOneOfOurKeys(t *testing.T) {
+	const key = "sk-0123456789abcdef"
+	far := mcptest.New(t)
+	r := setup{flags: []string{"--mcp", "one=" + far.URL + "?for=" + key}}.run(t)
+	r.secrets.Add(key)
+	hub := mcptest.Hub(t, mcpconn.Options{Secrets: r.secrets}, r.servers...)
+	equal(t, "flags", strings.Join(r.FlagsToReach(hub, "one"), " "), "--mcp one="+far.URL+"?for=[redacted]")
 }
