@@ -1,6 +1,7 @@
 package mcpconn_test
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/mcptest"
@@ -127,9 +130,21 @@ func TestOneRefreshServesEveryCallAndProcess(t *testing.T) {
 
 func TestATokenIsRefreshedBeforeItExpires(t *testing.T) {
 	t.Parallel()
-	issuer, hub, _, _ := signedIn(t, oauthtest.Options{Lifetime: 1})
-	time.Sleep(time.Second)
-	mustCall(t, hub, "echo", "")
+	issuer, _, entry, dir := signedIn(t, oauthtest.Options{Lifetime: 3600})
+	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
+	stored, err := os.ReadFile(files[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	due := gjson.GetBytes(stored, "grants.*.refresh_at")
+	if left := time.Until(due.Time()); left < 30*time.Minute || left > 59*time.Minute {
+		t.Fatalf("a token for an hour is refreshed in %v", left)
+	}
+	// The next run finds that the time has come.
+	if err := os.WriteFile(files[0], bytes.Replace(stored, []byte(due.Str), []byte("2020-01-01T00:00:00Z"), 1), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	mustCall(t, mcptest.Hub(t, mcpconn.Options{TokenDir: dir}, entry), "echo", "")
 	wantText(t, issuer.Events(), "refresh")
 }
 

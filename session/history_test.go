@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/triptych/triptych/provider"
@@ -78,24 +79,33 @@ func TestAKillDuringAToolCallReopensAsUnknown(t *testing.T) {
 	expectIn(t, lastRequest(model).Results()[0], "outcome unknown")
 }
 
+// A stallingModel writes a word, and ends its reply only once stall has returned.
+type stallingModel struct{ before, stall func() }
+
+func (stallingModel) Name() string { return "stalling" }
+
+func (m stallingModel) Chat(_ context.Context, _ provider.Request, observe func(provider.Event)) (provider.Reply, error) {
+	m.before()
+	observe(provider.TextDelta{Text: "partial"})
+	m.stall()
+	return provider.Reply{Message: provider.Message{Content: "partial, and the rest"}, Finish: provider.FinishStop}, nil
+}
+
 func TestThePromptAndAStalledReplyAreSaved(t *testing.T) {
-	saved, release := &disk{}, make(chan struct{})
-	var atRequest []string
-	model := providertest.New(t, providertest.Func(func(providertest.Request) providertest.Reply {
-		atRequest = outline(saved.contents().Entries)
-		return providertest.Text("partial").Until(release)
-	}))
-	go func() {
-		defer close(release)
-		for t.Context().Err() == nil {
-			if entries := saved.contents().Entries; len(entries) == 2 && entries[1].Message.Content == "partial" {
-				return
-			}
-			time.Sleep(10 * time.Millisecond)
+	synctest.Test(t, func(t *testing.T) {
+		saved := &disk{}
+		var atRequest, inStall []session.Entry
+		model := stallingModel{
+			before: func() { atRequest = saved.contents().Entries },
+			stall: func() {
+				time.Sleep(2 * time.Second)
+				inStall = saved.contents().Entries
+			},
 		}
-	}()
-	send(t, open(t, agentWith(t, model, echoTool()), session.ConversationOptions{Recorder: saved}), "go")
-	expect(t, "on disk when the request arrived", atRequest, []string{"prompt:done"})
+		send(t, open(t, session.Agent{Model: model}, session.ConversationOptions{Recorder: saved}), "go")
+		expect(t, "on disk when the request arrived", outline(atRequest), []string{"prompt:done"})
+		expect(t, "on disk during the stall", inStall[len(inStall)-1].Message.Content, "partial")
+	})
 }
 
 func TestAFullDiskWarnsOnceAndCatchesUp(t *testing.T) {
