@@ -89,9 +89,10 @@ func instructed(messages Messages, instructions []Instruction) Messages {
 	return messages
 }
 
-// skillOf returns the name of the skill whose main text a call asks for, or "".
-func (t *turn) skillOf(call *ToolCall) string {
-	if call == nil || call.Name != manifest.Skill.Name || gjson.Get(call.Arguments, "file").Str != "" {
+// skillOf returns the name of the skill whose main text an entry's call asks for, or "".
+func (t *turn) skillOf(e *Entry) string {
+	call := e.Tool
+	if e.Kind != KindResult || call.Name != manifest.Skill.Name || gjson.Get(call.Arguments, "file").Str != "" {
 		return ""
 	}
 	if !slices.ContainsFunc(t.agent.catalog(), func(tool mcpconn.Tool) bool { return tool.Builtin && tool.Server == call.Server }) {
@@ -100,21 +101,33 @@ func (t *turn) skillOf(call *ToolCall) string {
 	return gjson.Get(call.Arguments, "name").Str
 }
 
-const skillLoaded = "This skill is loaded already; follow its instructions above."
-
-// skillIn returns the name of the skill whose text an entry gave to the model, or "".
-func (t *turn) skillIn(e *Entry) string {
-	if e.Kind != KindResult || e.Status != StatusDone || e.Message.Content == skillLoaded {
-		return ""
+// loadedSkills returns, for each skill, the result that last gave the model its text.
+// A call for a skill that the model still saw gave none.
+func (t *turn) loadedSkills(path []*Entry) (loads []*Entry) {
+	for i, e := range path {
+		name := t.skillOf(e)
+		if name == "" || e.Status != StatusDone {
+			continue
+		}
+		if at := slices.IndexFunc(loads, func(load *Entry) bool { return t.skillOf(load) == name }); at < 0 {
+			loads = append(loads, e)
+		} else if !slices.Contains(viewOf(path[:i]).entries, loads[at]) {
+			loads[at] = e
+		}
 	}
-	return t.skillOf(e.Tool)
+	return loads
 }
 
 // repeatsSkill reports whether a model's call asks for a skill that it still sees.
-func (t *turn) repeatsSkill(call Entry) bool {
-	name := t.skillOf(call.Tool)
-	return name != "" && call.Kind == KindResult &&
-		slices.ContainsFunc(viewOf(t.conv.heldPath()).entries, func(e *Entry) bool { return t.skillIn(e) == name })
+func (t *turn) repeatsSkill(call *Entry) bool {
+	name := t.skillOf(call)
+	if name == "" {
+		return false
+	}
+	path := t.conv.heldPath()
+	return slices.ContainsFunc(t.loadedSkills(path), func(load *Entry) bool {
+		return t.skillOf(load) == name && slices.Contains(viewOf(path).entries, load)
+	})
 }
 
 // summarisedSkills returns the skills that were loaded in turns that the model no longer sees.
@@ -122,14 +135,10 @@ func (t *turn) summarisedSkills(ctx context.Context, p plan) (skills []Instructi
 	if p.view.summary == nil {
 		return nil
 	}
-	seen := map[string]bool{"": true}
-	for _, e := range p.view.entries {
-		seen[t.skillIn(e)] = true
-	}
-	for _, e := range p.path {
-		if name := t.skillIn(e); !seen[name] {
-			whole, _ := t.conv.load(ctx, *e) // What is missing says so in its text.
-			seen[name], skills = true, append(skills, Instruction{Source: "the skill " + name, Text: whole.Message.Content})
+	for _, load := range t.loadedSkills(p.path) {
+		if !slices.Contains(p.view.entries, load) {
+			whole, _ := t.conv.load(ctx, *load) // What is missing says so in its text.
+			skills = append(skills, Instruction{Source: "the skill " + t.skillOf(load), Text: whole.Message.Content})
 		}
 	}
 	return skills

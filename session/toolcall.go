@@ -283,8 +283,8 @@ func (t *turn) invoke(ctx context.Context, call *pendingCall) (*mcpconn.Result, 
 		return t.searchTools(trace)
 	case isOwnTool(call.tool):
 		return t.readResult(ctx, trace)
-	case t.repeatsSkill(call.entry):
-		return textResult(skillLoaded)
+	case t.repeatsSkill(&call.entry):
+		return textResult("This skill is loaded already; follow its instructions above.")
 	}
 	if t.conv.user != "" {
 		ctx = mcpconn.WithUser(ctx, t.conv.user)

@@ -136,7 +136,7 @@ func (p *TurnPrinter) added(e session.Entry) {
 
 func (p *TurnPrinter) ended(e session.Entry) {
 	switch {
-	case e.Status.Active():
+	case e.Status.Active(), e.Kind == session.KindHook: // A note tells of a hook that failed.
 	case e.Kind == session.KindReply:
 		p.printReply(e)
 	case e.Tool != nil && e.Status == session.StatusFailed:

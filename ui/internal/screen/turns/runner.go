@@ -88,7 +88,7 @@ type Runner struct {
 	byHand    map[*context.CancelFunc]bool // stops the running calls by hand
 	queue     []composer.Draft             // held until the turn ends
 	steering  []composer.Draft             // on their way into the running turn
-	steered   int                          // how many of those the turn has been given
+	steered   []string                     // the texts of those that the turn has been given
 	reading   bool                         // the next of them is being made a prompt
 	heldCalls []func()                     // calls by hand that wait for the chat to load
 	notes     []session.Entry              // that a chat being loaded must not wipe
@@ -258,7 +258,7 @@ func isOfHook(event session.Event) bool {
 
 func (r *Runner) finish(result session.Result, err error) {
 	enter := r.s.Keys.Label(keys.InputSend)
-	r.queue, r.steering, r.steered = slices.Concat(r.steering, r.queue), nil, 0 // These came too late to join the turn.
+	r.queue, r.steering, r.steered = slices.Concat(r.steering, r.queue), nil, nil // These came too late to join the turn.
 	failed, wasUnsent := errors.AsType[unsent](err)
 	switch {
 	case wasUnsent:

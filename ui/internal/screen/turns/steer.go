@@ -24,22 +24,22 @@ func (r *Runner) Steering() []composer.Draft { return r.steering }
 
 // steer gives the turn its waiting messages one at a time, so that one which reads files is not overtaken.
 func (r *Runner) steer() {
-	if r.reading || r.steered == len(r.steering) {
+	if r.reading || len(r.steered) == len(r.steering) {
 		return
 	}
 	r.reading = true
-	draft, turn := r.steering[r.steered], r.turns
+	draft, turn := r.steering[len(r.steered)], r.turns
 	r.s.Go(func(context.Context) func() {
 		prompt, err := draft.Prompt()
 		return func() {
 			switch r.reading = false; {
 			case turn != r.turns || !r.Busy(): // The turn has ended, and taken the draft back.
 			case err != nil:
-				r.steering = slices.Delete(r.steering, r.steered, r.steered+1)
+				r.steering = slices.Delete(r.steering, len(r.steered), len(r.steered)+1)
 				r.views.Input.Restore(draft)
 				r.Note(err.Error())
 			case r.conv.Steer(prompt):
-				r.steered++
+				r.steered = append(r.steered, prompt.Text)
 			default: // The work is ending, or is a summary, so the draft waits for its end.
 				return
 			}
@@ -51,8 +51,8 @@ func (r *Runner) steer() {
 // joined takes a message off the waiting list once it is in the history. Any new entry
 // also shows that the turn has begun, which it may not have when a message was first offered.
 func (r *Runner) joined(added session.Entry) {
-	if added.Steered && r.steered > 0 {
-		r.steering, r.steered = r.steering[1:], r.steered-1
+	if added.Steered && len(r.steered) > 0 && added.Message.Content == r.steered[0] { // A hook's feedback joins a turn too.
+		r.steering, r.steered = r.steering[1:], r.steered[1:]
 	}
 	r.steer()
 }
