@@ -19,11 +19,9 @@ const (
 // Size says how large the parts of a whole entry are. Texts are in bytes.
 type Size struct {
 	Content    int `json:"content,omitempty"`
-	Lines      int `json:"lines,omitempty"` // of the content
 	Reasoning  int `json:"reasoning,omitempty"`
-	Arguments  int `json:"arguments,omitempty"` // of [ToolCall.Arguments]
-	Result     int `json:"result,omitempty"`    // of [ToolCall.Result]
-	Images     int `json:"images,omitempty"`    // how many
+	Result     int `json:"result,omitempty"` // of [ToolCall.Result]
+	Images     int `json:"images,omitempty"` // how many
 	ImageBytes int `json:"image_bytes,omitempty"`
 	// Shortened says that the entry lacks more than its images, frames, raw result and HTTP exchange.
 	Shortened bool `json:"shortened,omitempty"`
@@ -36,14 +34,11 @@ func (e Entry) Size() Size {
 	}
 	m := e.Message
 	size := Size{Content: len(m.Content), Reasoning: len(m.Reasoning), Images: len(m.Images)}
-	if m.Content != "" {
-		size.Lines = 1 + strings.Count(strings.TrimSuffix(m.Content, "\n"), "\n")
-	}
 	for _, image := range m.Images {
 		size.ImageBytes += len(image.Data)
 	}
 	if e.Tool != nil {
-		size.Arguments, size.Result = len(e.Tool.Arguments), len(e.Tool.Result)
+		size.Result = len(e.Tool.Result)
 	}
 	return size
 }
