@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/provider/lesson"
+	"github.com/triptych/triptych/provider/profiles"
 )
-
-// effortLevels runs from the least thinking to the most.
-var effortLevels = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 
 // prepareThinking leaves in req the effort and the budget that the model takes.
 func (p *plan) prepareThinking(req *Request) {
@@ -62,21 +60,21 @@ func (p *plan) effortCures(r refusal) (cures []cure) {
 // namedLevels returns the effort levels that are words of text.
 func namedLevels(text string) []string {
 	words := strings.FieldsFunc(text, func(c rune) bool { return !isNameRune(c) })
-	return slices.DeleteFunc(slices.Clone(effortLevels), func(level string) bool { return !slices.Contains(words, level) })
+	return slices.DeleteFunc(slices.Clone(profiles.Efforts), func(level string) bool { return !slices.Contains(words, level) })
 }
 
 // nearestEffort returns the offered level that is closest to the one asked for, or "".
 // A tie goes to the more moderate level. Only "minimal" may become "none".
 func nearestEffort(asked string, offered []string) string {
 	offered = slices.DeleteFunc(slices.Clone(offered), func(level string) bool { return level == "none" && asked != "minimal" })
-	if len(offered) == 0 || !slices.Contains(effortLevels, asked) {
+	if len(offered) == 0 || !slices.Contains(profiles.Efforts, asked) {
 		return ""
 	}
 	distance := func(a, b string) int {
-		steps := slices.Index(effortLevels, a) - slices.Index(effortLevels, b)
+		steps := slices.Index(profiles.Efforts, a) - slices.Index(profiles.Efforts, b)
 		return max(steps, -steps)
 	}
 	return slices.MinFunc(offered, func(a, b string) int {
-		return cmp.Or(distance(a, asked)-distance(b, asked), distance(a, "medium")-distance(b, "medium"), slices.Index(effortLevels, b)-slices.Index(effortLevels, a))
+		return cmp.Or(distance(a, asked)-distance(b, asked), distance(a, "medium")-distance(b, "medium"), slices.Index(profiles.Efforts, b)-slices.Index(profiles.Efforts, a))
 	})
 }

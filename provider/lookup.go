@@ -165,8 +165,8 @@ func anthropicLessons(entry gjson.Result) (lessons lesson.Set) {
 	case has("thinking.types.enabled") == Unsupported:
 		lessons = append(lessons, lesson.NoBudget)
 	}
-	offered := slices.DeleteFunc(slices.Clone(effortLevels), func(level string) bool { return has("effort."+level) != Supported })
-	for _, level := range effortLevels[1:] {
+	offered := slices.DeleteFunc(slices.Clone(profiles.Efforts), func(level string) bool { return has("effort."+level) != Supported })
+	for _, level := range profiles.Efforts[1:] {
 		if len(offered) > 0 && !slices.Contains(offered, level) {
 			lessons = append(lessons, lesson.Effort+level+">"+nearestEffort(level, offered))
 		}

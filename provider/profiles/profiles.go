@@ -11,6 +11,9 @@ import (
 	"github.com/triptych/triptych/provider/schema"
 )
 
+// Efforts are the levels of reasoning, from the least thinking to the most.
+var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+
 // A Profile describes a known provider.
 type Profile struct {
 	Name    string   // as in "name/model"

@@ -17,11 +17,12 @@ import (
 	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/base/textfile"
 	"github.com/triptych/triptych/provider/base/yamltree"
+	"github.com/triptych/triptych/provider/profiles"
 	"github.com/triptych/triptych/session"
 )
 
 // Efforts are the levels of reasoning that a variant may ask for.
-var Efforts = []string{"off", "none", "minimal", "low", "medium", "high", "xhigh", "max"}
+var Efforts = append([]string{"off"}, profiles.Efforts...)
 
 const (
 	// maxItems and maxTextBytes bound all of a file's lists and texts, which aliases could multiply.

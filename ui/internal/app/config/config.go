@@ -113,7 +113,7 @@ func (c *Config) applyProfile(saved *file, flags *Flags) error {
 }
 
 // Efforts are the usual values of --reasoning-effort. An endpoint may know others.
-var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "off"}
+var Efforts = slices.Concat(profiles.Efforts, []string{"off"})
 
 // Doubts lists what is allowed in the settings but looks like a mistake.
 func (c *Config) Doubts(keyVariables []string) []string {
