@@ -79,8 +79,9 @@ func (b *Budget) begin() error {
 	for b.running > 0 { // Those calls are paid for, so their answers are worth the wait.
 		b.idle.Wait()
 	}
-	b.stop(fmt.Errorf("%w: the run has cost %s, and --max-cost is %g", session.ErrMaxCost, b.spent.CostText(), b.limit))
-	return context.Canceled
+	err := fmt.Errorf("%w: the run has cost %s, and --max-cost is %g", session.ErrMaxCost, b.spent.CostText(), b.limit)
+	b.stop(err)
+	return err
 }
 
 func (b *Budget) end(model string, usage provider.Usage) {
