@@ -14,6 +14,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/ui/internal/app/apikeys"
+	"github.com/triptych/triptych/ui/internal/app/catalog"
 	"github.com/triptych/triptych/ui/internal/app/config"
 	"github.com/triptych/triptych/ui/internal/app/hooks"
 	"github.com/triptych/triptych/ui/internal/app/roster"
@@ -99,7 +100,7 @@ func (a *app) useSettings(dirs config.Dirs, env *config.Env) (err error) {
 }
 
 func (a *app) keys() apikeys.Set {
-	return apikeys.Gather(a.cfg, append(a.modelKeyVariables(), backendKeyVariable), a.savedKeys())
+	return apikeys.Gather(a.cfg, append(catalog.KeyVariables(a.cfg), backendKeyVariable), a.catalog().PastedKeys())
 }
 
 func (a *app) keyVariables() []string { return a.keys().Variables }

@@ -84,7 +84,7 @@ func (a *app) runAsk(ctx context.Context, args []string, asJSON bool) error {
 }
 
 func (a *app) openPlainChat(ctx context.Context) (*session.Conversation, error) {
-	model, err := a.model(ctx)
+	model, err := a.model()
 	if err != nil {
 		return nil, badUsage(err)
 	}

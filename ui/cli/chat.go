@@ -118,15 +118,14 @@ func (a *app) newShell(ctx context.Context) (*shell.Shell, error) {
 
 func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 	screen, s := a.screen, a.screen.shell
-	model, err := a.model(ctx)
+	model, err := a.model()
 	if err != nil {
 		// The tools still work, and /model can mend this.
 		model = nil
 		a.notify("%v", err)
 	}
-	current := &a.chatModel
-	current.Store(&model)
-	hub, err := a.hub(ctx, a.screenHooks(screen.asker, func() provider.Provider { return *current.Load() }))
+	a.chatModel.Store(&model)
+	hub, err := a.hub(ctx, a.screenHooks(screen.asker))
 	if err != nil {
 		return ui.Options{}, err
 	}
@@ -142,7 +141,7 @@ func (a *app) screenOptions(ctx context.Context) (ui.Options, error) {
 		Turns: turns.Options{
 			Agent: agent, ShellHub: sync.OnceValues(a.shellHub), Step: screen.asker.Step, NoModel: models.pick,
 			ModelChanged: func(model provider.Provider) {
-				current.Store(&model)
+				a.chatModel.Store(&model)
 				if choice, found := a.choiceOf(model); found {
 					models.follow(choice)
 				}

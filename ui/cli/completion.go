@@ -117,7 +117,7 @@ func (a *app) toolsetNames(ctx context.Context, kind string) (names []string) {
 		return nil
 	}
 	a.cfg.EmbeddingModel = "" // a list needs none
-	toolsets, err := a.toolsets(ctx)
+	toolsets, err := a.toolsets()
 	if err != nil {
 		return nil
 	}

@@ -37,14 +37,14 @@ func (a *app) runDoctor(ctx context.Context, call, forget bool) error {
 	healthy := report.Examine(ctx, doctor.Subject{
 		Settings: a.cfg, Catalog: a.catalog(), KeyVariables: a.keyVariables(), Agent: a.agent(nil, nil), Call: call, Forget: forget,
 		Model: func() (provider.Provider, error) {
-			model, err := a.model(ctx)
+			model, err := a.model()
 			if err != nil {
 				return nil, err
 			}
 			return model, startModel(ctx, model)
 		},
 		Hooks:    a.hooksFile,
-		Embedder: func() (doctor.Embedder, error) { return a.embedder(ctx) },
+		Embedder: func() (doctor.Embedder, error) { return a.embedder() },
 		Hub:      func() (*mcpconn.Hub, error) { return a.hub(ctx, mcpconn.Options{}) },
 	})
 	if err := ctx.Err(); healthy || err != nil {

@@ -80,7 +80,7 @@ func (a *app) runEval(ctx context.Context, path string, f evalFlags) error {
 	meter.Unit = "runs"
 	runner := eval.Runner{Concurrency: f.concurrency, Retries: a.cfg.MaxRetries, Log: meter.Log}
 	a.cfg.MaxRetries = 0 // The runner retries, so that one 429 slows every run down.
-	models, err := a.evalModels(ctx, suite.Models)
+	models, err := a.evalModels(suite.Models)
 	if err != nil {
 		return badUsage(err)
 	}
@@ -139,7 +139,7 @@ func (a *app) runEval(ctx context.Context, path string, f evalFlags) error {
 }
 
 // evalModels opens the named models, or with no name the chat's.
-func (a *app) evalModels(ctx context.Context, names []string) (models []eval.Model, err error) {
+func (a *app) evalModels(names []string) (models []eval.Model, err error) {
 	for _, name := range names {
 		name = strings.TrimSpace(name)
 		if name == "" || slices.ContainsFunc(models, func(m eval.Model) bool { return m.Name == name }) {
@@ -154,7 +154,7 @@ func (a *app) evalModels(ctx context.Context, names []string) (models []eval.Mod
 	if models != nil {
 		return models, nil
 	}
-	model, err := a.model(ctx)
+	model, err := a.model()
 	if err == nil && model == nil {
 		err = errors.New("no model is set: pass --model or --models, or list them under \"models:\"")
 	}

@@ -40,7 +40,7 @@ func (a *app) connectServers(ctx context.Context, target string, allLists bool) 
 	if err != nil {
 		return nil, err
 	}
-	model, err := a.model(ctx)
+	model, err := a.model()
 	if err != nil { // it is only for servers that ask for one
 		model = nil
 	}

@@ -31,7 +31,7 @@ func (a *app) catalog() *catalog.Catalog {
 }
 
 // model builds the model that the settings name, or returns nil if they name none. It makes no request.
-func (a *app) model(context.Context) (provider.Provider, error) {
+func (a *app) model() (provider.Provider, error) {
 	if agent, err := a.catalog().StartAgent(); err != nil {
 		return nil, err
 	} else if agent != nil {
@@ -102,7 +102,7 @@ func (a *app) connect(choice catalog.Choice, embeddings bool) (model connection,
 
 // embedder builds --embedding-model, or returns nil if there is none. A name
 // with no provider is looked for where the chat model is. It makes no request.
-func (a *app) embedder(context.Context) (embeddingModel, error) {
+func (a *app) embedder() (embeddingModel, error) {
 	if a.cfg.EmbeddingModel == "" {
 		return nil, nil
 	}
@@ -113,9 +113,3 @@ func (a *app) embedder(context.Context) (embeddingModel, error) {
 	}
 	return model, nil
 }
-
-// modelKeyVariables names every variable that may hold a model's key.
-func (a *app) modelKeyVariables() []string { return catalog.KeyVariables(a.cfg) }
-
-// savedKeys returns the keys that were pasted in the model picker.
-func (a *app) savedKeys() []string { return a.catalog().PastedKeys() }

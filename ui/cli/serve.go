@@ -44,7 +44,7 @@ func serveCommand(a *app) *cobra.Command {
 
 func (a *app) serve(ctx context.Context, settings config.Serve) error {
 	a.cfg.Backend = "" // A client's setting in the same shell must not make us our own backend.
-	options, err := a.serveOptions(ctx, settings)
+	options, err := a.serveOptions(settings)
 	if err != nil {
 		return err
 	}
@@ -79,13 +79,13 @@ func (a *app) serve(ctx context.Context, settings config.Serve) error {
 	return handler.Serve(ctx, listener, certificates)
 }
 
-func (a *app) serveOptions(ctx context.Context, settings config.Serve) (options serve.Options, err error) {
+func (a *app) serveOptions(settings config.Serve) (options serve.Options, err error) {
 	options = serve.Options{Dir: a.cfg.Dirs.DataFile("serve"), Defaults: a.requestDefaults(), Window: a.cfg.ContextWindow}
 	options.Keys = serve.Keys(settings, a.cfg.Env.Get, backendKeyVariable)
-	if options.Engine, err = a.searchEngine(ctx); err != nil {
+	if options.Engine, err = a.searchEngine(); err != nil {
 		return options, err
 	}
-	model, err := a.model(ctx)
-	options.Model, options.Answer = model, a.answerWith(func(context.Context) (provider.Provider, error) { return model, nil })
+	model, err := a.model()
+	options.Model, options.Answer = model, a.answerWith(func() (provider.Provider, error) { return model, nil })
 	return options, err
 }

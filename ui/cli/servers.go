@@ -14,6 +14,7 @@ import (
 	"github.com/triptych/triptych/provider/base/httpclient"
 	"github.com/triptych/triptych/ui/internal/app/roster"
 	"github.com/triptych/triptych/ui/internal/app/sampling"
+	"github.com/triptych/triptych/ui/internal/app/trust"
 )
 
 // hub starts connecting every server that the settings name, and closes them on
@@ -114,7 +115,7 @@ func (a *app) userServers(ctx context.Context, builtins []mcpconn.Server) ([]mcp
 // projectEntries returns the servers of the folder's .mcp.json, if it may be used now.
 func (a *app) projectEntries(ctx context.Context) ([]serverlist.Entry, error) {
 	named, _ := os.Stat(a.cfg.MCPConfig)
-	if here, err := os.Stat(projectServersFile); err == nil && named != nil && os.SameFile(here, named) {
+	if here, err := os.Stat(trust.ServersFile); err == nil && named != nil && os.SameFile(here, named) {
 		return nil, nil
 	}
 	file, err := a.projectServers(ctx)

@@ -30,7 +30,7 @@ func (a *app) builtinServers(ctx context.Context) ([]mcpconn.Server, error) {
 	if !cfg.Memory && len(cfg.Knowledge)+len(cfg.Data) == 0 {
 		return servers, nil
 	}
-	toolsets, err := a.toolsets(ctx)
+	toolsets, err := a.toolsets()
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (a *app) builtinServers(ctx context.Context) ([]mcpconn.Server, error) {
 }
 
 // toolsets returns those of the backend if there is one, else this machine's.
-func (a *app) toolsets(ctx context.Context) (toolsets toolset.Services, err error) {
+func (a *app) toolsets() (toolsets toolset.Services, err error) {
 	if a.cfg.Backend != "" {
 		client, err := a.backend()
 		if err != nil {
@@ -62,7 +62,7 @@ func (a *app) toolsets(ctx context.Context) (toolsets toolset.Services, err erro
 			a.notify("--embedding-model has no effect with a backend; give it to `triptych serve`")
 		}
 	} else {
-		engine, err := a.searchEngine(ctx)
+		engine, err := a.searchEngine()
 		if err != nil {
 			return toolsets, err
 		}
@@ -74,8 +74,8 @@ func (a *app) toolsets(ctx context.Context) (toolsets toolset.Services, err erro
 	return toolsets, nil
 }
 
-func (a *app) searchEngine(ctx context.Context) (search.Engine, error) {
-	embedder, err := a.embedder(ctx)
+func (a *app) searchEngine() (search.Engine, error) {
+	embedder, err := a.embedder()
 	if embedder == nil || err != nil {
 		return search.Engine{}, err
 	}
@@ -83,17 +83,17 @@ func (a *app) searchEngine(ctx context.Context) (search.Engine, error) {
 }
 
 // answeringModel is the model that the chat has now, or else the one that the settings name.
-func (a *app) answeringModel(ctx context.Context) (provider.Provider, error) {
+func (a *app) answeringModel() (provider.Provider, error) {
 	if current := a.chatModel.Load(); current != nil {
 		return *current, nil
 	}
-	return a.model(ctx)
+	return a.model()
 }
 
 // answerWith makes the model call of knowledge.query.
-func (a *app) answerWith(current func(context.Context) (provider.Provider, error)) knowledge.Model {
+func (a *app) answerWith(current func() (provider.Provider, error)) knowledge.Model {
 	return func(ctx context.Context, instructions, prompt string) (string, error) {
-		model, err := current(ctx)
+		model, err := current()
 		if err != nil {
 			return "", err
 		}

@@ -17,7 +17,7 @@ import (
 // withToolsets makes a command's RunE of a function that needs the toolsets.
 func (a *app) withToolsets(run func(ctx context.Context, toolsets toolset.Services, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		toolsets, err := a.toolsets(cmd.Context())
+		toolsets, err := a.toolsets()
 		if err != nil {
 			return err
 		}

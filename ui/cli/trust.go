@@ -10,8 +10,6 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/trust"
 )
 
-const projectServersFile = trust.ServersFile
-
 func trustCommand(a *app) *cobra.Command {
 	var revoke bool
 	cmd := &cobra.Command{

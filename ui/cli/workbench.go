@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/mcpconn"
-	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/apikeys"
 	"github.com/triptych/triptych/ui/internal/app/sampling"
@@ -16,12 +15,12 @@ import (
 	"github.com/triptych/triptych/ui/internal/screen/servers"
 )
 
-// screenHooks are the ways for a server to ask the user on the screen. Model may return nil.
-func (a *app) screenHooks(asker *approvals.Dock, model func() provider.Provider) mcpconn.Options {
+// screenHooks are the ways for a server to ask the user on the screen.
+func (a *app) screenHooks(asker *approvals.Dock) mcpconn.Options {
 	return mcpconn.Options{
 		Elicit: asker.Elicit, Authorize: asker.Authorize,
 		Sample: func(ctx context.Context, request mcpconn.Sampling) (mcpconn.SampleAnswer, error) {
-			current := model()
+			current := *a.chatModel.Load()
 			if current == nil {
 				a.notify("declined %s's request to use the model, since none is set; /model picks one", request.Server)
 				return mcpconn.SampleAnswer{}, session.ErrNoModel

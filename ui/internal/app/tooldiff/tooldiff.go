@@ -3,11 +3,11 @@
 package tooldiff
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -15,6 +15,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider/base/textfile"
+	"github.com/triptych/triptych/session/eval/match"
 )
 
 const maxFileBytes = 64 << 20
@@ -94,7 +95,7 @@ func compareTool(was Definition, live mcpconn.Tool) (changes []Change) {
 	for _, member := range slices.Sorted(maps.Keys(members)) {
 		var found []Change
 		switch {
-		case sameJSON(was[member], now[member]):
+		case match.Same(cmp.Or(string(was[member]), "null"), cmp.Or(string(now[member]), "null")):
 			continue
 		case member == "inputSchema" && live.Problem != "":
 			found = []Change{{Breaking: true, What: "is malformed: " + live.Problem}}
@@ -113,11 +114,4 @@ func compareTool(was Definition, live mcpconn.Tool) (changes []Change) {
 		changes = append(changes, found...)
 	}
 	return changes
-}
-
-// sameJSON ignores layout and the order of keys.
-func sameJSON(a, b json.RawMessage) bool {
-	var first, second any
-	_, _ = json.Unmarshal(a, &first), json.Unmarshal(b, &second) // A missing member stays nil.
-	return reflect.DeepEqual(first, second)
 }
