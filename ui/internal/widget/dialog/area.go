@@ -1,7 +1,9 @@
 package dialog
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
@@ -20,6 +22,8 @@ type Area struct {
 	input            *textarea.Model
 	width, height    int
 	cursorX, cursorY int
+	lead             string // the cursor's row up to the cursor, if the text ends so
+	behind           bool   // the textarea lacks text that extend took
 
 	frame   []string // the last one, or nil after a change
 	version int      // of the look in frame
@@ -53,7 +57,31 @@ func (a *Area) Replace(from, to int, with string) { a.replace(from, to, with) }
 func (a *Area) Paste(text string) { a.insert(pasted(text)) }
 
 // Edit is Key for a view that gives enter, tab, up and down meanings of its own.
-func (a *Area) Edit(key tea.KeyPressMsg) bool { return a.press(a, key) }
+func (a *Area) Edit(key tea.KeyPressMsg) bool { return a.extend(keys.Typed(key)) || a.press(a, key) }
+
+// extend takes text that is typed at the very end and fits its row, as most is. Nothing can wrap then,
+// so the last frame is patched. A textarea would wrap the whole line, in time that is square in a word's length.
+func (a *Area) extend(typed string) bool {
+	// On an empty row, a letter may belong to a word that fills the row above.
+	if a.changed || a.frame == nil || a.Format != Text || a.at != len(a.text) || a.lead == "" {
+		return false
+	}
+	rewritten := func(r rune) bool { return unprintable(r) || r != ' ' && unicode.IsSpace(r) }
+	last := a.text[charBefore(a.text, a.at):]
+	if size, _ := cell(last + typed); typed == "" || strings.ContainsFunc(typed, rewritten) || size != len(last) {
+		return false // The textarea changes it, or it joins the last character as an accent does.
+	}
+	lead := a.lead + a.show(typed)
+	width := look.Width(lead)
+	if width >= a.width-1 {
+		return false
+	}
+	a.insert(typed)
+	a.lead, a.cursorX, a.changed, a.behind = lead, width, false, true
+	a.frame = slices.Clone(a.frame)
+	a.frame[a.cursorY] = lead + look.Spaces(a.width-width)
+	return true
+}
 
 // Key reports whether key edited the text or moved the cursor. It takes the
 // keys of keys.Editor too, but for EditorAccept.
@@ -148,7 +176,11 @@ func (a *Area) Lines(l *look.Look, width, height int) []string {
 	// The column is measured here since the terminal may not measure as bubbles does.
 	a.cursorY = min(max(a.input.Cursor().Y, 0), len(lines)-1)
 	row := lines[a.cursorY]
-	a.cursorX = min(look.Width(row[:runeOffset(row, a.input.LineInfo().ColumnOffset)]), width-1)
+	a.lead = row[:runeOffset(row, a.input.LineInfo().ColumnOffset)]
+	a.cursorX = min(look.Width(a.lead), width-1)
+	if !strings.HasSuffix(shown, a.lead) {
+		a.lead = ""
+	}
 	for y := 0; y < len(lines) && a.Format != Text; y++ {
 		lines[y] = a.Format.paint(l, lines[y], shown, byteOffset(shown, a.input.PositionAt(0, y)))
 	}
@@ -167,13 +199,13 @@ func (a *Area) sync() {
 	}
 	width, height := max(a.width, 1), max(a.height, 1)
 	resized := width != a.input.Width() || height != a.input.Height()
-	if !a.changed && !resized {
+	if !a.changed && !a.behind && !resized {
 		return
 	}
 	if a.changed {
 		a.rows = 0
 	}
-	a.changed, a.frame = false, nil
+	a.changed, a.behind, a.frame = false, false, nil
 	reach := max(height, a.limit) + 1
 	if needed, to := a.around(reach); resized || !a.holds(a, needed, to) {
 		const spare = 8 // rows that the cursor can move before the next load

@@ -2,6 +2,8 @@ package dialog
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -123,6 +125,52 @@ func TestAnUnchangedAreaIsNotDrawnAgain(t *testing.T) {
 	}
 	if allocations := testing.AllocsPerRun(3, frame); allocations != 0 {
 		t.Errorf("a frame allocates %v times", allocations)
+	}
+}
+
+func TestTypingAtTheEndDrawsWhatTheTextareaWould(t *testing.T) {
+	s := shelltest.New(t)
+	presses := []tea.KeyPressMsg{keys.Press("backspace"), keys.Press("left"), keys.Press("end")}
+	for _, r := range "aaaő界界  \u3000\u0301👩\u200d" {
+		presses = append(presses, tea.KeyPressMsg{Code: r, Text: string(r)})
+	}
+	for seed := range uint64(15) {
+		dice := rand.New(rand.NewPCG(seed, 1))
+		var patched, drawn Area
+		width := 3 + dice.IntN(30)
+		for range 120 {
+			key := presses[dice.IntN(len(presses))]
+			patched.Edit(key)
+			drawn.press(&drawn, key)
+			if dice.IntN(30) == 0 {
+				patched.Paste("\n")
+				drawn.Paste("\n")
+			}
+			got, want := patched.Lines(s.Look, width, patched.Rows(width, 3)), drawn.Lines(s.Look, width, drawn.Rows(width, 3))
+			if patched.text != drawn.text || !slices.Equal(got, want) || patched.cursorX != drawn.cursorX || patched.cursorY != drawn.cursorY {
+				t.Fatalf("seed %d: %q shows as %q with the cursor at %d, %d; want %q at %d, %d",
+					seed, patched.text, got, patched.cursorX, patched.cursorY, want, drawn.cursorX, drawn.cursorY)
+			}
+		}
+	}
+}
+
+// BenchmarkTyping types two rows with no space in them, as Chinese and Japanese are written.
+func BenchmarkTyping(b *testing.B) {
+	s, key := shelltest.New(b), keys.Press("界")
+	for name, press := range map[string]func(*Area){
+		"patched":  func(a *Area) { a.Edit(key) },
+		"textarea": func(a *Area) { a.press(a, key) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				var area Area
+				for range 90 {
+					press(&area)
+					area.Lines(s.Look, 90, area.Rows(90, 10))
+				}
+			}
+		})
 	}
 }
 
