@@ -50,6 +50,9 @@ type Set struct {
 // mostUsed fill the first page of completions, the last of them on top.
 var mostUsed = []string{"help", "context", "add", "sessions", "new", "tools", "model", "call"}
 
+// aboutTheChat need the open chat's history, so they wait while it loads.
+var aboutTheChat = []string{"compact", "retry", "edit", "cost", "context", "export"}
+
 // All lists the commands, the most used first and the skills last.
 func (c *Set) All() []shell.Command {
 	own := c.own()
@@ -76,6 +79,11 @@ func (c *Set) own() []shell.Command {
 		{Name: "help", Help: "Show the keys and commands", Run: func(string) { c.Help("") }},
 		{Name: "exit", Help: "Quit", Run: func(string) { c.Quit() }},
 	}, c.Others())
+	for i, command := range all {
+		if slices.Contains(aboutTheChat, command.Name) {
+			all[i].Run = func(args string) { r.WhenLoaded(func() { command.Run(args) }) }
+		}
+	}
 	slices.SortStableFunc(all, func(a, b shell.Command) int { return slices.Index(mostUsed, b.Name) - slices.Index(mostUsed, a.Name) })
 	return all
 }

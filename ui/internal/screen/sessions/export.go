@@ -31,10 +31,6 @@ type exporter struct {
 }
 
 func export(s *shell.Shell, options Options, conversation *session.Conversation, target string) {
-	if conversation == nil {
-		s.Warn(errors.New("the chat is still loading; try again in a moment"))
-		return
-	}
 	s.Go(func(ctx context.Context) func() {
 		chat := store.Snapshot(conversation)
 		if len(chat.Entries) == 0 {

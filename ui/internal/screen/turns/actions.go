@@ -52,6 +52,15 @@ func (r *Runner) Open(open Opener, failed func(error)) {
 	})
 }
 
+// WhenLoaded runs do at once, or else when the chat has loaded. Until then the panes show its end, but the runner does not have it.
+func (r *Runner) WhenLoaded(do func()) {
+	if r.loading {
+		r.held = append(r.held, do)
+	} else {
+		do()
+	}
+}
+
 // adopt takes what a chat remembers in place of the given agent's, unless the user has changed that meanwhile.
 func (r *Runner) adopt(conv *session.Conversation, given session.Agent) {
 	agent, own := r.Agent(), conv.Agent()
@@ -235,7 +244,7 @@ type manualCall func(context.Context, *session.Conversation, func(session.Event)
 
 func (r *Runner) callByHand(done func(session.Entry), unknown func(error), call manualCall) {
 	if r.loading {
-		r.heldCalls = append(r.heldCalls, func() { r.callByHand(done, unknown, call) })
+		r.WhenLoaded(func() { r.callByHand(done, unknown, call) })
 		return
 	}
 	conv := r.conv

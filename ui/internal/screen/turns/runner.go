@@ -90,7 +90,7 @@ type Runner struct {
 	steering  []composer.Draft             // on their way into the running turn
 	steered   []string                     // the texts of those that the turn has been given
 	reading   bool                         // the next of them is being made a prompt
-	heldCalls []func()                     // calls by hand that wait for the chat to load
+	held      []func()                     // what waits for the chat to load
 	notes     []session.Entry              // that a chat being loaded must not wipe
 	noted     int
 	stepping  atomic.Bool
@@ -311,10 +311,10 @@ func (r *Runner) learnWindow() {
 }
 
 func (r *Runner) sendQueued() {
-	calls := r.heldCalls
-	r.heldCalls = nil
-	for _, call := range calls {
-		call()
+	held := r.held
+	r.held = nil
+	for _, do := range held {
+		r.WhenLoaded(do)
 	}
 	if len(r.queue) > 0 {
 		next := r.queue[0]
