@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/provider/base/syntaxerr"
 	"github.com/triptych/triptych/provider/base/textfile"
 )
 
@@ -93,7 +94,7 @@ func parse(path, text string) (*File, error) {
 	}
 	standard, err := hujson.Standardize([]byte(text + "\n"))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: "))
+		return nil, syntaxFault(path, text, err)
 	}
 	p.text = string(standard)
 	root := gjson.Get(p.text, "hooks")
@@ -112,6 +113,16 @@ func parse(path, text string) (*File, error) {
 		return nil, err
 	}
 	return &p.File, nil
+}
+
+func syntaxFault(path, text string, err error) error {
+	line, cause := syntaxerr.BadEncoding(text)
+	if cause == "" {
+		place, said, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ": ")
+		_, _ = fmt.Sscanf(place, "line %d", &line) // The library names a line in every error.
+		cause = cmp.Or(syntaxerr.PastedOn(text, line), said)
+	}
+	return fmt.Errorf("%s:%d: %s", path, max(line, 1), cause)
 }
 
 func (p *parser) fault(at gjson.Result, format string, args ...any) error {
@@ -143,6 +154,12 @@ func (p *parser) group(event string, group gjson.Result) error {
 	written, list := group.Get("matcher"), group.Get("hooks")
 	if !list.IsArray() {
 		return p.fault(group, `each item of %s needs a list under "hooks"`, event)
+	}
+	// A misspelt matcher would match every tool, and so would the hook's allow.
+	for key := range group.Map() {
+		if hint := suggest.Hint(key, []string{"matcher"}); hint != "" && !written.Exists() {
+			return p.fault(group, "there is no key %q%s", key, hint)
+		}
 	}
 	if written.Type != gjson.String && written.Type != gjson.Null {
 		return p.fault(written, "a matcher must be text in quotes")

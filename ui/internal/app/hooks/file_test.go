@@ -29,7 +29,9 @@ func TestAFileKeepsWhatRunsAndNamesTheRest(t *testing.T) {
 func TestAFaultNamesItsLine(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Bash|Read", "(", "h.json:5: the matcher"}, {"PreToolUse", "PreTooUse", "h.json:4: there is no event"},
-		{`"command": "a"`, `"comand": "a"`, `h.json:5: this hook has no "command"`}, {"5}", "-1}", "h.json:5: a timeout"}, {"{},", "{}", "line 2"},
+		{`"command": "a"`, `"comand": "a"`, `h.json:5: this hook has no "command"`}, {"5}", "-1}", "h.json:5: a timeout"}, {"{},", "{}", "h.json:2: invalid character"},
+		{`"matcher"`, `"Matcher"`, `h.json:5: there is no key "Matcher"`}, {`"matcher"`, `"matchers"`, `did you mean "matcher"`},
+		{`"a"`, "“a”", "h.json:5: a no-break space or a curly quote"}, {"{ //", "```json\n{ //", "h.json:1: a Markdown fence"},
 		{"5}", `5, "if": "Bash(git"}`, `h.json:5: an "if"`}, {`"type": "command"`, `"type": "Command"`, "h.json:5: there is no type"},
 	} {
 		if _, err := parse("h.json", strings.Replace(sample, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
