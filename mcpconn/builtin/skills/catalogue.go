@@ -90,13 +90,13 @@ func search(all []Skill, query string) string {
 	return "No skill matches those words."
 }
 
-// stems returns a text's words, cut short so that their endings don't count.
+// stems returns a text's words, both whole and cut short, so that another ending matches, and the same one matches better.
 func stems(text string) map[string]bool {
 	const stemLength = 6
 	set := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		runes := []rune(strings.TrimSuffix(word, "s"))
-		set[string(runes[:min(len(runes), stemLength)])] = true
+		set[string(runes)], set[string(runes[:min(len(runes), stemLength)])+"-"] = true, true
 	}
 	return set
 }

@@ -149,3 +149,16 @@ func TestNothingButTheListingWaitsForTheSearch(t *testing.T) {
 		t.Errorf("the tools are %+v", hub.Tools())
 	}
 }
+
+func TestAWholeWordOutranksThoseThatOnlyBeginAlike(t *testing.T) {
+	var all []Skill
+	for n := range 500 {
+		all = append(all, Skill{Name: fmt.Sprint("s", n), Description: fmt.Sprint("Priming station", n), ForModel: true})
+	}
+	if best := rank(all, "station477"); len(best) == 0 || best[0].Name != "s477" {
+		t.Errorf("the best are %v", best)
+	}
+	if best := rank(all, "the stationary one"); len(best) != mostMatches {
+		t.Errorf("another ending matches %v", best)
+	}
+}
