@@ -30,6 +30,8 @@ type chatSetup struct {
 	Hidden  []string            `json:"hidden,omitempty"`
 	Muted   []string            `json:"muted,omitempty"`
 	Servers []roster.Remembered `json:"servers,omitempty"`
+	// Flags gave the chat more tools or guards. They are only ever shown, since they are the user's to pass.
+	Flags []string `json:"flags,omitempty"`
 }
 
 // chatMemory is the app's share of what chats remember.
@@ -51,9 +53,30 @@ func (a *app) choiceOf(model provider.Provider) (choice catalog.Choice, found bo
 	return choice, found
 }
 
+// toolFlags spells the settings that add built-in tools, skills or guards. With typed, it has only those of the command line.
+func (a *app) toolFlags(typed bool) (flags []string) {
+	add := func(key string, on bool, value string) {
+		if on && (!typed || a.cfg.FromFlag(key)) {
+			flags = append(flags, strings.TrimSuffix("--"+strings.ReplaceAll(key, "_", "-")+"="+value, "="))
+		}
+	}
+	add("bash_enabled", a.cfg.BashEnabled, "")
+	add("memory", a.cfg.Memory, "")
+	add("hooks", a.cfg.Hooks != "", a.cfg.Hooks)
+	for key, values := range map[string][]string{"knowledge": a.cfg.Knowledge, "data": a.cfg.Data, "skills": a.cfg.Skills, "deny": a.cfg.Deny} {
+		for _, value := range values {
+			add(key, true, value)
+		}
+	}
+	// The order within one flag matters, and is kept.
+	name := func(flag string) string { return strings.SplitN(flag, "=", 2)[0] }
+	slices.SortStableFunc(flags, func(a, b string) int { return strings.Compare(name(a), name(b)) })
+	return flags
+}
+
 func (a *app) setupOf(chat *resumedChat) json.RawMessage {
 	agent := chat.Agent()
-	setup := chatSetup{Effort: agent.Effort, Tools: agent.Tools, Hidden: agent.Hidden, Muted: agent.MutedSources}
+	setup := chatSetup{Effort: agent.Effort, Tools: agent.Tools, Hidden: agent.Hidden, Muted: agent.MutedSources, Flags: a.toolFlags(true)}
 	if choice, found := a.choiceOf(agent.Model); found {
 		if setup.Model = &choice; setup.Model.Source == "" {
 			setup.Address = a.catalog().OwnAddress()
@@ -75,6 +98,10 @@ func (a *app) resume(ctx context.Context, agent session.Agent, chat store.Chat) 
 		}
 		if chat.Folder != "" && chat.Folder != a.cfg.Dirs.Work {
 			a.notify("this chat began in %s; its tools now work in %s", chat.Folder, a.cfg.Dirs.Work)
+		}
+		have := a.toolFlags(false)
+		if lacking := slices.DeleteFunc(setup.Flags, func(flag string) bool { return slices.Contains(have, flag) }); len(lacking) > 0 {
+			a.notify("this chat last ran with %s, which this run does not have", shellquote.Join(lacking...))
 		}
 		a.restore(ctx, &agent, setup, chat.Model)
 	}
@@ -203,5 +230,5 @@ func (a *app) sayHowToReopen(ctx context.Context) {
 			words = append(words, "--model-provider", a.cfg.ModelProvider)
 		}
 	}
-	fmt.Fprintf(a.stderr, "To reopen this chat: %s\n", shellquote.Join(words...))
+	fmt.Fprintf(a.stderr, "To reopen this chat: %s\n", shellquote.Join(append(words, setup.Flags...)...))
 }

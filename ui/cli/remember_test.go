@@ -12,11 +12,15 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/roster"
 )
 
-// The fixture stands for what users' chats hold, so it is never edited.
+// The fixtures stand for what users' chats hold, so they are never edited. Each later one has the fields that were added.
 func TestAStoredSetupKeepsItsMeaning(t *testing.T) {
-	data, err := os.ReadFile("testdata/setup1.json")
-	if err != nil {
-		t.Fatal(err)
+	var got chatSetup
+	for _, name := range []string{"testdata/setup1.json", "testdata/setup2.json"} {
+		if data, err := os.ReadFile(name); err != nil {
+			t.Fatal(err)
+		} else if err := json.Unmarshal(data, &got); err != nil {
+			t.Fatal(err)
+		}
 	}
 	want := chatSetup{
 		Model: &catalog.Choice{Model: "qwen3.5:4b"}, Address: "http://127.0.0.1:8080/v1", Effort: "high",
@@ -26,10 +30,10 @@ func TestAStoredSetupKeepsItsMeaning(t *testing.T) {
 			{Name: "web", From: roster.NamedFile, URL: "http://127.0.0.1:3000/mcp"},
 			{Name: "tickets", From: roster.Saved},
 		},
+		Flags: []string{"--bash-enabled", "--deny=dp-set"},
 	}
-	var got chatSetup
-	if err := json.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, %v", got, err)
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
 	}
 	for field, value := range reflect.ValueOf(got).Fields() {
 		if value.IsZero() {
