@@ -53,7 +53,7 @@ func TestTheScreenAddsUpTheCost(t *testing.T) {
 	home := storytest.New(t)
 	model := pricedModel(t, home, providertest.Text("first"), providertest.Text("gist"))
 	screen := home.Screen(model.Flags()...).Say("hi").See("first", "$0.40").Gone("esc stop")
-	screen.Say("/compact").See("$0.80").Say("/cost").See("replies", "summaries", "Total", "Cache write")
+	screen.Say("/compact").See("$0.80").Say("/cost").See("replies", "summaries", "Total", "Fresh")
 }
 
 func TestALimitOfCostBoundsAWholeBatch(t *testing.T) {
@@ -78,6 +78,6 @@ func TestAServersSamplingIsChargedToTheChat(t *testing.T) {
 	home := storytest.New(t)
 	model := pricedModel(t, home, callOf("sample", `{"prompt":"Write a poem"}`), providertest.Text("Pumps hum."), providertest.Text("done"))
 	screen := home.Screen(append(model.Flags(), "--yes", "--mcp", mcptest.Command(t))...).Say("go").Answer("Send this to", "y").See("done", "$1.20")
-	screen.Say("/cost").Match(`sampling.* 1 .*\$0\.40`).Press("esc").Gone("Cache write").Quit()
+	screen.Say("/cost").Match(`sampling.* 1 .*\$0\.40`).Press("esc").Gone("Fresh").Quit()
 	home.Run("sessions", "list").Prints("$1.20")
 }

@@ -45,7 +45,7 @@ func TestTheScreenTrustsAndSwitchesInstructions(t *testing.T) {
 	home.Write("AGENTS.md", "Answer in Latin.")
 	screen := home.Screen(model.Flags()...).See("/trust").Say("/trust").Answer("Trust this?", "y").See("apply from the next message").Say("hi").See("ave")
 	with := lastBody(model)
-	screen.Say("/instructions").See("on, ~").Press("enter").See("are off").Say("again").See("hullo")
+	screen.Say("/instructions").See("on, ~").Press("enter").See("are off").Press("esc").Gone("on/off").Say("again").See("hullo")
 	if !strings.Contains(with, "Latin") || strings.Contains(lastBody(model), "Latin") {
 		t.Errorf("the requests were %s and %s", with, lastBody(model))
 	}
@@ -114,4 +114,16 @@ func TestAChatReopensWithItsModelEffortAndServers(t *testing.T) {
 		t.Errorf("the request was %s", last.Body)
 	}
 	screen.Say("/exit").Exits(0).See("triptych --session " + list[0].ID)
+}
+
+func TestAChatsToolsAndGuardsAreNamedButNeverTurnedOn(t *testing.T) {
+	t.Parallel()
+	home, model := storytest.New(t), providertest.New(t, providertest.Text("Alpha."), providertest.Text("Beta."))
+	flags := append(model.Flags(), "--bash-enabled", "--memory", "--deny=web*")
+	home.ScreenIn(storytest.Terminal{Width: 200, Height: 30}, flags...).Say("hi").See("Alpha.").Say("/exit").Exits(0).See(`--bash-enabled --deny=web\* --memory`)
+	home.Configure("memory = true\n")
+	home.Run(askWith(model, "--continue", "again")...).Succeeds().Says(`last ran with --bash-enabled --deny=web\*, which`)
+	if strings.Contains(lastBody(model), `"bash"`) {
+		t.Error("a stored chat turned bash on")
+	}
 }

@@ -53,9 +53,9 @@ func TestAGrantForCommandsIsListedAndRevoked(t *testing.T) {
 	echo := func(rest string) providertest.Reply { return callOf("bash", `{"command":"echo `+rest+`"}`) }
 	model := providertest.New(t, echo("1"), echo("2"), echo("3; true"), providertest.Text("Enough."), echo("4"))
 	storytest.New(t).Screen(append(model.Flags(), "--bash-enabled")...).See("Servers").Say("go").
-		Answer("command: echo 1", "a", "down").See("begin with `echo`", "in this folder").Press("enter").
+		Answer("command: echo 1", "a", "down").See("begin with `echo`", "any further arguments", "in this folder").Press("enter").
 		Answer("command: echo 3; true", "n").See("bash echo 2 → 2", "Enough.").
-		Say("/approvals").See("begin with `echo`").See("enter revoke").Press("enter").See("Revoked", "Nothing is allowed").Press("enter").Gone("Nothing is allowed").
+		Say("/approvals").See("begin with `echo`", "with any arguments").See("enter revoke").Press("enter").See("Revoked", "granted nothing").Press("enter").Gone("granted nothing").
 		Say("again").See("command: echo 4").Press("esc").Gone("y once").Quit()
 }
 
@@ -90,4 +90,11 @@ func TestOpenReasoningIsRemembered(t *testing.T) {
 	storytest.Until(t, "the choice is saved", func() bool { return home.Exists(home.ConfigDir + "/config.toml") })
 	screen.Quit()
 	home.Screen(providertest.New(t, thought).Flags()...).See("Servers").Say("go").See("Answer.").Gone("esc stop").See("The details.").Quit()
+}
+
+func TestApprovalsListsTheRulesToo(t *testing.T) {
+	t.Parallel()
+	home, model := storytest.New(t), providertest.New(t)
+	home.Screen(append(model.Flags(), "--allow=webfetch", "--deny=readfile")...).Say("/approvals").Match(`Allowed by .*: webfetch`).Match(`Denied by .*: readfile`).Press("esc").Quit()
+	home.Screen(append(model.Flags(), "--yes")...).Say("/approvals").See("every call that is not denied runs")
 }

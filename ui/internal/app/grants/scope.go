@@ -22,7 +22,11 @@ func (b *Book) scopes(call session.Approval) []Scope {
 	always, inChat := grantFor(tool), grantFor(tool)
 	inChat.OneChat = true
 	unbounded := declared(tool).Unbounded
-	scopes := []Scope{{Label: "this tool in this chat", Covers: "any arguments, until you leave the chat", Widest: unbounded, grants: []Grant{inChat}}}
+	anything := "any arguments"
+	if declared(tool).Shell {
+		anything = "every command, whatever it does"
+	}
+	scopes := []Scope{{Label: "this tool in this chat", Covers: anything + ", until you leave the chat", Widest: unbounded, grants: []Grant{inChat}}}
 	if !unbounded {
 		scopes = append(scopes, Scope{Label: "this tool always", Covers: "any arguments, until the tool or its server changes", Widest: true, grants: []Grant{always}})
 	}
@@ -41,7 +45,8 @@ func (b *Book) scopes(call session.Approval) []Scope {
 	if words := commandOf(call); len(words) > 1 || len(words) == 1 && !isLauncher(words[0]) {
 		grant := Grant{Server: tool.Server, Fingerprint: tool.Fingerprint, Prefix: prefixOf(words), Folder: b.Folder}
 		scopes = append(scopes, Scope{
-			Label: grant.String(), Covers: "always in this folder, unless they chain, pipe, redirect or substitute", grants: []Grant{grant},
+			Label: grant.String(), grants: []Grant{grant},
+			Covers: "any further arguments and options too, always in this folder. A chain, pipe, redirection or substitution still asks",
 		})
 	}
 	return scopes

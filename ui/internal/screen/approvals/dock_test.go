@@ -54,6 +54,12 @@ func TestWhatAnApprovalShows(t *testing.T) {
 			t.Fatalf("%+v", got)
 		}
 	})
+	atDesk(t, "a hook's reason to ask shows, as does a lack of arguments", func(t *testing.T, d *desk) {
+		question := call(`{ }`)
+		question.AskReason = "It is night."
+		d.approve(t.Context(), question)
+		d.See("A hook wants you asked", "It is night.", "no arguments")
+	})
 	atDesk(t, "a script shows line by line, and hides nothing", func(t *testing.T, d *desk) {
 		d.approve(t.Context(), call(`{"command":"cd C:\\new\nrm \u202eold \u001b[8mx"}`))
 		d.See("command:", `  cd C:\new`, `  rm \u202eold \x1b[8mx`)

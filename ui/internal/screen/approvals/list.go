@@ -4,8 +4,11 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/triptych/triptych/mcpconn"
+	"github.com/triptych/triptych/provider/base/userpath"
+	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/grants"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -26,7 +29,7 @@ func list(s *shell.Shell, book *grants.Book) {
 			var picker *dialog.Picker
 			picker = dialog.OpenPicker(s, dialog.PickerSpec{
 				Title: "What runs without asking", Verb: "revoke", Items: items,
-				Empty: "Nothing is allowed in advance. An approval's \"always\" adds to this list; --allow and config.toml set rules.",
+				Empty: "You have granted nothing. An approval's \"always\" adds to this list; --allow and config.toml set rules.",
 				Actions: map[keys.Action]func(dialog.Item){keys.PickerChoose: func(item dialog.Item) {
 					i, err := strconv.Atoi(item.ID)
 					if err != nil { // The list is empty.
@@ -39,14 +42,32 @@ func list(s *shell.Shell, book *grants.Book) {
 					})
 				}},
 			})
+			picker.SetStatus(describeRules(s.Chat.Agent().Rules))
 		}
 	})
+}
+
+// describeRules completes the list, since a rule lets calls run unasked too.
+func describeRules(rules session.Rules) string {
+	var lines []string
+	if rules.AllowAll {
+		lines = append(lines, "--yes is set, so every call that is not denied runs.")
+	} else if len(rules.Allow) > 0 {
+		lines = append(lines, "Allowed by --allow or config.toml: "+strings.Join(rules.Allow, ", "))
+	}
+	if len(rules.Deny) > 0 {
+		lines = append(lines, "Denied by --deny or config.toml: "+strings.Join(rules.Deny, ", "))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func listItems(all []grants.Grant, tools []mcpconn.Tool) []dialog.Item {
 	items := make([]dialog.Item, len(all))
 	for i, grant := range all {
-		items[i] = dialog.Item{ID: strconv.Itoa(i), Label: grant.String(), Detail: grant.Folder, Right: "always"}
+		items[i] = dialog.Item{ID: strconv.Itoa(i), Label: grant.String(), Right: "always"}
+		if grant.Prefix != "" {
+			items[i].Detail = "with any arguments, in " + userpath.Abbreviate(grant.Folder)
+		}
 		if grant.OneChat {
 			items[i].Right = "this chat"
 		}

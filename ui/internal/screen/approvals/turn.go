@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/provider/base/userpath"
@@ -42,6 +44,12 @@ func approvalQuestion(call grants.Question, local bool) *question {
 	var warnings []string
 	if call.Tool.Location != "" {
 		warnings = append(warnings, "It runs on "+termtext.OneLine(call.Tool.Location, maxLineBytes)+".")
+	}
+	if call.AskReason != "" {
+		warnings = append(warnings, "A hook wants you asked, whatever you have allowed: "+termtext.OneLine(call.AskReason, maxLineBytes))
+	}
+	if arguments := gjson.ParseBytes(call.Arguments); arguments.IsObject() && len(arguments.Map()) == 0 {
+		q.note = "It has no arguments."
 	}
 	var current func(string) (string, bool)
 	if local {

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,15 +45,17 @@ func (n *notes) Apply(event session.Event) {
 	}
 }
 
+func (*notes) SetPath([]session.Entry) {}
+
 func newBench(t *testing.T) *bench {
 	b := &bench{Screen: shelltest.New(t)}
 	hub := mcptest.Hub(t, mcpconn.Options{}, mcptest.New(t).InProcess())
 	hub.Wait(t.Context())
-	runner := turns.New(b.Shell, turns.Options{Agent: session.Agent{
+	runner := turns.New(b.Shell, turns.Options{Approver: func() turns.Approve { return nil }, Agent: session.Agent{
 		Hub: hub, Model: providertest.New(t).Client(), ContextWindow: 8192,
 		Instructions: []session.Instruction{{Source: "AGENTS.md", Text: "Answer in Latin."}},
 	}})
-	runner.Connect(turns.Views{Conversation: &b.notes, AgentChanged: func() {}})
+	runner.Connect(turns.Views{Conversation: &b.notes, Trace: new(notes), AgentChanged: func() {}, ChatChanged: func() {}})
 	b.Chat = runner
 	b.set = &Set{
 		Shell: b.Shell, Runner: runner, Others: func() []shell.Command { return nil },
@@ -123,12 +126,24 @@ func TestToolsAreChosenForTheChatOrTheNextMessage(t *testing.T) {
 	}
 }
 
+func TestACommandAboutTheChatWaitsForItToLoad(t *testing.T) {
+	b, loaded := newBench(t), make(chan struct{})
+	b.set.Runner.Open(func(_ context.Context, agent session.Agent, _ func([]session.Entry)) (*session.Conversation, error) {
+		<-loaded
+		prompt := session.Entry{ID: "p", Kind: session.KindPrompt, Status: session.StatusDone, Message: provider.Message{Role: provider.RoleUser, Content: "The stored prompt"}}
+		return agent.Open(session.ConversationOptions{Entries: []session.Entry{prompt}, Leaf: "p"})
+	}, func(err error) { t.Error(err) })
+	b.run("/edit")
+	close(loaded)
+	b.See("Edit the prompt", "The stored prompt")
+}
+
 func TestContextShowsAnInstructionUntilItIsSwitchedOff(t *testing.T) {
 	b := newBench(t)
 	b.run("/context").See("of 8k tokens", "from AGENTS.md", "dp-set")
 	shelltest.Fits(t, b.Top())
 	b.Press("esc")
-	b.run("/instructions").See("Answer in Latin.").Press("enter").See("are off")
+	b.run("/instructions").See("Answer in Latin.").Press("enter").See("are off").Lacks("on, ~").Press("esc")
 	b.run("/context").See("of 8k tokens").Lacks("  from AGENTS.md")
 }
 
@@ -153,9 +168,21 @@ func TestCostNeverShowsAnUnknownAsZero(t *testing.T) {
 		{Model: "small\x1b[2J", Purpose: "sampling", Calls: 1, Usage: provider.Usage{Input: 5}},
 	}, 200), "\n"))
 	text = strings.Join(strings.Fields(strings.ReplaceAll(text, "│", "")), " ")
-	for _, want := range []string{"big replies 2 300 600 100 7 ~$0.25", "sampling 1 5 0 0 0 unknown", "Total 3 305 600 100 7 ~$0.25+", "[prices]"} {
+	for _, want := range []string{"big replies 2 300 600 100 7 ~$0.25", "sampling 1 5 0 0 0 unknown", "Total 3 305 600 100 7 ~$0.25+", `[prices."small"]`} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in %s", want, text)
+		}
+	}
+}
+
+func TestCostKeepsAModelsNameWholeIn80Columns(t *testing.T) {
+	for model, usage := range map[string]provider.Usage{
+		"claude-sonnet-5":          {Input: 120_000, Cached: 90_000, CacheWrite: 20_000, Output: 7000},
+		"big-thinker-70b-instruct": {Input: 120_000, Cached: 90_000, Output: 7000},
+	} {
+		text := look.Strip(strings.Join(drawExpenses(shelltest.New(t).Look, []session.Expense{{Model: model, Purpose: "summaries", Calls: 2, Usage: usage}}, 76), "\n"))
+		if !strings.Contains(text, "\n"+model+" ") || strings.Contains(text, "Cache write") != (usage.CacheWrite > 0) {
+			t.Errorf("got\n%s", text)
 		}
 	}
 }

@@ -51,6 +51,9 @@ func drawBudget(l *look.Look, b session.Budget, width int) []string {
 		lines = append(lines, row(l.Bold, "Summary of older turns", b.Summary))
 	}
 	lines = append(lines, row(l.Bold, "Tools", toolTokens(b.Tools)))
+	if b.Searchable > 0 {
+		lines = append(lines, dialog.Paragraph(l.Warning, "  Left out to save room, but found by tool_search: "+look.Plural(b.Searchable, "tool"), width)...)
+	}
 	for _, tools := range byServer(b.Tools) {
 		lines = append(lines, row(l.Text, "  "+termtext.OneLine(tools[0].Server, maxDetailBytes)+", "+look.Plural(len(tools), "tool"), toolTokens(tools)))
 		for _, tool := range tools {
@@ -59,9 +62,6 @@ func drawBudget(l *look.Look, b session.Budget, width int) []string {
 	}
 	footnote := "Bars are shares of the request. ~ marks an estimate; the total is corrected by the usage that the endpoint last reported. " +
 		"/tools, /instructions and /compact make room."
-	if b.Searchable > 0 {
-		footnote = look.Plural(b.Searchable, "more tool") + " don't fit; the model finds them with tool_search. " + footnote
-	}
 	return append(append(lines, ""), dialog.Paragraph(l.Dim, footnote, width)...)
 }
 

@@ -2,8 +2,11 @@ package commands
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strconv"
 
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
@@ -19,22 +22,45 @@ func (c *Set) cost(string) {
 	openPage(c.Shell, "Cost", func(width int) []string { return drawExpenses(c.Shell.Look, expenses, width) })
 }
 
+// tokenKinds are the columns of counts. One that no call used is left out, since many endpoints tell of no cache.
+var tokenKinds = []struct {
+	name  string
+	count func(provider.Usage) int
+}{
+	{"Fresh", func(u provider.Usage) int { return max(u.Input-u.Cached-u.CacheWrite, 0) }},
+	{"Cached", func(u provider.Usage) int { return u.Cached }},
+	{"Cache write", func(u provider.Usage) int { return u.CacheWrite }},
+	{"Output", func(u provider.Usage) int { return u.Output }},
+}
+
 func drawExpenses(l *look.Look, expenses []session.Expense, width int) []string {
-	cells := func(x session.Expense) []string {
-		u := x.Usage
-		return []string{
-			termtext.OneLine(x.Model, maxDetailBytes), termtext.OneLine(x.Purpose, maxDetailBytes), strconv.Itoa(x.Calls),
-			look.Count(max(u.Input-u.Cached-u.CacheWrite, 0)), look.Count(u.Cached), look.Count(u.CacheWrite), look.Count(u.Output), cmp.Or(u.CostText(), "unknown"),
+	total, unpriced := session.Expense{Model: "Total"}, ""
+	for _, x := range expenses {
+		if total.Calls, total.Usage = total.Calls+x.Calls, total.Usage.Add(x.Usage); !x.Usage.Cost.Known || x.Usage.CostPartial {
+			unpriced = termtext.OneLine(x.Model, maxDetailBytes)
 		}
 	}
-	var rows [][]string
-	total := session.Expense{Model: "Total"}
-	for _, x := range expenses {
-		rows, total.Calls, total.Usage = append(rows, cells(x)), total.Calls+x.Calls, total.Usage.Add(x.Usage)
+	if len(expenses) > 1 {
+		expenses = append(slices.Clip(expenses), total)
 	}
-	if len(rows) > 1 {
-		rows = append(rows, cells(total))
+	header, rows := []string{"Model"}, make([][]string, len(expenses))
+	for i, x := range expenses {
+		rows[i] = []string{termtext.OneLine(x.Model, maxDetailBytes) + " " + l.Dim.Paint(termtext.OneLine(x.Purpose, maxDetailBytes))}
 	}
+	column := func(name string, cell func(session.Expense) string) {
+		header = append(header, name)
+		for i, x := range expenses {
+			rows[i] = append(rows[i], cell(x))
+		}
+	}
+	column("Calls", func(x session.Expense) string { return strconv.Itoa(x.Calls) })
+	for _, kind := range tokenKinds {
+		if kind.count(total.Usage) > 0 {
+			column(kind.name, func(x session.Expense) string { return look.Count(kind.count(x.Usage)) })
+		}
+	}
+	column("Cost", func(x session.Expense) string { return cmp.Or(x.Usage.CostText(), "unknown") })
+
 	footnote := "The counts are tokens, on all branches of this chat."
 	if total.Usage.CostEstimated {
 		footnote += " ~ marks an estimate from a listed price."
@@ -42,9 +68,8 @@ func drawExpenses(l *look.Look, expenses []session.Expense, width int) []string 
 	if total.Usage.CostPartial {
 		footnote += " + marks a sum that lacks the calls whose cost is unknown."
 	}
-	if total.Usage.CostPartial || !total.Usage.Cost.Known {
-		footnote += " A model's price can be set under [prices] in config.toml."
+	if unpriced != "" {
+		footnote += fmt.Sprintf("\n\nTo price later runs, put the dollars for a million tokens in config.toml:\n  [prices.%q]\n  input = 3\n  output = 15", unpriced)
 	}
-	lines := l.Table([]string{"Model", "For", "Calls", "Fresh", "Cached", "Cache write", "Output", "Cost"}, rows, width)
-	return append(append(lines, ""), dialog.Paragraph(l.Dim, footnote, width)...)
+	return slices.Concat(l.Table(header, rows, width), []string{""}, dialog.Paragraph(l.Dim, footnote, width))
 }

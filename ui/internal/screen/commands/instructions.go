@@ -6,10 +6,11 @@ import (
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 )
 
-// instructions lists what may join the system message. Choosing one switches it.
+// instructions lists what may join the system message. Choosing one switches it, and the list stays open.
 func (c *Set) instructions(string) {
 	agent := c.Runner.Agent()
 	all := slices.Clone(agent.Instructions)
@@ -18,22 +19,35 @@ func (c *Set) instructions(string) {
 			all = append(all, i)
 		}
 	}
-	items, texts := make([]dialog.Item, len(all)), map[string]string{}
-	for n, i := range all {
+	spec := dialog.PickerSpec{
+		Title: "Instructions", Verb: "on/off", Items: c.instructionItems(all),
+		Empty: "There are none. They come from AGENTS.md and from MCP servers; /trust shows this folder's.",
+	}
+	var picker *dialog.Picker
+	if len(all) > 0 {
+		spec.Preview = func(item dialog.Item, width, height int) []string {
+			text := all[slices.IndexFunc(all, func(i session.Instruction) bool { return i.Source == item.ID })].Text
+			return look.Wrap(termtext.Clean(text[:min(len(text), 4*width*height)]), width)
+		}
+		spec.Actions = map[keys.Action]func(dialog.Item){keys.PickerChoose: func(item dialog.Item) {
+			if item.ID != "" {
+				c.switchInstruction(item)
+				picker.SetItems(c.instructionItems(all))
+			}
+		}}
+	}
+	picker = dialog.OpenPicker(c.Shell, spec)
+}
+
+func (c *Set) instructionItems(all []session.Instruction) (items []dialog.Item) {
+	for _, i := range all {
 		state := "on, ~" + look.Count(i.Tokens()) + " tokens"
-		if slices.Contains(agent.MutedSources, i.Source) {
+		if slices.Contains(c.Runner.Agent().MutedSources, i.Source) {
 			state = "off"
 		}
-		items[n], texts[i.Source] = dialog.Item{ID: i.Source, Label: termtext.OneLine(i.Source, maxDetailBytes), Right: state}, i.Text
+		items = append(items, dialog.Item{ID: i.Source, Label: termtext.OneLine(i.Source, maxDetailBytes), Right: state})
 	}
-	dialog.OpenPicker(c.Shell, dialog.PickerSpec{
-		Title: "Instructions", Placeholder: "enter switches one on or off", Items: items, Choose: c.switchInstruction,
-		Empty: "There are none. They come from AGENTS.md and from MCP servers; /trust shows this folder's.",
-		Preview: func(item dialog.Item, width, height int) []string {
-			text := texts[item.ID]
-			return look.Wrap(termtext.Clean(text[:min(len(text), 4*width*height)]), width)
-		},
-	})
+	return items
 }
 
 func (c *Set) switchInstruction(item dialog.Item) {

@@ -57,9 +57,13 @@ func (c *Set) pickSkill() {
 	for _, problem := range found.Problems {
 		items = append(items, dialog.Item{ID: problem, Label: l.Glyph.Failed + " problem", Detail: problem})
 	}
+	if len(items) == 0 {
+		const none = "There are none. A skill is a folder with a SKILL.md, in ~/.agents/skills or ~/.claude/skills. /trust adds this folder's."
+		openPage(c.Shell, "Skills", func(width int) []string { return dialog.Paragraph(l.Text, none, width) })
+		return
+	}
 	dialog.OpenPicker(c.Shell, dialog.PickerSpec{
-		Title: "Skills", Items: items,
-		Empty: "There are none. A skill is a folder with a SKILL.md, in ~/.agents/skills or ~/.claude/skills. /trust adds this folder's.",
+		Title: "Skills", Verb: "use", Items: items,
 		Preview: func(item dialog.Item, width, _ int) []string {
 			skill, isSkill := c.Skills.Find(item.ID)
 			if !isSkill {

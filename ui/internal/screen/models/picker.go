@@ -141,9 +141,14 @@ func (m *Screen) rows() []dialog.Item {
 	var rows []dialog.Item
 	add := func(choice catalog.Choice, detail string, info provider.ModelInfo) {
 		row := dialog.Item{ID: choice.Source + "\x00" + choice.Model, Label: choice.String(), Detail: detail, Current: inUse && choice == m.current}
-		if row.Right = priceText(info.Price); info.Window > 0 {
-			row.Right = strings.TrimSpace(row.Right + "  " + look.Window(info.Window))
+		var facts []string
+		if info.Price.Known {
+			facts = append(facts, priceText(info.Price))
 		}
+		if info.Window > 0 {
+			facts = append(facts, look.Window(info.Window))
+		}
+		row.Right = strings.Join(facts, m.s.Look.Glyph.Sep)
 		rows = append(rows, row)
 	}
 	for _, l := range m.listings {
@@ -173,9 +178,6 @@ func (m *Screen) rows() []dialog.Item {
 
 // priceText gives the dollars for a million tokens.
 func priceText(price provider.Price) string {
-	if !price.Known {
-		return ""
-	}
 	text := fmt.Sprintf("$%.4g in, $%.4g out", price.Input, price.Output)
 	if price.Listed {
 		text = "~" + text
@@ -196,9 +198,10 @@ func abilities(model provider.ModelInfo) string {
 
 func (m *Screen) status() string {
 	var lines, waiting []string
-	listed := 0
+	listed, priced := 0, false
 	for _, l := range m.listings {
 		listed += len(l.models)
+		priced = priced || slices.ContainsFunc(l.models, func(model provider.ModelInfo) bool { return model.Price.Known })
 		switch {
 		case l.absent():
 		case l.loading:
@@ -211,6 +214,9 @@ func (m *Screen) status() string {
 	}
 	if len(waiting) > 0 {
 		lines = append(lines, "Asking "+strings.Join(waiting, ", ")+m.s.Look.Glyph.Ellipsis)
+	}
+	if priced {
+		lines = append(lines, "Prices are for a million tokens, and ~ marks one from the built-in list.")
 	}
 	const rowsInView = 14
 	if listed > rowsInView {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/session/store"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
@@ -40,7 +41,7 @@ type browser struct {
 func browse(s *shell.Shell, options Options, query string) {
 	b := &browser{Options: options, s: s, previews: map[string]*preview{}, markdown: markdown.NewRenderer(s.Look), stopSearch: func() {}}
 	b.picker = dialog.OpenPicker(s, dialog.PickerSpec{
-		Title: "Chats", Placeholder: "Search messages, reasoning and tool calls", Query: query, Empty: " ",
+		Title: "Chats", Verb: "open", Placeholder: "Search messages, reasoning and tool calls", Query: query, Empty: " ",
 		Search: b.search, Preview: b.preview, Highlight: b.fetchPreview,
 		Choose: b.choose, Cancel: func() { b.stopSearch() },
 		Scope:   keys.Chats,
@@ -104,7 +105,8 @@ func (b *browser) folderOf(chat store.Info) string {
 	case b.Folder:
 		return "this folder"
 	}
-	return filepath.Join(filepath.Base(filepath.Dir(chat.Folder)), filepath.Base(chat.Folder))
+	folder := userpath.Abbreviate(chat.Folder)
+	return filepath.Join(filepath.Base(filepath.Dir(folder)), filepath.Base(folder))
 }
 
 func (b *browser) show(hits []store.Hit, searched bool, err error) {
@@ -117,7 +119,10 @@ func (b *browser) show(hits []store.Hit, searched bool, err error) {
 		}
 		// The folder stands at the right, where a long title cannot push it out.
 		const folderCells = 20
-		right := fmt.Sprintf("%s %10s", dialog.Shorten(b.s.Look, termtext.OneLine(b.folderOf(hit.Chat), previewBytes), folderCells), when)
+		right := when
+		if folder := b.folderOf(hit.Chat); folder != "" {
+			right = dialog.Shorten(b.s.Look, termtext.OneLine(folder, previewBytes), folderCells) + b.s.Look.Glyph.Sep + when
+		}
 		b.items[i] = dialog.Item{ID: hit.Chat.ID, Label: Title(hit.Chat), Right: right}
 		b.hits[hit.Chat.ID] = hit
 	}
