@@ -60,6 +60,7 @@ func newBench(t *testing.T) *bench {
 	b.set = &Set{
 		Shell: b.Shell, Runner: runner, Others: func() []shell.Command { return nil },
 		Refill: func(text string) { b.refill = text }, Quit: func() { b.quit = true },
+		Expenses: func() []session.Expense { return runner.Conversation().Expenses() },
 	}
 	return b
 }
