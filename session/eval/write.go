@@ -12,6 +12,7 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/jsontext"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/base/yamltree"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/session"
@@ -59,7 +60,7 @@ func appended(text string, c Case, variants []Variant, secrets *redact.Secrets) 
 			add(r, "variants", v, secrets)
 		}
 	}
-	c.Name = freeName(c.Name, func(name string) bool {
+	c.Name = suggest.Free(c.Name, " ", func(name string) bool {
 		return slices.ContainsFunc(r.suite.Cases, func(other Case) bool { return other.Name == name })
 	})
 	add(r, "cases", c.saved(), secrets)
@@ -79,19 +80,11 @@ func (s *Suite) admit(v Variant) (_ Variant, isNew bool) {
 			return v, false
 		}
 	}
-	v.Name = freeName(v.Name, func(name string) bool {
+	v.Name = suggest.Free(v.Name, " ", func(name string) bool {
 		return slices.ContainsFunc(s.Variants, func(other Variant) bool { return other.Name == name })
 	})
 	s.Variants = append(s.Variants, v)
 	return v, true
-}
-
-func freeName(wanted string, taken func(string) bool) string {
-	name := wanted
-	for n := 2; taken(name); n++ {
-		name = fmt.Sprint(wanted, " ", n)
-	}
-	return name
 }
 
 func add[T Variant | savedCase](r *reader, key string, item T, secrets *redact.Secrets) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/builtin/skills"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/trust"
 )
@@ -45,7 +46,7 @@ func (a *app) skillServers() ([]mcpconn.Server, error) {
 		}
 		return skills.Found{Skills: all, Problems: slices.Concat(first.Problems, project.Problems, last.Problems)}
 	}, a.skillProblems())
-	if !slices.ContainsFunc(slices.Concat(named, trust.SkillFolders(a.cfg.Dirs.Work), own), exists) {
+	if !slices.ContainsFunc(slices.Concat(named, trust.SkillFolders(a.cfg.Dirs.Work), own), userpath.Exists) {
 		return nil, nil
 	}
 	return []mcpconn.Server{a.skills.Server()}, nil
@@ -62,11 +63,6 @@ func (a *app) skillProblems() func(string) {
 			a.notify("more skills have problems; /skills lists them all")
 		}
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // offerSkills fits the list of skills to each turn, and keeps the model from those that are only the user's to load.

@@ -94,7 +94,7 @@ func TestARemoteAgentHeedsTheRetryAndSilenceSettings(t *testing.T) {
 	t.Parallel()
 	flags, _, _ := hostedAgent(t, "langflow")
 	home := storytest.New(t)
-	home.Run(append(flags, "ask", "--idle-timeout", "1", "wait")...).Exits(1).Says("sent nothing for 1s")
+	home.Run(append(flags, "ask", "--idle-timeout", "0.2", "wait")...).Exits(1).Says("sent nothing for 200ms")
 
 	var asked atomic.Int32
 	busy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/mcpconn/builtin/errkind"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/base/table"
 )
 
@@ -59,10 +60,7 @@ func placeColumns(ctx context.Context, tx *sql.Tx, incoming []table.Column) (tar
 		find := func(name string) int {
 			return slices.IndexFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
 		}
-		name := base
-		for n := 2; claimed[find(name)] || name != base && hasColumn(incoming, name); n++ {
-			name = base + "_" + strconv.Itoa(n)
-		}
+		name := suggest.Free(base, "_", func(name string) bool { return claimed[find(name)] || name != base && hasColumn(incoming, name) })
 		if name != base {
 			notes = append(notes, fmt.Sprintf("column %q is called %q, since SQL would confuse it with an earlier column", in.Name, name))
 		}

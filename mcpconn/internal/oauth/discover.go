@@ -44,13 +44,7 @@ func (i *issuer) departs() bool { return i.omitsPKCE || i.askedAs != "" }
 // isNamed reports whether the iss parameter of an answer means this issuer. One
 // that serves many tenants under a pattern answers with the name of the user's own.
 func (i *issuer) isNamed(iss string) bool {
-	return iss == i.Issuer || i.askedAs != "" && sameOrigin(iss, i.Issuer)
-}
-
-func sameOrigin(a, b string) bool {
-	first, firstErr := url.Parse(a)
-	second, secondErr := url.Parse(b)
-	return firstErr == nil && secondErr == nil && httpclient.SameOrigin(first, second)
+	return iss == i.Issuer || i.askedAs != "" && httpclient.ShareOrigin(iss, i.Issuer)
 }
 
 // protectedResource is a server's metadata (RFC 9728).
@@ -93,7 +87,7 @@ func (a *Account) discover(ctx context.Context, metadataURL string) (*issuer, er
 	case found == nil:
 		return nil, fmt.Errorf("the issuer %s publishes no OAuth or OpenID metadata", name)
 	case strings.TrimSuffix(found.Issuer, "/") != strings.TrimSuffix(name, "/"):
-		if !sameOrigin(found.Issuer, name) {
+		if !httpclient.ShareOrigin(found.Issuer, name) {
 			return nil, fmt.Errorf("the metadata of the issuer %s names another issuer, %s", name, found.Issuer)
 		}
 		found.askedAs = name

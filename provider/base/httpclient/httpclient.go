@@ -108,6 +108,13 @@ func SameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
 }
 
+// ShareOrigin is [SameOrigin] for addresses as text. One that is empty or malformed shares none.
+func ShareOrigin(a, b string) bool {
+	first, firstErr := url.Parse(a)
+	second, secondErr := url.Parse(b)
+	return a != "" && firstErr == nil && secondErr == nil && SameOrigin(first, second)
+}
+
 func port(u *url.URL) string {
 	if u.Scheme == "https" {
 		return cmp.Or(u.Port(), "443")

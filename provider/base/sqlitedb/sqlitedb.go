@@ -16,6 +16,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/triptych/triptych/provider/base/suggest"
+	"github.com/triptych/triptych/provider/base/userpath"
 )
 
 // ErrNewer means that a later version of triptych wrote the file.
@@ -265,14 +268,7 @@ func SetAside(ctx context.Context, path string, opened fs.FileInfo) (movedTo str
 }
 
 func moveAside(path string) (string, error) {
-	stem := path + ".damaged-" + time.Now().Format("20060102-150405")
-	movedTo := stem
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(movedTo); err != nil {
-			break
-		}
-		movedTo = fmt.Sprintf("%s-%d", stem, n)
-	}
+	movedTo := suggest.Free(path+".damaged-"+time.Now().Format("20060102-150405"), "-", userpath.Exists)
 	// The log goes first, so that a new file never meets the old one's.
 	for _, suffix := range []string{"-wal", "-shm", ""} {
 		if err := os.Rename(path+suffix, movedTo+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -1,4 +1,4 @@
-// Package suggest finds the name that someone probably meant. It is no API.
+// Package suggest finds the name that someone probably meant, or one that is free. It is no API.
 package suggest
 
 import (
@@ -46,3 +46,12 @@ func OneSlip(typed, name string) bool {
 }
 
 func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
+
+// Free returns name, or else name with the separator and the first number from 2 that is not taken.
+func Free(name, separator string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = fmt.Sprintf("%s%s%d", name, separator, n)
+	}
+	return free
+}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/triptych/triptych/provider/base/suggest"
 )
 
 // delimited reads the rows of a CSV or TSV file.
@@ -121,10 +123,7 @@ func (d *delimited) nameColumns(names []string) {
 		if base == "" {
 			base = "column_" + strconv.Itoa(i+1)
 		}
-		unique := base
-		for n := 2; used[unique] || unique != name && written[unique]; n++ {
-			unique = base + "_" + strconv.Itoa(n)
-		}
+		unique := suggest.Free(base, "_", func(other string) bool { return used[other] || other != name && written[other] })
 		if name != "" && unique != name {
 			d.note("column %d repeats the name %q and is called %q", i+1, name, unique)
 		}

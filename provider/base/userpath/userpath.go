@@ -33,3 +33,9 @@ func Abbreviate(path string) string {
 	}
 	return path
 }
+
+// Exists reports whether a path leads to a file or a folder.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -191,7 +190,7 @@ func (c *Catalog) addKey(settings *provider.Config, source string) {
 }
 
 func (c *Catalog) sameAsNamed(source string) bool {
-	return source == c.named.Source || sameOrigin(c.address(source), c.address(c.named.Source))
+	return source == c.named.Source || httpclient.ShareOrigin(c.address(source), c.address(c.named.Source))
 }
 
 // isFileEndpoint reports whether settings lead where the top of config.toml
@@ -209,7 +208,7 @@ func (c *Catalog) isFileEndpoint(settings provider.Config, source string) bool {
 	if canonical(e.provider) == "azure" {
 		inFile.BaseURL = cmp.Or(e.address, saved.AzureEndpoint, inFile.BaseURL)
 	}
-	return err == nil && sameOrigin(resolve(inFile).URL, resolve(settings).URL)
+	return err == nil && httpclient.ShareOrigin(resolve(inFile).URL, resolve(settings).URL)
 }
 
 // address returns a source's base URL without its secrets, or "" if it has none.
@@ -231,12 +230,6 @@ func resolve(settings provider.Config) provider.Endpoint {
 	return client.Endpoint()
 }
 
-func sameOrigin(a, b string) bool {
-	first, errFirst := url.Parse(a)
-	second, errSecond := url.Parse(b)
-	return a != "" && errFirst == nil && errSecond == nil && httpclient.SameOrigin(first, second)
-}
-
 func isLoopbackPort(name string) bool {
 	host, port, err := net.SplitHostPort(name)
 	return err == nil && port != "" && httpclient.IsLoopback(host)
@@ -252,5 +245,5 @@ func (c *Catalog) ready(source string) bool {
 // the one that settings lead to. It may then be that endpoint's own key.
 func (c *Catalog) lendsOpenAIKey(settings provider.Config) bool {
 	own, err := c.Client(Choice{})
-	return err == nil && own.Endpoint().KeyVar == openAIKey && !sameOrigin(own.Endpoint().URL, resolve(settings).URL)
+	return err == nil && own.Endpoint().KeyVar == openAIKey && !httpclient.ShareOrigin(own.Endpoint().URL, resolve(settings).URL)
 }

@@ -89,7 +89,7 @@ func (f AddFlags) signIn() (serverlist.OAuth, error) {
 	oauth := f.OAuth
 	if f.KeyFile != "" {
 		path, err := filepath.Abs(userpath.ExpandHome(f.KeyFile))
-		if err != nil || !isFile(path) {
+		if err != nil || !userpath.Exists(path) {
 			return oauth, errors.New("--private-key names no file; it takes the path of a key in PEM form")
 		}
 		oauth.PrivateKey = "${file:" + path + "}"

@@ -81,7 +81,7 @@ func (r *Roster) Endpoint(endpoint string, listed ...serverlist.Entry) (mcpconn.
 		return server, err
 	}
 	if !strings.HasPrefix(strings.TrimSpace(endpoint), server.Name+"=") {
-		server.Name = FreeName(server.Name, func(name string) bool {
+		server.Name = suggest.Free(server.Name, "-", func(name string) bool {
 			return r.Origin(name) != Unknown || slices.ContainsFunc(listed, func(e serverlist.Entry) bool { return e.Name == name })
 		})
 	}
@@ -94,15 +94,6 @@ func (r *Roster) Endpoint(endpoint string, listed ...serverlist.Entry) (mcpconn.
 		server.Headers, server.Problem = shared.Headers, shared.Problem
 	}
 	return r.withFlags(server), nil
-}
-
-// FreeName numbers a name until it is not taken.
-func FreeName(name string, taken func(string) bool) string {
-	free := name
-	for n := 2; taken(free); n++ {
-		free = fmt.Sprintf("%s-%d", name, n)
-	}
-	return free
 }
 
 // listed puts a list's entry into the roster, unless a nearer one has its name.

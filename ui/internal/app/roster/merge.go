@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/triptych/triptych/mcpconn/serverlist"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 )
 
@@ -22,7 +23,7 @@ func (r *Roster) Merge(list, entries []serverlist.Entry) (_ []serverlist.Entry, 
 		case twin >= 0 && !hasName(entries, list[twin].Name): // a file that lists a server twice means both
 			lines = append(lines, "skip "+termtext.Printable(entry.Name)+": you have it as "+termtext.Printable(list[twin].Name))
 		default:
-			entry.Name = FreeName(entry.Name, func(name string) bool { return hasName(list, name) })
+			entry.Name = suggest.Free(entry.Name, "-", func(name string) bool { return hasName(list, name) })
 			list, lines = append(list, entry), append(lines, Describe(entry)...)
 		}
 	}

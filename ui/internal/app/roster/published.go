@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/triptych/triptych/mcpconn/serverlist"
+	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 )
 
@@ -19,13 +19,8 @@ type Prompt func(question string) (string, error)
 // IsPublished reports whether the arguments of `mcp add` are "[NAME] FILE.json".
 func IsPublished(args []string, dashAt int) bool {
 	last := args[len(args)-1]
-	isCommand := strings.Contains(last, " ") && !isFile(last)
+	isCommand := strings.Contains(last, " ") && !userpath.Exists(last)
 	return dashAt < 0 && len(args) <= 2 && strings.HasSuffix(strings.ToLower(last), ".json") && !strings.Contains(last, "://") && !isCommand
-}
-
-func isFile(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // PublishedEntry makes an entry of "[NAME] server.json". What the flags leave open is
@@ -34,7 +29,7 @@ func (r *Roster) PublishedEntry(args []string, f AddFlags, prompt Prompt) (entry
 	name, file, named := strings.Cut(args[0], "=")
 	if len(args) > 1 {
 		name, file = args[0], args[1]
-	} else if !named || isFile(args[0]) {
+	} else if !named || userpath.Exists(args[0]) {
 		name, file = "", args[0]
 	}
 	published, err := serverlist.ReadPublished(file)

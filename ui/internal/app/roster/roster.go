@@ -9,6 +9,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/mcpconn/serverlist"
+	"github.com/triptych/triptych/provider/base/suggest"
 	"github.com/triptych/triptych/provider/redact"
 	"github.com/triptych/triptych/ui/internal/app/config"
 )
@@ -74,7 +75,7 @@ func (r *Roster) claim(name string, entry serverlist.Entry, from Origin) bool {
 
 // ClaimBuiltin names a built-in server that gives way to the user's own.
 func (r *Roster) ClaimBuiltin(name string) string {
-	return FreeName(name, func(name string) bool { return !r.claim(name, serverlist.Entry{}, Builtin) })
+	return suggest.Free(name, "-", func(name string) bool { return !r.claim(name, serverlist.Entry{}, Builtin) })
 }
 
 func (r *Roster) get(name string) known {
