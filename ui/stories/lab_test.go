@@ -67,11 +67,11 @@ func TestAnEditedDescriptionIsMeasuredKeptAndStored(t *testing.T) {
 	screen.Press("e").See("Change one thing").Press("enter").See("Change the read description")
 	screen.Type(" P2 is the second.").Press("ctrl+s").See("read point: P2", "6 samples use")
 	screen.Press("down", "space").See("0/6 → 6/6", "better, and unlikely to be chance")
-	screen.Press("u").See("now sees plant/read as edited").Press("X").See("Keep as a case").Press("ctrl+s").See("Saved.")
+	screen.Press("U").See("now sees plant/read as edited").Press("X").See("Keep as a case").Press("ctrl+s").See("Saved.")
 	if calls := len(b.server.Calls()); calls != 1 {
 		t.Errorf("the tool ran %d times, though samples run none", calls)
 	}
-	screen.Press("enter").See("1 of 6", "Perhaps it is P2").Press("c").See(`It says warm at {"point":"P2"}`, "tool edited")
+	screen.Press("enter").See("1 of 6", "Perhaps it is P2").Press("B").See(`It says warm at {"point":"P2"}`, "tool edited")
 	screen.Quit()
 
 	screen = b.Screen(b.flags("--continue")...).See("tool edited").Say("/lab").See("0/6 → 6/6 right").Press("esc").Gone("6/6 right")
@@ -106,7 +106,7 @@ func TestATurnRunsOnOtherModelsWithRecordedResults(t *testing.T) {
 func TestTheTraceComparesBranchesAndKeepsATurn(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	screen := b.asked().Press("tab", "tab").See("S sample").Press("X").See("this turn's 1 call").Press("ctrl+s").See("Saved.")
+	screen := b.asked().Press("tab", "tab").See("R sample").Press("X").See("this turn's 1 call").Press("ctrl+s").See("Saved.")
 	b.Run(b.flags("eval", "evals.yaml")...).Succeeds().Prints("10/10")
 	if calls := len(b.server.Calls()); calls != 1 {
 		t.Errorf("the tool ran %d times, though the case has its result", calls)
@@ -114,7 +114,7 @@ func TestTheTraceComparesBranchesAndKeepsATurn(t *testing.T) {
 	b.describe("Reads a point. P2 is the second.")
 	screen.See("changed").Press("g", "r").See(`It says warm at {"point":"P2"}`).Gone("esc stop")
 	screen.Press("g", "b").See("branch 2", "branch 1", "first difference: the calls").Press("esc").Gone("branch 1")
-	screen.Press("s").See("How many").Say("2").See("2 samples use")
+	screen.Press("R").See("How many").Say("2").See("2 samples use")
 	for _, size := range [][2]int{{1, 1}, {20, 6}, {44, 12}, {100, 30}} {
 		screen.Resize(size[0], size[1])
 	}

@@ -58,7 +58,7 @@ func TestAMessageIsQueuedDuringATurn(t *testing.T) {
 	t.Parallel()
 	release := make(chan struct{})
 	model := providertest.New(t, providertest.Text("First half").Until(release), providertest.Text("Second answer"))
-	screen := storytest.New(t).Screen(model.Flags()...).See("Servers").Say("one").See("First half").Type("two").Press("ctrl+q").See("1 message queued: two")
+	screen := storytest.New(t).Screen(model.Flags()...).See("Servers").Say("one").See("First half").Type("two").Press("alt+q").See("1 message queued: two")
 	close(release)
 	screen.See("Second answer").Lacks("queued").Quit()
 	if got := model.Requests()[1].Last(); got != "two" {

@@ -16,7 +16,7 @@ func TestAMessageJoinsTheTurnAndAHeldOneWaitsForItsEnd(t *testing.T) {
 		providertest.Text("Looking.").Until(release).Calls(providertest.Call{Name: "echo", Arguments: `{"message":"x"}`}),
 		providertest.Text("First answer."), providertest.Text("Second answer."))
 	screen := plantScreen(storytest.New(t), model, mcptest.New(t), "--yes").Say("go").See("Looking.").
-		Type("afterwards").Press("ctrl+q").Say("in metric units").See("1 message for the next request", "1 message queued")
+		Type("afterwards").Press("alt+q").Say("in metric units").See("1 message for the next request", "1 message queued")
 	close(release)
 	screen.See("during the turn", "Second answer.").Gone("1 message").Quit()
 	if requests := model.Requests(); requests[1].Last() != "in metric units" || requests[2].Last() != "afterwards" {

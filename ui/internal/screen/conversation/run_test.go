@@ -35,7 +35,7 @@ func TestWaitingThinkingAndWritingShowApart(t *testing.T) {
 		r.apply(session.Silence{EntryID: "r", Since: time.Now().Add(-time.Minute)}).shows("nothing for 60 s; still waiting")
 		r.apply(session.ReasoningDelta{EntryID: "r", Text: "Pondering"}).lacks("still waiting").lacks("reading")
 		time.Sleep(6 * time.Second)
-		r.shows("ctrl+s answer now")
+		r.shows("alt+a answer now")
 		r.apply(session.CallDelta{EntryID: "r", Name: "write_file"}).shows("write_file")
 		time.Sleep(9 * time.Second)
 		r.apply(session.CallDelta{EntryID: "r", Name: "write_file", Arguments: `{"path":"a.py","content":"one\ntwo`})

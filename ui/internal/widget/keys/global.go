@@ -39,7 +39,7 @@ func globalKeys() []Section {
 		bind(ScrollUp, "Scroll the conversation up a page", "", "pgup"),
 		bind(ScrollDown, "Scroll the conversation down a page", "", "pgdown"),
 		bind(FoldReasoning, "Keep the model's reasoning open, or fold it to its gist", "", "ctrl+t"),
-		yielding(bind(AnswerNow, "Cut the model's thinking short, and ask for the answer", "", "ctrl+s")),
+		yielding(bind(AnswerNow, "Cut the model's thinking short, and ask for the answer", "", "alt+a", "f7")),
 		bind(StepMode, "Turn step mode on or off", "", "f8"),
 		bind(Suspend, "Suspend to the shell", "", "ctrl+z"),
 		bind(Widen, "Widen the conversation", "", "alt+."),

@@ -19,7 +19,7 @@ const (
 func inputKeys() []Section {
 	return []Section{{Scope: Input, Title: "Input", Typing: true, Bindings: []Binding{
 		bind(InputSend, "Send the message; during a turn it joins the next request", "send", "enter"),
-		yielding(bind(InputHold, "Hold the message until the turn ends", "", "ctrl+q")),
+		yielding(bind(InputHold, "Hold the message until the turn ends", "", "alt+q", "f6")),
 		bind(InputNewline, "Break the line", "", "shift+enter", "alt+enter", "ctrl+j"),
 		bind(InputComplete, "Accept the open completion", "", "tab"),
 		bind(InputEarlier, "Recall an earlier prompt", "", "up"),

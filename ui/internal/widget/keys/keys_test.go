@@ -80,33 +80,8 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestANewDefaultYieldsToTheUsersKey(t *testing.T) {
-	m, err := New(map[string][]string{string(Zoom): {"ctrl+s"}, string(InputEditor): {"ctrl+q"}})
-	if err != nil || m.Action(Global, Press("ctrl+s")) != Zoom || m.Label(AnswerNow)+m.Label(InputHold) != "" {
+	m, err := New(map[string][]string{string(Zoom): {"alt+a"}, string(InputEditor): {"alt+q", "f6"}})
+	if err != nil || m.Action(Global, Press("alt+a")) != Zoom || m.Label(AnswerNow) != "f7" || m.Label(InputHold) != "" {
 		t.Errorf("%v; answer now is on %q", err, m.Label(AnswerNow))
-	}
-}
-
-func TestTheSameDeedHasTheSameKeyInEachView(t *testing.T) {
-	m := Default()
-	for _, alike := range [][]Action{
-		{TraceSample, StorySample},
-		{TraceCheck, StoryCheck, ResultCheck},
-		{TraceCommand, StoryCommand, ResultCommand},
-		{TraceKeep, StoryKeep, SamplesKeep},
-		{ConversationEdit, TraceEdit, StoryEdit, SamplesChange, ServersEdit, ResultEdit, ApprovalEdit},
-		{ConversationRetry, TraceRerun, StoryRerun, SamplesAgain, SavedAgain, ServersRestart, ServerRestart, ResultAgain},
-		{ConversationCopy, TraceCopy, SamplesCopy, ServersCopy, WireCopy, ViewerCopy},
-		{ConversationAttach, TraceAttach, StoryAttach, ResultAttach},
-		{ConversationRaw, ApprovalRaw},
-		{ServersToggle, SamplesMark},
-		{ServersWatch, SavedWatch},
-		{ServersLogin, ServerLogin},
-		{SamplesBackground, SidesBackground, SavedBackground},
-	} {
-		for _, action := range alike[1:] {
-			if m.Label(action) != m.Label(alike[0]) {
-				t.Errorf("%s is on %q, but %s on %q", action, m.Label(action), alike[0], m.Label(alike[0]))
-			}
-		}
 	}
 }

@@ -19,6 +19,16 @@ const pageHead = `# Keys
 The footer shows the keys for what is selected. ´f1´, or ´?´ where no text is typed, lists them all, starting with
 those that work there. ´ctrl+p´ runs any by name.
 
+A key means the same in every pane and dialog: ´e´ edits, ´r´ runs again, ´y´ and ´c´ copy, and ´/´ finds. These differ:
+
+| Where | Keys with a meaning of their own |
+|---|---|
+| A question, such as an approval or a step | Its answers: ´y´, ´n´, ´a´, ´c´, ´enter´ and ´space´ |
+| Where text is typed | ´tab´, ´ctrl+n´, ´ctrl+p´, ´ctrl+r´, ´ctrl+t´ and ´ctrl+z´ |
+| The Servers pane and its pages | ´a´ adds a server, ´c´ calls a tool, and ´w´ shows the wire |
+| The wire view | ´c´ clears it, and ´n´ hides notifications |
+| Panes and viewers | ´ctrl+d´ moves down a page |
+
 ## Changing a key
 
 Give an action one key or a list of keys under ´[keys]´ in ´config.toml´. They replace its shipped keys,

@@ -46,7 +46,7 @@ func traceKeys() []Section {
 	return []Section{
 		{Scope: Trace, Title: "Trace", Inherits: List, Bindings: []Binding{
 			bind(TraceOpen, "Open the row's whole story", "open", "enter"),
-			yielding(bind(TraceSample, "Sample: send the request many times, and count the outcomes", "sample", "S", "s")),
+			yielding(bind(TraceSample, "Sample: send the request many times, and count the outcomes", "sample", "R")),
 			bind(TraceRerun, "Run the tool again and compare, or ask the model again", "rerun", "r"),
 			bind(TraceEdit, "Edit the arguments or the prompt, and run it again", "edit", "e"),
 			bind(TraceWhatIf, "What if: change the result and go on from there", "what if", "w"),
@@ -63,7 +63,7 @@ func traceKeys() []Section {
 			bind(TraceNextBranch, "Show the next branch", "", "]"),
 		}},
 		{Scope: Story, Title: "An open trace row", Inherits: Viewer, Dialog: true, Bindings: []Binding{
-			yielding(bind(StorySample, "Sample: send the request many times, and count the outcomes", "sample", "S")),
+			yielding(bind(StorySample, "Sample: send the request many times, and count the outcomes", "sample", "R")),
 			bind(StoryRerun, "Run the tool again and compare, or ask the model again", "rerun", "r"),
 			bind(StoryEdit, "Edit the arguments or the prompt, and run it again", "edit", "e"),
 			bind(StoryWhatIf, "What if: change the result and go on from there", "what if", "w"),

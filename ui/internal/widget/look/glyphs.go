@@ -51,7 +51,7 @@ func asciiGlyphs() Glyphs {
 	return Glyphs{
 		Done: "+", Failed: "x", Refused: "-", Stopped: "#", Waiting: ".", Unknown: "?",
 		Warning: "!", Info: "*", Edited: "~", Branch: "=",
-		Open: "v", Closed: ">", Dot: "*", Off: "o", Ellipsis: "...", Sep: " - ",
+		Open: "v", Closed: "^", Dot: "*", Off: "o", Ellipsis: "...", Sep: " - ",
 		Pointer: ">", Quote: ":", Bullet: "*", Bar: "|",
 		Down: "v", Left: "<", Right: ">",
 		Box: box, H: box.Top, V: box.Left,

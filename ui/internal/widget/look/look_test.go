@@ -124,6 +124,18 @@ func TestASCIIGlyphs(t *testing.T) {
 	}
 }
 
+func TestMarksAtTheStartOfARowDiffer(t *testing.T) {
+	for _, g := range []Glyphs{unicodeGlyphs(), asciiGlyphs()} {
+		seen := map[string]bool{}
+		for _, mark := range []string{g.Pointer, g.Open, g.Closed, g.Dot, g.Off, g.Done, g.Failed, g.Refused, g.Stopped, g.Waiting, g.Unknown, g.Warning, g.Quote, g.Bar} {
+			if seen[mark] {
+				t.Errorf("%q has two meanings", mark)
+			}
+			seen[mark] = true
+		}
+	}
+}
+
 func TestComposedEmojiAreTakenApartCellForCell(t *testing.T) {
 	l := New(themes.Default(true), Options{})
 	for text, want := range map[string]string{
