@@ -63,7 +63,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
-	err := suiteOf(t, sample).CheckTools([]mcpconn.Tool{{Server: "s", Name: "gets"}})
+	err := suiteOf(t, sample).Check(nil, []mcpconn.Tool{{Server: "s", Name: "gets"}})
 	if want := `:4: no server has the tool "get"; did you mean "gets"?`; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

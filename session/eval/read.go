@@ -196,7 +196,7 @@ func (r *reader) object(node *yaml.Node, key string) json.RawMessage {
 	return object
 }
 
-// tool reads the name of a tool, and notes it for [Suite.CheckTools].
+// tool reads the name of a tool, and notes it for [Suite.Check].
 func (r *reader) tool(node *yaml.Node) string {
 	name := r.text(node)
 	r.require(name != "", node, "expected the name of a tool")

@@ -21,6 +21,8 @@ import (
 type Model struct {
 	Name string
 	provider.Provider
+	// Remote says that it is a remote agent, which has its own tools and prompt.
+	Remote bool
 }
 
 // A Cell is one case on one model and variant.
@@ -173,7 +175,7 @@ func (r Runner) Run(ctx context.Context, cells []*Cell, done func(*Cell, Trial))
 }
 
 func (r Runner) try(ctx context.Context, cell *Cell, at *endpoint) (Trial, error) {
-	if err := at.breaker.Tripped(); err != nil {
+	if err := cmp.Or(cell.Model.Admits(*cell.Case), at.breaker.Tripped()); err != nil {
 		return Trial{Error: "not tried: " + r.Agent.Secrets.String(err.Error())}, err
 	}
 	trial, err := cell.Case.try(ctx, at.agent, cell.Variant)

@@ -118,9 +118,12 @@ func names(glob string, tool mcpconn.Tool) bool {
 	return session.Agent{Tools: []string{glob}}.Offers(tool)
 }
 
-// CheckTools returns the first mention of a tool that is not among tools, with its line.
-// A misspelt name would make a case that can never pass, or never fail.
-func (s *Suite) CheckTools(tools []mcpconn.Tool) error {
+// Check returns the first thing that one of the models cannot do, or the first mention of a tool that is
+// not among tools, with its line. A misspelt name would make a case that can never pass, or never fail.
+func (s *Suite) Check(models []Model, tools []mcpconn.Tool) error {
+	if at := slices.IndexFunc(models, func(m Model) bool { return m.Remote }); at >= 0 {
+		return s.checkRemote(models[at]) // Such an agent does not list its tools.
+	}
 	var known []string
 	for _, tool := range tools {
 		known = append(known, tool.Name)

@@ -10,12 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/batch"
 	"github.com/triptych/triptych/session/eval"
 	"github.com/triptych/triptych/ui/internal/app/grants"
 	"github.com/triptych/triptych/ui/internal/app/junit"
 	"github.com/triptych/triptych/ui/internal/app/prices"
+	"github.com/triptych/triptych/ui/internal/app/traffic"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
 )
 
@@ -92,7 +94,7 @@ func (a *app) runEval(ctx context.Context, path string, f evalFlags) error {
 	if err := a.reportServers(servers); err != nil {
 		return err
 	}
-	if err := suite.CheckTools(servers.Tools()); err != nil {
+	if err := suite.Check(models, servers.Tools()); err != nil {
 		return badUsage(err)
 	}
 	a.noteIdleRules(servers.Hub)
@@ -149,7 +151,7 @@ func (a *app) evalModels(names []string) (models []eval.Model, err error) {
 		if err != nil {
 			return nil, err
 		}
-		models = append(models, eval.Model{Name: name, Provider: model})
+		models = append(models, evalModel(name, model))
 	}
 	if models != nil {
 		return models, nil
@@ -161,7 +163,11 @@ func (a *app) evalModels(names []string) (models []eval.Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return []eval.Model{{Name: model.Name(), Provider: model}}, nil
+	return []eval.Model{evalModel(model.Name(), model)}, nil
+}
+
+func evalModel(name string, model provider.Provider) eval.Model {
+	return eval.Model{Name: name, Provider: model, Remote: eval.IsRemote(traffic.Unwrap(model))}
 }
 
 // evalApprover asks about one call at a time. With nobody to ask, it reports each tool's refusal once.

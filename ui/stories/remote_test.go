@@ -12,6 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/triptych/triptych/provider/providertest"
+	"github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
@@ -87,6 +89,38 @@ func TestTheScreenShowsAndStopsARemoteAgent(t *testing.T) {
 			}
 		})
 		screen.Gone("esc stop").Say("add 2 3").See("The tool says 5").Match(`remote.*add|add.*remote`).Quit()
+	}
+}
+
+func TestTheLabSendsARemoteAgentNothingThatIsToRunNoTool(t *testing.T) {
+	t.Parallel()
+	const refusal = "is a remote agent"
+	for _, framework := range remote.Names() {
+		flags, runs, _ := hostedAgent(t, framework)
+		flags = append(flags, "--debug-llm") // The log wraps the agent.
+		home, model := storytest.New(t), providertest.New(t, providertest.Text("From a model"))
+		screen := home.Screen(flags...).Say("add 2 3").See("The tool says 5").Gone("esc stop")
+		screen.Say("/sample").See("not sampled", refusal).Say("/versus").See("other models").Type("twin").Press("ctrl+s").See("Not run")
+		screen.Press("esc").Gone("Not run").Press("tab", "tab", "X").See("1 call. The remote").Press("ctrl+s").See("Saved.").Press("esc").Quit()
+		<-runs
+		home.Screen(append(model.Flags(), "--continue")...).See("The tool says 5").Say("/sample").See("went to a remote agent").Quit()
+
+		home.Run(append(model.Flags(), "ask", "hello")...).Succeeds()
+		home.Screen(append(flags, "--continue")...).See("From a model").Say("/sample").See("not sampled", refusal).Quit()
+
+		eval := func(file string) *storytest.Result {
+			return home.Run(append(flags, "eval", home.Write("other.yaml", "runs: 2\n"+file))...)
+		}
+		eval("cases: {prompt: add, first_reply: true}").Exits(2).Says(refusal)
+		eval("cases: {prompt: add, results: []}").Exits(2).Says(refusal)
+		eval("cases: {prompt: add}\nvariants: {name: terse, system_prompt: Be terse.}").Exits(2).Says("remove the variants")
+		if len(runs) > 0 {
+			t.Errorf("%s was sent %+v", framework, <-runs)
+		}
+		home.Run(append(flags, "eval", "evals.yaml", "--runs", "2")...).Succeeds().Prints("2/2")
+		if first, second := <-runs, <-runs; first.conversation == second.conversation {
+			t.Errorf("%s: two runs share the conversation %s", framework, first.conversation)
+		}
 	}
 }
 

@@ -182,7 +182,7 @@ func (l *Lab) edit(x *experiment, from int, ch change) {
 
 // tryModel asks again, since another model has another price.
 func (l *Lab) tryModel(x *experiment, old, c *column) {
-	model, err := l.model(c.Model)
+	model, err := l.modelFor(oneReply, c.Model)
 	if l.s.Warn(err); err != nil {
 		return
 	}

@@ -159,7 +159,7 @@ func (l *Lab) show(x *experiment) {
 func (l *Lab) run(x *experiment, c eval.Case, runs int, columns ...*column) error {
 	var cells []*eval.Cell
 	for _, column := range columns {
-		model, err := l.model(column.Model)
+		model, err := l.modelFor(c, column.Model)
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,11 @@ func (l *Lab) Keep(e session.Entry) {
 		if len(turn.Calls()) == 0 {
 			c.Expect.MaxCalls = new(0)
 		}
-		note := "It expects this turn's " + look.Plural(len(c.Expect.Calls), "call") + ". Their results are recorded, so no tool will run."
+		tools := "Their results are recorded, so no tool will run."
+		if named("", l.s.Chat.Agent().Model).Remote {
+			c.Results, c.Expect.Calls, tools = nil, turn.Patterns(), "The remote agent's tools will really run."
+		}
+		note := "It expects this turn's " + look.Plural(len(c.Expect.Calls), "call") + ". " + tools
 		var variants []eval.Variant
 		if edits := l.pending(*l.edits.Load()); len(edits) > 0 {
 			variants, note = []eval.Variant{{Name: "edited tools", Tools: edits}}, note+" This chat's edited tools become a variant."

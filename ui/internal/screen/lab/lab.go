@@ -17,6 +17,7 @@ import (
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
 	"github.com/triptych/triptych/session/store"
+	"github.com/triptych/triptych/ui/internal/app/traffic"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/evalview"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -189,10 +190,10 @@ func (l *Lab) nameOf(model provider.Provider) string {
 // model opens a model by the name that a column has for it.
 func (l *Lab) model(name string) (eval.Model, error) {
 	if known := l.models[name]; known != nil {
-		return eval.Model{Name: name, Provider: known}, nil
+		return named(name, known), nil
 	}
 	if own := l.s.Chat.Agent().Model; own != nil && (own.Name() == name || l.options.NameOf(own) == name) {
-		return eval.Model{Name: name, Provider: own}, nil
+		return named(name, own), nil
 	}
 	if l.options.OpenModel == nil {
 		return eval.Model{}, session.ErrNoModel
@@ -201,7 +202,20 @@ func (l *Lab) model(name string) (eval.Model, error) {
 	if err != nil {
 		return eval.Model{}, fmt.Errorf("%s: %w", evalview.Label(name), err)
 	}
-	return eval.Model{Name: name, Provider: model}, nil
+	return named(name, model), nil
+}
+
+func named(name string, model provider.Provider) eval.Model {
+	return eval.Model{Name: name, Provider: model, Remote: eval.IsRemote(traffic.Unwrap(model))}
+}
+
+// modelFor opens a model that can run a case.
+func (l *Lab) modelFor(c eval.Case, name string) (eval.Model, error) {
+	model, err := l.model(name)
+	if err != nil {
+		return model, err
+	}
+	return model, model.Admits(c)
 }
 
 func (l *Lab) tools() []mcpconn.Tool {

@@ -26,6 +26,9 @@ const (
 	asSent     = "as sent" // the name of a first column that goes to the recorded model
 )
 
+// oneReply is what every sample has in common.
+var oneReply = eval.Case{FirstReply: true}
+
 // Sample sends a model call's request many times. For a tool call that is the
 // call that asked for it, and for a prompt its first. One that has samples shows them.
 func (l *Lab) Sample(e session.Entry) {
@@ -56,10 +59,14 @@ func (l *Lab) Sample(e session.Entry) {
 		if other := l.options.Opened(reply.Model.Name); other != nil && model.Name() != reply.Model.Name {
 			model = other
 		}
+		if err := named("", model).Admits(oneReply); err != nil {
+			l.s.Warn(fmt.Errorf("not sampled: %w", err))
+			return
+		}
 		l.s.Go(func(ctx context.Context) func() {
 			from, err := readOrigin(ctx, conv, reply.ID)
 			if body := from.recorded.Request; body != nil && !gjson.GetBytes(body, "model").Exists() && !gjson.GetBytes(body, "messages").Exists() {
-				err = errors.New("this request went to a hosted agent, which would run its own tools for each sample")
+				err = errors.New("not sampled: this request went to a remote agent, and no model can take it")
 			}
 			used, warning := reply.Model.Usage, ""
 			if used.Input == 0 { // The call failed.

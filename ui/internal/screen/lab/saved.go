@@ -121,7 +121,7 @@ func (l *Lab) cells(suite *eval.Suite) ([]*eval.Cell, error) {
 			return nil, err
 		}
 	}
-	return suite.Cells(models), suite.CheckTools(l.tools())
+	return suite.Cells(models), suite.Check(models, l.tools())
 }
 
 // describe says what the plan will do and use. It may ask the endpoints for their prices.

@@ -49,15 +49,15 @@ func (l *Lab) askModels(history []session.Entry, turn eval.Trial, answers versus
 			if len(names) < 1 || len(names) > maxModels {
 				err = fmt.Errorf("name 1 to %d models, not %d", maxModels, len(names))
 			}
-			models := make([]eval.Model, len(names))
+			models, c := make([]eval.Model, len(names)), eval.Case{History: history, Results: turn.Results(), Live: answers.Live}
 			for i := 0; i < len(names) && err == nil; i++ {
-				models[i], err = l.model(names[i])
+				models[i], err = l.modelFor(c, names[i])
 			}
 			if err != nil {
 				l.askModels(history, turn, answers, "Not run: "+err.Error())
 				return
 			}
-			l.confirmVersus(models, turn, eval.Case{History: history, Results: turn.Results(), Live: answers.Live})
+			l.confirmVersus(models, turn, c)
 		},
 	})
 }
