@@ -97,7 +97,7 @@ func New(options Options) *Model {
 	s.Chat = m.runner
 	m.chat = conversation.New(s, options.Chat)
 	m.trace = trace.New(s, options.Trace)
-	m.lab.ChecksFile = m.trace.ChecksFile
+	m.lab.ChecksFile, m.lab.FocusTrace = m.trace.ChecksFile, func() { m.focus(frame.Trace) }
 	options.Servers.InTrace, options.Servers.Note = m.trace.Act, m.runner.Note
 	m.servers = servers.New(s, options.Turns.Agent.Hub, options.Servers)
 	m.commands = &commands.Set{

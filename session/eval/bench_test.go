@@ -29,7 +29,7 @@ func BenchmarkRuns(b *testing.B) {
 		b.Fatal(err)
 	}
 	measure := func(runs int) (speed, peak float64) {
-		cells := suiteOf(b, fmt.Sprintf("runs: %d\ncases: {prompt: p, expect: {contains: 'yes'}}", runs)).Cells([]Model{{"m", model}})
+		cells := suiteOf(b, fmt.Sprintf("runs: %d\ncases: {prompt: p, expect: {contains: 'yes'}}", runs)).Cells([]Model{{Name: "m", Provider: model}})
 		began := time.Now()
 		err := Runner{Concurrency: concurrency}.Run(b.Context(), cells, func(c *Cell, trial Trial) {
 			if c.Count(c.Runs+1, trial, c.Case.Expect); c.Runs%(runs/10) == 0 {

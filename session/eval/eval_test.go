@@ -184,7 +184,7 @@ func TestStatistics(t *testing.T) {
 }
 
 func run(t testing.TB, runner Runner, suite *Suite, model *providertest.Server) []*Cell {
-	cells := suite.Cells([]Model{{"m", model.Client()}})
+	cells := suite.Cells([]Model{{Name: "m", Provider: model.Client()}})
 	if err := runner.Run(t.Context(), cells, func(c *Cell, trial Trial) { c.Count(c.Runs+1, trial, c.Case.Expect) }); err != nil {
 		t.Fatal(err)
 	}
@@ -228,11 +228,31 @@ func TestAStopKeepsWhatHasCome(t *testing.T) {
 	model := providertest.New(t, providertest.Text("a"), providertest.Reply{}.Hang())
 	ctx, stop := context.WithCancel(t.Context())
 	var trials []Trial
-	err := Runner{Concurrency: 3}.Run(ctx, suiteOf(t, "cases: {prompt: p}").Cells([]Model{{"m", model.Client()}}), func(_ *Cell, trial Trial) {
+	err := Runner{Concurrency: 3}.Run(ctx, suiteOf(t, "cases: {prompt: p}").Cells([]Model{{Name: "m", Provider: model.Client()}}), func(_ *Cell, trial Trial) {
 		trials = append(trials, trial)
 		stop()
 	})
 	if !errors.Is(err, context.Canceled) || len(trials) != 1 || trials[0].Answer() != "a" {
 		t.Errorf("got %+v, %v", trials, err)
+	}
+}
+
+func TestAnExactResultAnswersOnlyItsOwnArguments(t *testing.T) {
+	for _, c := range []struct {
+		recorded, called string
+		loose, exact     bool
+	}{
+		{`{"id":1}`, `{ "id": 1.0 }`, true, true},
+		{`{"id":1}`, `{"id":1,"vat":true}`, true, false},
+		{`{}`, `{"vat":true}`, true, false},
+		{``, `{}`, true, true},
+		{`{"id":1}`, `{}`, false, false},
+	} {
+		results, call := []Recorded{{Pattern: Pattern{"total", c.recorded}}}, Call{mcpconn.Tool{Name: "total"}, c.called}
+		_, loose := Case{Results: results}.recorded(call)
+		_, exact := Case{Results: results, Exact: true}.recorded(call)
+		if loose != c.loose || exact != c.exact {
+			t.Errorf("%s answers %s: %t, and if exact: %t", c.recorded, c.called, loose, exact)
+		}
 	}
 }

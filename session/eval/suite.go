@@ -50,6 +50,8 @@ type Case struct {
 	FirstReply bool
 	// Results, unless nil, answer every call.
 	Results []Recorded
+	// Exact keeps a result from a call with further arguments, which might have changed it.
+	Exact bool
 	// Live lets a call that has no recorded result really run.
 	Live   bool
 	Expect Expect

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -155,7 +156,9 @@ func (v Variant) Apply(agent session.Agent, history []session.Entry) (session.Ag
 }
 
 func (c Case) recorded(call Call) (Recorded, bool) {
-	at := slices.IndexFunc(c.Results, func(r Recorded) bool { return r.matches(call) })
+	at := slices.IndexFunc(c.Results, func(r Recorded) bool {
+		return r.matches(call) && (!c.Exact || match.Arguments(cmp.Or(call.Arguments, "{}"), cmp.Or(r.Arguments, "{}")))
+	})
 	if at < 0 {
 		text := fmt.Sprintf("there is no recorded result for %s with these arguments", call.Tool.Name)
 		return Recorded{Text: text, IsError: true}, false

@@ -39,6 +39,8 @@ type app struct {
 
 	// screen is set while the full-screen chat owns the terminal.
 	screen *screenState
+	// opensRun says that the screen starts on a run of an eval.
+	opensRun bool
 	// chatModel is the screen's model, which the user can change.
 	chatModel atomic.Pointer[provider.Provider]
 

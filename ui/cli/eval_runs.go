@@ -106,6 +106,6 @@ func (a *app) openRun(ctx context.Context, suite string, n int) error {
 		_, err := fmt.Fprintln(a.stdout, stored.ID)
 		return err
 	}
-	a.cfg.Session, a.cfg.Continue = stored.ID, false
+	a.cfg.Session, a.cfg.Continue, a.opensRun = stored.ID, false, true
 	return a.runScreen(ctx)
 }

@@ -12,7 +12,7 @@ import (
 
 func (a *app) labOptions(hub *mcpconn.Hub) lab.Options {
 	options := lab.Options{
-		Secrets: a.secrets, User: a.cfg.User,
+		Secrets: a.secrets, User: a.cfg.User, OpensRun: a.opensRun,
 		OpenModel: func(name string) (provider.Provider, error) { return a.openModel(a.catalog().Named(name)) },
 		NameOf: func(model provider.Provider) string {
 			if choice, found := a.choiceOf(model); found {

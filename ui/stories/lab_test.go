@@ -53,7 +53,7 @@ func (b bench) flags(first ...string) []string {
 }
 
 func (b bench) asked() *storytest.Screen {
-	return b.Screen(b.flags()...).Say("Is pump two hot?").See("It says warm").Gone("esc stop")
+	return b.Screen(b.flags()...).See("Conversation").Say("Is pump two hot?").See("It says warm").Gone("esc stop")
 }
 
 func TestAnEditedDescriptionIsMeasuredKeptAndStored(t *testing.T) {
@@ -75,9 +75,11 @@ func TestAnEditedDescriptionIsMeasuredKeptAndStored(t *testing.T) {
 	screen.Quit()
 
 	screen = b.Screen(b.flags("--continue")...).See("tool edited").Say("/lab").See("0/6 → 6/6 right").Press("esc").Gone("6/6 right")
-	screen.Say("/eval").See("20 runs").Press("y").See("1 passed, 1 failed", "wrong argument")
+	screen.Say("/eval").See("20 runs").Press("y").See("1 passed, 1 failed", "wrong argument").Lacks("z background")
+	screen.Press("enter").See("Runs").Type("wrong").Press("enter").See("Story", `wrong argument: read point is "P1"`).Press("t").See("› Trace", "Lab: run")
 	b.Run(b.flags("eval", "evals.yaml", "--runs", "2")...).Exits(1).Prints("0/2", "2/2", `point is "P1", not "P2"`)
 	id := strings.TrimSpace(b.Run("eval", "evals.yaml", "--open", "1").Succeeds().Stdout)
+	b.Screen("eval", "evals.yaml", "--open", "1").See("› Trace", "Is pump two hot?")
 	b.Run("sessions", "show", id).Succeeds().Prints("Is pump two hot?", "read")
 }
 
@@ -90,7 +92,7 @@ func TestNewToolsAreSampledAndRerunSavedCases(t *testing.T) {
 	b.describe("Reads a point. P2 is the second.")
 	screen.See("2 passed, 0 failed")
 	screen.Say("/sample").See("How many").Say("3").See("tools have changed", "read point: P1").Lacks("point: P2")
-	screen.Press("r").See("B new tools", "read point: P2")
+	screen.Press("r").See("B new tools", "read point: P2", "- read: Reads a point.", "+ read: Reads a point. P2 is the second.")
 }
 
 func TestATurnRunsOnOtherModelsWithRecordedResults(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/provider/providertest"
-	"github.com/triptych/triptych/provider/remote"
+	frameworks "github.com/triptych/triptych/provider/remote"
 	"github.com/triptych/triptych/ui/stories/internal/storytest"
 )
 
@@ -95,7 +95,7 @@ func TestTheScreenShowsAndStopsARemoteAgent(t *testing.T) {
 func TestTheLabSendsARemoteAgentNothingThatIsToRunNoTool(t *testing.T) {
 	t.Parallel()
 	const refusal = "is a remote agent"
-	for _, framework := range remote.Names() {
+	for _, framework := range frameworks.Names() {
 		flags, runs, _ := hostedAgent(t, framework)
 		flags = append(flags, "--debug-llm") // The log wraps the agent.
 		home, model := storytest.New(t), providertest.New(t, providertest.Text("From a model"))

@@ -105,10 +105,11 @@ func (x *experiment) count(c *column, trial eval.Trial) {
 // mark makes an outcome the right one. Marked again, its tools are right with any arguments, and then nothing is.
 func (x *experiment) mark(o outcome) {
 	patterns := o.example.Patterns()
+	withArguments := o.right && slices.ContainsFunc(x.Right.Calls, func(p eval.Pattern) bool { return p.Arguments != "" })
 	switch {
-	case !o.right:
+	case !o.right, withArguments && !slices.Equal(patterns, x.Right.Calls): // It may be right only because it adds to the marked one's arguments.
 		x.Right = &eval.Expect{Calls: patterns, MaxCalls: new(len(patterns))}
-	case slices.ContainsFunc(x.Right.Calls, func(p eval.Pattern) bool { return p.Arguments != "" }):
+	case withArguments:
 		for i := range patterns {
 			patterns[i].Arguments = ""
 		}

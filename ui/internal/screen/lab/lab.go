@@ -39,12 +39,16 @@ type Options struct {
 	Opened func(name string) provider.Provider
 	// StandIns are as [checks.Check.Run] takes them, and ServerFlags are those with which a command reaches the same servers.
 	StandIns, ServerFlags func() []string
+	// OpensRun says that the first chat is a run of an eval, which is read in the trace.
+	OpensRun bool
 }
 
 // A Lab holds the experiments of the open chat. Its methods are for Update, except Wait.
 type Lab struct {
 	// ChecksFile names the file in which a check was saved last.
 	ChecksFile func() string
+	// FocusTrace gives the Trace pane the keyboard.
+	FocusTrace func()
 
 	s       *shell.Shell
 	options Options
@@ -101,7 +105,7 @@ func (l *Lab) Commands() []shell.Command {
 		}
 	}
 	return []shell.Command{
-		{Name: "sample", Help: "Lab: send the last turn's first request many times, and count the outcomes", Run: atEnd(l.Sample)},
+		{Name: "sample", Help: "Lab: send the last turn's first request many times; test a new tool description or prompt", Run: atEnd(l.Sample)},
 		{Name: "compare", Help: "Lab: show the last turn's branches side by side", Run: atEnd(l.Compare)},
 		{Name: "versus", Help: "Lab: run the last turn on other models, side by side", Run: atEnd(l.Versus)},
 		{Name: "lab", Help: "Lab: list this chat's experiments and edited tools", Run: func(string) { l.withExperiments(l.list) }},
@@ -121,6 +125,10 @@ func (l *Lab) ChatChanged() {
 		j.stop()
 	}
 	l.experiments, l.loaded, l.expenses = nil, false, nil
+	if l.options.OpensRun {
+		l.options.OpensRun = false
+		l.FocusTrace()
+	}
 	l.setEdits(eval.Edits{})
 	load(l, store.AttachedEdits, func(stored []eval.Edits) {
 		if len(stored) > 0 {

@@ -185,3 +185,49 @@ func TestSidesAreLinedUpByStep(t *testing.T) {
 		t.Errorf("the sides are drawn as\n%s", text)
 	}
 }
+
+// calling is a reply with one call.
+func calling(arguments string) []session.Entry {
+	return []session.Entry{
+		{Kind: session.KindReply, Status: session.StatusDone, Model: &session.ModelCall{}, Message: provider.Message{Reasoning: "I **must** look."}},
+		{Kind: session.KindResult, Status: session.StatusDone, Tool: &session.ToolCall{Name: "order_total", Arguments: arguments}},
+	}
+}
+
+func TestANarrowTableShowsWhatTellsOutcomesApart(t *testing.T) {
+	const shared = `"id":"A-1002","customer":"Ada Lovelace"`
+	x := &experiment{Columns: []*column{
+		{Trials: []eval.Trial{{Entries: calling(`{` + shared + `}`)}}}, {Trials: []eval.Trial{{Entries: calling(`{` + shared + `,"vat":true}`)}}},
+	}}
+	x.recount()
+	view := showSamples(t, x).Top()
+	for width, want := range map[int]string{76: "order_total vat: true id: A-1002", 130: "order_total id: A-1002 customer: Ada Lovelace vat: true"} {
+		if text := look.Strip(strings.Join(view.Lines(width, 20), "\n")); !strings.Contains(text, want) {
+			t.Errorf("at %d cells the table lacks %q:\n%s", width, want, text)
+		}
+	}
+}
+
+func TestALateDifferenceIsOnTheFirstPage(t *testing.T) {
+	shared := append([]session.Entry{{Kind: session.KindPrompt}}, slices.Repeat(calling(`{"id":1}`), 8)...)
+	ending := func(arguments string) side {
+		return side{trial: eval.Trial{Entries: slices.Concat(shared, calling(arguments))}}
+	}
+	lines := drawSides(shelltest.New(t).Look, ending(`{"id":2}`), ending(`{"id":3}`), 76)
+	text := look.Strip(strings.Join(lines[:min(len(lines), 18)], "\n"))
+	for _, want := range []string{"step 8 ✓ order_total id: 1", "step 9 · first difference", "I must look.", "id: 2", "id: 3"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the first page lacks %q:\n%s", want, text)
+		}
+	}
+}
+
+func TestMarkingAnOutcomeWithMoreArgumentsNarrowsWhatIsRight(t *testing.T) {
+	x := &experiment{Columns: []*column{{Trials: []eval.Trial{{Entries: calling(`{"id":1}`)}, {Entries: calling(`{"id":1,"vat":true}`)}}}}}
+	x.recount()
+	for at, want := range []int{2, 1} {
+		if x.mark(x.outcomes[at]); x.Columns[0].tally.Passed != want {
+			t.Errorf("with outcome %d marked, %d are right", at, x.Columns[0].tally.Passed)
+		}
+	}
+}

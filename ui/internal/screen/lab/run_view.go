@@ -22,6 +22,7 @@ import (
 type run struct {
 	name    string
 	of      string // the case, model and variant of a saved case's run
+	failure string // how such a run fell short
 	history []session.Entry
 	trial   eval.Trial
 	// recorded, if set, is the chat's own request, of which this is a sample.
@@ -83,7 +84,7 @@ func (r run) tabs(l *look.Look) []dialog.Tab {
 	}
 	tabs := []dialog.Tab{
 		{Name: "Story", Text: messages.String(), Draw: func(width int) []string {
-			lines := append([]string{l.Dim.Paint(used(l, r.trial))}, dialog.Paragraph(l.Error, r.trial.Error, width)...)
+			lines := append(used(l, r.trial, width), dialog.Paragraph(l.Error, cmp.Or(r.trial.Error, r.failure), width)...)
 			for _, step := range steps(r.trial.Entries) {
 				lines = slices.Concat(lines, []string{""}, step.lines(l, width, mostLines))
 			}
@@ -120,6 +121,7 @@ func (l *Lab) openAsChat(r run) {
 				l.s.Close(open)
 			}
 			l.s.Chat.OpenChat(id)
+			l.FocusTrace()
 			l.s.Say("The run is open as a chat of its own; /sessions leads back.")
 		}
 	})

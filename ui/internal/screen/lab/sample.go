@@ -14,8 +14,10 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/ui/internal/app/checks"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/evalview"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -189,7 +191,24 @@ func (l *Lab) again(x *experiment, from int) {
 	}
 	c := old.derive(from, "new tools", now)
 	c.Variant.Tools, c.PresentTools = nil, true
+	if !old.PresentTools { // Only the recorded request has the tools as they were.
+		c.Diff = toolsDiff(l.tools(), func(tool mcpconn.Tool) mcpconn.Tool { return old.Variant.Tools.Apply(x.setup.Tool(tool)) })
+	}
 	l.addColumn(x, c)
+}
+
+// toolsDiff shows how tools have changed from what earlier returns for each.
+func toolsDiff(tools []mcpconn.Tool, earlier func(mcpconn.Tool) mcpconn.Tool) string {
+	var before, after strings.Builder
+	write := func(to *strings.Builder, tool mcpconn.Tool) {
+		schema, _ := jsontext.Indent(string(tool.InputSchema))
+		fmt.Fprintf(to, "%s: %s\n%s\n", tool.Alias, tool.Description, schema)
+	}
+	for _, tool := range tools {
+		write(&before, earlier(tool))
+		write(&after, tool)
+	}
+	return checks.Diff("tools", "new tools", before.String(), after.String())
 }
 
 // derive returns an empty column with the same set-up, to be changed.

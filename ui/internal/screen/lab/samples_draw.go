@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/session/eval/match"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/evalview"
@@ -16,8 +17,11 @@ import (
 )
 
 const (
-	narrowestLabel, widestLabel   = 30, 60
-	narrowestColumn, widestColumn = 15, 26
+	narrowestLabel, usualLabel    = 30, 60
+	narrowestColumn, widestColumn = 15, 32
+	labelMargins                  = 6 // the pointer, the mark and a gap
+	// commonest is how many outcomes the layout is made for.
+	commonest = 20
 )
 
 // letter names a column.
@@ -36,10 +40,17 @@ type grid struct {
 }
 
 // grid shows the selected column, the one that it changes, and as many of the latest as fit.
+// The labels get their room before the bars do.
 func (v *samplesView) grid(width int) grid {
 	count := min(len(v.x.Columns), max((width-narrowestLabel)/narrowestColumn, 1))
-	g := grid{look: v.lab.s.Look, column: max(min((width-narrowestLabel)/count, widestColumn), 1)}
-	g.label = max(min(width-count*g.column, widestLabel), 0)
+	g, needed := grid{look: v.lab.s.Look}, narrowestLabel
+	for _, o := range v.x.outcomes[:min(len(v.x.outcomes), commonest)] {
+		if o.example.Error == "" {
+			needed = max(needed, labelMargins+look.Width(outcomeLabel(g.look, o.example, nil)))
+		}
+	}
+	g.column = min(max((width-needed)/count, narrowestColumn), widestColumn, max(width-narrowestLabel, 1))
+	g.label = max(min(width-count*g.column, max(needed, usualLabel)), 0)
 	wanted := []int{v.column, v.selected().From}
 	for i := range slices.Backward(v.x.Columns) {
 		wanted = append(wanted, i)
@@ -103,7 +114,11 @@ func (v *samplesView) outcomeRow(g grid, o outcome, selected bool) string {
 	case v.x.Right != nil:
 		bar = l.Dim
 	}
-	return g.row(dialog.Pointer(l, selected)+mark+" "+outcomeLabel(l, o.example), func(i int) string {
+	label := outcomeLabel(l, o.example, nil)
+	if look.Width(label) > g.label-labelMargins {
+		label = outcomeLabel(l, o.example, v.x.tellsApart)
+	}
+	return g.row(dialog.Pointer(l, selected)+mark+" "+label, func(i int) string {
 		c := v.x.Columns[i]
 		n := len(o.trials[c])
 		if n == 0 {
@@ -114,13 +129,25 @@ func (v *samplesView) outcomeRow(g grid, o outcome, selected bool) string {
 	})
 }
 
-func outcomeLabel(l *look.Look, trial eval.Trial) string {
+// tellsApart reports whether some common outcome calls the tool without this argument.
+func (x *experiment) tellsApart(tool, key string, value gjson.Result) bool {
+	return slices.ContainsFunc(x.outcomes[:min(len(x.outcomes), commonest)], func(o outcome) bool {
+		return slices.ContainsFunc(o.example.Calls(), func(call eval.Call) bool {
+			return call.Tool.Name == tool && !match.Same(gjson.Get(call.Arguments, gjson.Escape(key)).Raw, value.Raw)
+		})
+	})
+}
+
+// leading picks the arguments that a label starts with, since its end may be cut off. It may be nil.
+type leading func(tool, key string, value gjson.Result) bool
+
+func outcomeLabel(l *look.Look, trial eval.Trial, first leading) string {
 	if trial.Error != "" {
 		return l.Error.Paint("an error") + l.Dim.Paint(", such as "+evalview.Label(trial.Error))
 	}
 	var calls []string
 	for _, call := range trial.Calls() {
-		calls = append(calls, callLabel(l, call.Tool.Name, call.Arguments))
+		calls = append(calls, callLabel(l, call.Tool.Name, call.Arguments, first))
 	}
 	if calls == nil {
 		return "an answer" + l.Dim.Paint(", with no call")
@@ -129,15 +156,21 @@ func outcomeLabel(l *look.Look, trial eval.Trial) string {
 }
 
 // callLabel shows every argument, since any of them may be what tells two outcomes apart.
-func callLabel(l *look.Look, name, arguments string) string {
+func callLabel(l *look.Look, name, arguments string, first leading) string {
 	label := l.Bold.Paint(evalview.Label(name))
 	if !gjson.Valid(arguments) || !gjson.Parse(arguments).IsObject() {
 		return label + " " + l.Error.Paint(evalview.Label(arguments))
 	}
+	rest := ""
 	for key, value := range gjson.Parse(arguments).ForEach {
-		label += " " + l.Dim.Paint(evalview.Label(key.Str)+":") + " " + evalview.Label(value.String())
+		argument := " " + l.Dim.Paint(evalview.Label(key.Str)+":") + " " + evalview.Label(value.String())
+		if first != nil && first(name, key.Str, value) {
+			label += argument
+		} else {
+			rest += argument
+		}
 	}
-	return label
+	return label + rest
 }
 
 // figures are the rows under the outcomes.
@@ -179,8 +212,8 @@ func (v *samplesView) findings(width int) (lines []string) {
 	key := func(action keys.Action) string { return l.Key.Paint(s.Keys.Label(action)) }
 	if c.From >= 0 && c.From < v.column && x.Right != nil && c.tally.Of > 0 {
 		from := x.Columns[c.From].tally.Share
-		say(fmt.Sprintf("%s against %s   %s   %s", letter(v.column), letter(c.From),
-			l.Bold.Paint(evalview.Fraction(from)+evalview.Arrow(l)+evalview.Fraction(c.tally.Share)), evalview.Verdict(l, from, c.tally.Share)))
+		step := l.Bold.Paint(evalview.Fraction(from) + evalview.Arrow(l) + evalview.Fraction(c.tally.Share))
+		say(packed([]string{letter(v.column) + " against " + letter(c.From), step, evalview.Verdict(l, from, c.tally.Share)}, "   ", width-2))
 	}
 	switch {
 	case v.mismatch != nil:
@@ -209,6 +242,19 @@ func (v *samplesView) findings(width int) (lines []string) {
 	}
 	say(l.Dim.Paint(fmt.Sprintf("%d samples use %s.", v.lab.samples, estimate(v.lab.samples, c.one()))))
 	return lines
+}
+
+// packed joins parts, and breaks the line only between them.
+func packed(parts []string, separator string, width int) string {
+	var lines []string
+	for _, part := range parts {
+		if last := len(lines) - 1; last >= 0 && look.Width(lines[last]+separator+part) <= width {
+			lines[last] += separator + part
+		} else {
+			lines = append(lines, part)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // details fill the room that is left with the column's change and a sample of the selected outcome.

@@ -162,15 +162,15 @@ func (r *savedRun) start(p plan) {
 		trial: func(cell *eval.Cell, trial eval.Trial) {
 			n := len(r.runs) + 1
 			cell.Count(n, trial, cell.Case.Expect)
-			verdict := "passed"
+			verdict, why := "passed", ""
 			if failure := cell.Case.Expect.Judge(trial); trial.Error != "" {
 				verdict = "error"
 			} else if failure.Kind != "" {
-				verdict = string(failure.Kind)
+				verdict, why = string(failure.Kind), fmt.Sprintf("%s: %s", failure.Kind, failure.Detail)
 			}
 			r.runs = append(r.runs, run{
 				name: fmt.Sprintf("run %d, %s", n, verdict), of: strings.Join([]string{cell.Case.Name, cell.Model.Name, cell.Variant.Name}, ", "),
-				history: cell.Case.History, trial: trial,
+				failure: why, history: cell.Case.History, trial: trial,
 			})
 			r.refresh()
 		},

@@ -22,14 +22,13 @@ func (r *savedRun) background() {
 
 func (r *savedRun) show() {
 	r.actions = map[keys.Action]func(int){
-		keys.SavedOpen:       func(int) { r.pickRun() },
-		keys.SavedAgain:      func(int) { r.again() },
-		keys.SavedBackground: func(int) { r.background() },
+		keys.SavedAgain: func(int) { r.again() },
 		keys.SavedWatch: func(int) {
 			r.watch(r.stopWatch == nil)
 			r.refresh()
 		},
 	}
+	r.offerActions()
 	r.viewer = dialog.OpenViewer(r.lab.s, dialog.ViewerSpec{
 		Title: "Saved checks and cases", Scope: keys.Saved, Actions: r.actions, Tabs: r.tabs(),
 		Closed: func() {
@@ -39,8 +38,20 @@ func (r *savedRun) show() {
 	})
 }
 
+// offerActions keeps the keys that have nothing to do out of the footer.
+func (r *savedRun) offerActions() {
+	r.actions[keys.SavedOpen], r.actions[keys.SavedBackground] = nil, nil
+	if len(r.cells) > 0 {
+		r.actions[keys.SavedOpen] = func(int) { r.pickRun() }
+	}
+	if r.job.running() {
+		r.actions[keys.SavedBackground] = func(int) { r.background() }
+	}
+}
+
 func (r *savedRun) refresh() {
 	if r.viewer != nil {
+		r.offerActions()
 		r.viewer.SetTabs(r.tabs())
 	}
 }

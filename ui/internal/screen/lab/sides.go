@@ -49,7 +49,7 @@ func (l *Lab) askModels(history []session.Entry, turn eval.Trial, answers versus
 			if len(names) < 1 || len(names) > maxModels {
 				err = fmt.Errorf("name 1 to %d models, not %d", maxModels, len(names))
 			}
-			models, c := make([]eval.Model, len(names)), eval.Case{History: history, Results: turn.Results(), Live: answers.Live}
+			models, c := make([]eval.Model, len(names)), eval.Case{History: history, Results: turn.Results(), Exact: true, Live: answers.Live}
 			for i := 0; i < len(names) && err == nil; i++ {
 				models[i], err = l.modelFor(c, names[i])
 			}

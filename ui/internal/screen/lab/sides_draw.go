@@ -50,6 +50,7 @@ func (s side) trouble(l *look.Look) string {
 }
 
 // drawSides lines two sides up by step, and marks the first in which they differ.
+// The steps before that one take a line each, so that a long run does not push it out of sight.
 func drawSides(l *look.Look, left, right side, width int) (lines []string) {
 	const mostLines = 4
 	half := max((width-3)/2, 1)
@@ -61,21 +62,32 @@ func drawSides(l *look.Look, left, right side, width int) (lines []string) {
 		}
 	}
 	head := func(s side) []string {
-		return append([]string{l.Title.Paint(s.name)}, look.Wrap(cmp.Or(s.trouble(l), l.Dim.Paint(used(l, s.trial))), half)...)
+		if trouble := s.trouble(l); trouble != "" {
+			return append([]string{l.Title.Paint(s.name)}, look.Wrap(trouble, half)...)
+		}
+		return append([]string{l.Title.Paint(s.name)}, used(l, s.trial, half)...)
 	}
 	pair(head(left), head(right))
 	a, b := lineUp(left, right)
 	first, what := firstDifference(left, right)
+	rule := func(title string) { lines = append(lines, look.Fit(l.Rule(2)+" "+title+" "+l.Rule(width), width)) }
+	if first < 0 && !left.running && !right.running {
+		lines = append(lines, l.Success.Paint("The two do the same."))
+	}
 	for i := range a {
 		title := l.Dim.Paint(stepName(i))
-		if i == first {
-			title += " " + l.Warning.Paint(l.Glyph.Branch+" first difference: "+what)
+		if i > 0 && i < first {
+			if i == 1 {
+				rule(l.Dim.Paint("the same in both"))
+			}
+			lines = append(lines, l.Truncate(title+" "+a[i].gist(l), width))
+			continue
 		}
-		lines = append(lines, look.Fit(l.Rule(2)+" "+title+" "+l.Rule(width), width))
+		if i == first {
+			title += l.Dim.Paint(l.Glyph.Sep) + l.Warning.Paint("first difference: "+what)
+		}
+		rule(title)
 		pair(a[i].lines(l, half, mostLines), b[i].lines(l, half, mostLines))
-	}
-	if first < 0 && !left.running && !right.running {
-		lines = append(lines, "", l.Success.Paint("The two do the same."))
 	}
 	return lines
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
+	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
 )
@@ -13,6 +14,7 @@ import (
 // Line puts the facts, or a passing notice, at the left and as many hints as fit at
 // the right. Hints give way from the middle, so the first and the last stay longest.
 // Facts give way whole, from the last; in a dialog, all but the first do so before any hint.
+// A dialog whose hints do not all fit names the key that lists the rest.
 func Line(s *shell.Shell, facts []string, hints []shell.Hint, width int) string {
 	l := s.Look
 	separator := l.Dim.Paint(l.Glyph.Sep)
@@ -31,8 +33,12 @@ func Line(s *shell.Shell, facts []string, hints []shell.Hint, width int) string 
 	const gap = 2
 	hints = slices.Clone(hints)
 	right := dialog.Hints(l, hints, l.Glyph.Sep) + " "
+	ending := 1
+	if s.Top() != nil && len(hints) > 2 && reserved+gap+look.Width(right) > width {
+		hints, ending = slices.Insert(hints, len(hints)-1, s.Hint(keys.Help, "more")), 2
+	}
 	for len(hints) > 0 && reserved+gap+look.Width(right) > width {
-		drop := max(len(hints)-2, min(len(hints)-1, 1))
+		drop := max(len(hints)-1-ending, min(len(hints)-1, 1))
 		hints = slices.Delete(hints, drop, drop+1)
 		right = dialog.Hints(l, hints, l.Glyph.Sep) + " "
 	}

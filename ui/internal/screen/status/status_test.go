@@ -8,6 +8,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/themes"
+	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -48,5 +49,16 @@ func TestFactsGiveWayWhole(t *testing.T) {
 	line := look.Strip(Line(s, []string{"model", "context 1k", "84 tok/s"}, []shell.Hint{{Key: "f1", Text: "help"}}, 36))
 	if got := strings.Join(strings.Fields(line), " "); got != "model · context 1k f1 help" {
 		t.Errorf("line = %q", line)
+	}
+}
+
+func TestADialogSaysWhereItsOtherKeysAre(t *testing.T) {
+	s := shell.New(t.Context(), look.New(themes.Default(true), look.Options{}), keys.Default())
+	dialog.OpenConfirm(s, dialog.ConfirmSpec{Title: "Sure?"})
+	hints := []shell.Hint{{Key: "r", Text: "rerun"}, {Key: "e", Text: "edit it"}, {Key: "w", Text: "what if"}, {Key: "esc", Text: "close"}}
+	for width, want := range map[int]string{60: "r rerun · e edit it · w what if · esc close", 40: "r rerun · f1 more · esc close", 26: "r rerun · esc close"} {
+		if got := strings.TrimSpace(look.Strip(Line(s, nil, hints, width))); got != want {
+			t.Errorf("at %d cells the hints are %q", width, got)
+		}
 	}
 }

@@ -86,7 +86,7 @@ func (p *Pane) Do(action keys.Action) bool {
 	}
 	r := p.selected()
 	if r == nil {
-		onRow := slices.ContainsFunc(p.rowActions(), func(a rowAction) bool { return a.inPane == action })
+		onRow := p.s.Keys.Binding(action).Scope == keys.Trace
 		if onRow { // The palette offers it all the same.
 			p.s.Say("The trace has no row for that yet.")
 		}

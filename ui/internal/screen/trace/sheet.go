@@ -9,6 +9,7 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/look"
+	"github.com/triptych/triptych/ui/internal/widget/markdown"
 	"github.com/triptych/triptych/ui/internal/widget/toolview"
 )
 
@@ -120,20 +121,26 @@ func (s section) draw(p *Pane, width int) (lines []string) {
 		}
 		return append(lines, l.Dim.Paint(l.Glyph.Ellipsis+" "+s.more))
 	}
+	if lines = s.drawText(p, width); s.more != "" {
+		lines = append(lines, l.Dim.Paint(l.Glyph.Ellipsis+" "+s.more))
+	}
+	return lines
+}
+
+func (s section) drawText(p *Pane, width int) (lines []string) {
+	if s.style == reasoningText {
+		return p.renderer.Draw(markdown.Reasoning, s.text, width)
+	}
+	l := p.s.Look
 	for line := range strings.SplitSeq(s.text, "\n") {
 		switch line = look.ExpandTabs(line); s.style {
-		case reasoningText:
-			lines = append(lines, look.Wrap(l.Reasoning.Paint(line), width)...)
 		case errorsText:
 			lines = append(lines, look.Wrap(l.Error.Paint(line), width)...)
 		case logText:
 			lines = append(lines, l.Truncate(l.Text.Paint(line), width))
-		case plainText:
+		default:
 			lines = append(lines, look.Wrap(l.Text.Paint(line), width)...)
 		}
-	}
-	if s.more != "" {
-		lines = append(lines, l.Dim.Paint(l.Glyph.Ellipsis+" "+s.more))
 	}
 	return lines
 }

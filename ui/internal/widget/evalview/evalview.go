@@ -72,7 +72,10 @@ func Failure(c *eval.Cell) string {
 	if runs == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s: %s (%s, such as run %d)", failure.Kind, Label(failure.Detail), look.Plural(len(runs), "time"), runs[0])
+	if len(runs) == 1 {
+		return fmt.Sprintf("%s: %s (run %d)", failure.Kind, Label(failure.Detail), runs[0])
+	}
+	return fmt.Sprintf("%s: %s (%d times, such as run %d)", failure.Kind, Label(failure.Detail), len(runs), runs[0])
 }
 
 // Errors describes the runs of a cell that could not be judged, or is "".
@@ -128,6 +131,9 @@ func cellText(l *look.Look, c, base *eval.Cell) string {
 	mark := l.Success.Paint(l.Glyph.Done)
 	if c.Short() || c.Errors > 0 {
 		mark = l.Error.Paint(l.Glyph.Failed)
+	}
+	if c.Of == 0 { // With no run judged, every figure would be a zero.
+		return mark + " " + l.Error.Paint(Errors(c))
 	}
 	lines := []string{
 		mark + " " + l.Bold.Paint(Fraction(c.Share)) + " (" + Interval(c.Share) + ")",

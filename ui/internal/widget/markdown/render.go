@@ -73,6 +73,17 @@ func (r *Renderer) Rows(d *Document, index, width int) []Row {
 	return c.rows
 }
 
+// Draw draws a whole text at once. It is for one that is short, since nothing is kept.
+func (r *Renderer) Draw(format Format, text string, width int) (lines []string) {
+	d := Parse(format, text)
+	for index := range d.Trimmed() {
+		for _, row := range r.Rows(d, index, width) {
+			lines = append(lines, row.Text)
+		}
+	}
+	return lines
+}
+
 func (r *Renderer) dimmed() *Renderer {
 	if l := r.look; r.forReasoning == nil || r.forReasoning.look.Version != l.Version {
 		italic := look.NewStyle(lipgloss.NewStyle().Italic(true))
