@@ -38,7 +38,7 @@ func (b *Book) scopes(call session.Approval) []Scope {
 				scope.grants, names = append(scope.grants, grantFor(other)), append(names, other.Name)
 			}
 		}
-		scope.Covers = fmt.Sprintf("always, for the tools that the server marks read-only: %s", strings.Join(names, ", "))
+		scope.Covers = fmt.Sprintf("the tools that the server marks read-only, always: %s", strings.Join(names, ", "))
 		scopes = append(scopes, scope)
 	}
 	// A launcher alone, such as "env", would be the start of any command.

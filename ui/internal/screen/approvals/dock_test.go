@@ -60,6 +60,15 @@ func TestWhatAnApprovalShows(t *testing.T) {
 		d.approve(t.Context(), question)
 		d.See("A hook wants you asked", "It is night.", "no arguments")
 	})
+	atDesk(t, "all that a scope covers shows in a narrow dock", func(t *testing.T, d *desk) {
+		question := call(`{"value":4}`)
+		question.Scopes[0].Covers = strings.Repeat("any further arguments ", 5) + "tail-end"
+		d.approve(t.Context(), question)
+		d.answer("a")
+		if text := look.Strip(strings.Join(d.dock.Lines(44, d.dock.Height(44, 20)), "\n")); !strings.Contains(text, "tail-end") {
+			t.Errorf("the dock shows\n%s", text)
+		}
+	})
 	atDesk(t, "a script shows line by line, and hides nothing", func(t *testing.T, d *desk) {
 		d.approve(t.Context(), call(`{"command":"cd C:\\new\nrm \u202eold \u001b[8mx"}`))
 		d.See("command:", `  cd C:\new`, `  rm \u202eold \x1b[8mx`)

@@ -174,9 +174,14 @@ func (d *Dock) menuLines(m *menu, width int) (lines []string) {
 		}
 		lines = append(lines, l.Truncate(label, width))
 	}
-	const detailLines = 2 // The same for every choice, so that the dock holds still.
-	detail := dialog.Paragraph(l.Dim, "It covers: "+termtext.OneLine(m.choices[m.cursor].detail, maxLineBytes), width)
-	return append(lines, look.Block(detail, width, detailLines)...)
+	// The detail takes the same rows for every choice, so that the dock holds still.
+	const mostRows = 4
+	details, rows := make([][]string, len(m.choices)), 0
+	for i, choice := range m.choices {
+		details[i] = dialog.Paragraph(l.Text, "It covers "+termtext.OneLine(choice.detail, maxLineBytes)+".", width)
+		rows = max(rows, min(len(details[i]), mostRows))
+	}
+	return append(lines, look.Block(details[m.cursor], width, rows)...)
 }
 
 // Height returns the rows that the dock wants at a width, out of the room above the input.
@@ -230,6 +235,9 @@ func (d *Dock) scrollSign(more bool) string {
 	sign, zoom := l.Dim.Paint("The end"), "enlarges"
 	if more {
 		sign = l.Warning.Paint(l.Glyph.Down + " There is more")
+	}
+	if d.current().menu != nil { // The menu has the keys.
+		return sign
 	}
 	if d.zoomed {
 		zoom = "shrinks"

@@ -52,7 +52,7 @@ func drawBudget(l *look.Look, b session.Budget, width int) []string {
 	}
 	lines = append(lines, row(l.Bold, "Tools", toolTokens(b.Tools)))
 	if b.Searchable > 0 {
-		lines = append(lines, dialog.Paragraph(l.Warning, "  Left out to save room, but found by tool_search: "+look.Plural(b.Searchable, "tool"), width)...)
+		lines = append(lines, dialog.Paragraph(l.Warning, "  "+look.Plural(b.Searchable, "more tool")+" did not fit; the model finds those with tool_search", width)...)
 	}
 	for _, tools := range byServer(b.Tools) {
 		lines = append(lines, row(l.Text, "  "+termtext.OneLine(tools[0].Server, maxDetailBytes)+", "+look.Plural(len(tools), "tool"), toolTokens(tools)))
