@@ -17,7 +17,7 @@ import (
 
 // Command is /approvals, which lists what runs unasked and revokes one grant at a time.
 func Command(s *shell.Shell, book *grants.Book) shell.Command {
-	return shell.Command{Name: "approvals", Help: "List what you have allowed in advance, and revoke it", Run: func(string) { list(s, book) }}
+	return shell.Command{Name: "approvals", Help: "List the permissions that you have given, and revoke one", Run: func(string) { list(s, book) }}
 }
 
 func list(s *shell.Shell, book *grants.Book) {

@@ -3,6 +3,7 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,6 +54,12 @@ var mostUsed = []string{"help", "context", "add", "sessions", "new", "tools", "m
 // aboutTheChat need the open chat's history, so they wait while it loads.
 var aboutTheChat = []string{"compact", "retry", "edit", "cost", "context", "export"}
 
+// ourNameFor has the commands that people bring from other clients. They only suggest ours, so a skill may have such a name.
+var ourNameFor = map[string]string{
+	"clear": "new", "reset": "new", "resume": "sessions", "history": "sessions", "mcp": "add", "models": "model",
+	"permissions": "approvals", "usage": "cost", "summarize": "compact", "undo": "edit", "rewind": "edit", "share": "export",
+}
+
 // All lists the commands, the most used first and the skills last.
 func (c *Set) All() []shell.Command {
 	own := c.own()
@@ -65,11 +72,11 @@ func (c *Set) own() []shell.Command {
 	all := slices.Concat([]shell.Command{
 		{Name: "call", Usage: "TOOL [JSON]", Help: "Call a tool by hand", Run: c.call, Complete: c.completeTool},
 		{Name: "tools", Usage: "[next] [LIST|none|all]", Help: "Choose the tools for this chat or the next message", Run: c.tools, Complete: c.completeTools},
-		{Name: "new", Help: "Start a new chat", Run: func(string) { r.OpenChat("") }},
+		{Name: "new", Help: "Clear the screen, and start a new chat", Run: func(string) { r.OpenChat("") }},
 		{Name: "context", Help: "Show what fills the model's window", Run: c.context},
 		{Name: "instructions", Help: "Read or switch off AGENTS.md and servers' instructions", Run: c.instructions},
 		{Name: "skills", Usage: "[NAME [MESSAGE]]", Help: "List the skills, or load one", Run: c.skills},
-		{Name: "cost", Help: "Show what this chat has cost, by model and kind of token", Run: c.cost},
+		{Name: "cost", Help: "Show this chat's cost and token usage, by model", Run: c.cost},
 		{Name: "compact", Help: "Summarise the chat so far, to make room", Run: func(string) { r.Compact() }},
 		{Name: "retry", Help: "Ask for the last answer again, on a new branch", Run: c.retry},
 		{Name: "edit", Help: "Edit the last prompt, on a new branch", Run: func(string) { r.Edit(r.Last(session.KindPrompt)) }},
@@ -115,7 +122,7 @@ func (c *Set) Run(line string) bool {
 	if strings.ContainsAny(name, "/.*") {
 		return false
 	}
-	hint := suggest.Hint("/"+name, names)
+	hint := suggest.Hint("/"+cmp.Or(ourNameFor[strings.ToLower(name)], name), names)
 	if hint == "" {
 		hint = "; /help lists them"
 	}

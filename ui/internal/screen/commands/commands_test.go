@@ -100,6 +100,7 @@ func TestALineIsACommandOnlyIfItLooksLikeOne(t *testing.T) {
 func TestAFaultyLineIsExplainedAndGivenBack(t *testing.T) {
 	for line, want := range map[string]string{
 		"/contxt":          `did you mean "/context"?`,
+		"/clear":           `did you mean "/new"?`,
 		"/zzzzzz":          "/help lists them",
 		`/call echo {"a":`: "not valid JSON",
 		"/call echo [1]":   "must be a JSON object",
@@ -136,7 +137,7 @@ func TestACommandAboutTheChatWaitsForItToLoad(t *testing.T) {
 	}, func(err error) { t.Error(err) })
 	b.run("/edit")
 	close(loaded)
-	b.See("Edit the prompt", "The stored prompt")
+	b.See("Edit the prompt", "The stored prompt").Type(", too").See("The stored prompt, too")
 }
 
 func TestContextShowsAnInstructionUntilItIsSwitchedOff(t *testing.T) {
@@ -208,7 +209,7 @@ func TestSkillsListsEachSkillAndProblem(t *testing.T) {
 }
 
 func TestThePaletteFindsEachFeatureByItsUsualName(t *testing.T) {
-	for word, command := range map[string]string{"cost": "/cost", "AGENTS.md": "/instructions", "skills": "/skills", "window": "/context"} {
+	for word, command := range map[string]string{"cost": "/cost", "AGENTS.md": "/instructions", "skills": "/skills", "window": "/context", "clear": "/new", "usage": "/cost"} {
 		b := newBench(t)
 		b.set.Palette()
 		b.Type(word).See(b.Look.Glyph.Pointer + " " + command)

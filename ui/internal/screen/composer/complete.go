@@ -127,10 +127,18 @@ func (c *Composer) completeMention(prefix string) {
 		for _, path := range files.match(ctx, prefix) {
 			choices = append(choices, choice{label: path, text: mentionOf(path)})
 		}
+		// What begins as typed comes first. Among equals resources do: they are few, and files would push them out of sight.
+		var begin, rest []list.Item
+		for _, item := range slices.Concat(others, choices) {
+			if hasPrefixFold(item.(choice).label, prefix) {
+				begin = append(begin, item)
+			} else {
+				rest = append(rest, item)
+			}
+		}
 		return func() {
 			if c.menu.generation == generation {
-				// Resources come first: they are few, and files would push them out of sight.
-				c.menu.show(append(others, choices...))
+				c.menu.show(append(begin, rest...))
 			}
 		}
 	})

@@ -170,10 +170,10 @@ func inFolder(t *testing.T, files map[string]string) {
 }
 
 func TestMentionsComplete(t *testing.T) {
-	inFolder(t, map[string]string{"docs/my notes.md": "", "docs/deep/pump.txt": "", ".env": ""})
+	inFolder(t, map[string]string{"docs/my notes.md": "", "docs/deep/pump.txt": "", ".env": "", "new.txt": ""})
 	var r *rig
 	r = newRig(t, Options{Mentions: func(prefix string) []Mention {
-		if prefix != "pl" {
+		if prefix != "pl" && prefix != "n" {
 			return nil
 		}
 		return []Mention{{Label: "plant://manual", Pick: func() { r.Attach(shell.Attachment{Label: "manual", Text: "abc"}) }}}
@@ -181,6 +181,8 @@ func TestMentionsComplete(t *testing.T) {
 	r.write("@").press("tab").holds("@docs/").write("m").press("tab").holds(`@"docs/my notes.md" `)
 	r.Clear()
 	r.write("see @pump").press("tab").holds("see @docs/deep/pump.txt ")
+	r.Clear()
+	r.write("@n").press("tab").holds("@new.txt ")
 	r.Clear()
 	r.write("@pl").press("tab").holds("").shows("[@manual 3 B]").press("backspace")
 	if !r.Empty() {

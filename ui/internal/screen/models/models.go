@@ -60,7 +60,7 @@ func New(s *shell.Shell, options Options) *Screen {
 // Commands returns /model and /effort.
 func (m *Screen) Commands() []shell.Command {
 	return []shell.Command{{
-		Name: "model", Usage: "[NAME]", Help: "Switch the model, or add a key or an endpoint", Complete: m.completeModel,
+		Name: "model", Usage: "[NAME]", Help: "Switch the model, see prices, or add a key or an endpoint", Complete: m.completeModel,
 		Run: func(name string) {
 			if name = strings.TrimSpace(name); name == "" {
 				m.Pick()

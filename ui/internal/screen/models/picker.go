@@ -229,7 +229,7 @@ func (m *Screen) status() string {
 func (m *Screen) completeModel(typed string) (names []string) {
 	for _, l := range m.listings {
 		for _, model := range l.models {
-			if name := (catalog.Choice{Source: l.Name, Model: model.ID}).String(); typed != "" && strings.HasPrefix(name, typed) {
+			if name := (catalog.Choice{Source: l.Name, Model: model.ID}).String(); typed != "" && strings.Contains(name, typed) {
 				names = append(names, name)
 			}
 		}

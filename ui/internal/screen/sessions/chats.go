@@ -32,7 +32,7 @@ type Options struct {
 func Commands(s *shell.Shell, options Options) []shell.Command {
 	return []shell.Command{
 		{
-			Name: "sessions", Usage: "[TEXT]", Help: "Search, open, rename or delete stored chats",
+			Name: "sessions", Usage: "[TEXT]", Help: "Search, resume, rename or delete stored chats",
 			Run: func(query string) { browse(s, options, query) },
 		},
 		{

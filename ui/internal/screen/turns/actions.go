@@ -158,7 +158,7 @@ func (r *Runner) Edit(entryID string) {
 func (r *Runner) editPrompt(old session.Entry) {
 	conv := r.conv
 	dialog.OpenEditor(r.s, dialog.EditorSpec{
-		Title: "Edit the prompt, on a new branch", Text: old.Message.Content,
+		Title: "Edit the prompt, on a new branch", Text: old.Message.Content, AtEnd: true,
 		Submit: func(text string) {
 			r.views.FocusInput()
 			r.start(func(ctx context.Context, observe func(session.Event)) (session.Result, error) {
