@@ -84,7 +84,12 @@ func catalogue(all []Skill, prompt string, window func() int) (description, sche
 }
 
 func search(all []Skill, query string) string {
-	if matches := rank(forModel(all), query); len(matches) > 0 {
+	skills := forModel(all)
+	matches := rank(skills, query)
+	if len(matches) == 0 && len(skills) <= mostMatches { // A small model that guessed a name gets it right from the list.
+		matches = skills
+	}
+	if len(matches) > 0 {
 		return "Load one of these by its name:" + lines(matches)
 	}
 	return "No skill matches those words."

@@ -162,3 +162,10 @@ func TestAWholeWordOutranksThoseThatOnlyBeginAlike(t *testing.T) {
 		t.Errorf("another ending matches %v", best)
 	}
 }
+
+func TestAWrongGuessAmongFewSkillsListsThem(t *testing.T) {
+	all := []Skill{{Name: "priming", Description: "For a dry pump", ForModel: true}, {Name: "deploy", Description: "The user's alone"}}
+	if got := search(all, "prime"); !strings.Contains(got, "priming: For a dry pump") || strings.Contains(got, "deploy") {
+		t.Errorf("got %q", got)
+	}
+}
