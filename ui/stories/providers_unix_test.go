@@ -21,6 +21,7 @@ func TestAReplyThatCameDuringASleepWinsOverTheIdleLimit(t *testing.T) {
 			http.NotFound(w, r)
 			return
 		}
+		_, _ = io.Copy(io.Discard, r.Body) // The reply could not be sent while a part of it was outstanding.
 		ask := <-started
 		ask.Signal(syscall.SIGSTOP)
 		time.Sleep(1100 * time.Millisecond)
