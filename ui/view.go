@@ -199,10 +199,7 @@ func (m *Model) facts() []string {
 	for _, expense := range m.expenses() {
 		spent = spent.Add(expense.Usage)
 	}
-	if cost := spent.CostText(); cost != "" {
-		facts = append(facts, l.Dim.Paint(cost))
-	}
-	return append(facts, m.runner.Meter.Facts(l)...)
+	return append(facts, m.runner.Meter.Facts(l, spent.CostText())...)
 }
 
 func (m *Model) hints() []shell.Hint {

@@ -24,6 +24,9 @@ type Meter struct {
 func (m *Meter) Reset(path []session.Entry) {
 	*m = Meter{Context: session.Measured{Window: m.Context.Window}}
 	for _, e := range slices.Backward(path) {
+		if e.Kind == session.KindSummary && e.Status == session.StatusDone {
+			return // The replies before it had a longer history.
+		}
 		if e.Kind == session.KindReply && e.Model != nil && e.Model.Usage.Input > 0 {
 			m.Context.Tokens, m.Context.Estimated = e.Model.Usage.Input+e.Model.Usage.Output, e.Model.Estimated
 			m.timeReply(e)
@@ -94,8 +97,8 @@ func Speed(tokens float64) string {
 	return look.Count(int(tokens+0.5)) + " tok/s"
 }
 
-// Facts are the meter's figures, painted.
-func (m *Meter) Facts(l *look.Look) (facts []string) {
+// Facts are the meter's figures and any cost, painted, with the least needed last.
+func (m *Meter) Facts(l *look.Look, cost string) (facts []string) {
 	if c := m.Context; c.Tokens > 0 {
 		c.Tokens += m.streamed / bytesPerToken
 		used := look.Count(c.Tokens)
@@ -111,6 +114,9 @@ func (m *Meter) Facts(l *look.Look) (facts []string) {
 			}
 			facts = append(facts, style.Paint(fmt.Sprintf("context %s/%s %s", used, look.Window(c.Window), l.Gauge(fraction, 5))))
 		}
+	}
+	if cost != "" {
+		facts = append(facts, l.Dim.Paint(cost))
 	}
 	if m.speed > 0 {
 		facts = append(facts, l.Dim.Paint(Speed(m.speed)))

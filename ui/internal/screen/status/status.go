@@ -13,12 +13,12 @@ import (
 
 // Line puts the facts, or a passing notice, at the left and as many hints as fit at
 // the right. Hints give way from the middle, so the first and the last stay longest.
-// Facts give way whole, from the last; in a dialog, all but the first do so before any hint.
+// Facts give way whole. The last of several does so before any hint, and in a dialog all but the first do.
 // A dialog whose hints do not all fit names the key that lists the rest.
 func Line(s *shell.Shell, facts []string, hints []shell.Hint, width int) string {
 	l := s.Look
 	separator := l.Dim.Paint(l.Glyph.Sep)
-	kept := min(len(facts), 2)
+	kept := max(min(len(facts), 2), len(facts)-1)
 	if s.Top() != nil {
 		kept = min(len(facts), 1)
 	}
@@ -43,7 +43,7 @@ func Line(s *shell.Shell, facts []string, hints []shell.Hint, width int) string 
 		right = dialog.Hints(l, hints, l.Glyph.Sep) + " "
 	}
 	left := " " + strings.Join(facts, separator)
-	for len(facts) > kept && look.Width(left+right)+gap > width {
+	for len(facts) > min(kept, 2) && look.Width(left+right)+gap > width {
 		facts = facts[:len(facts)-1]
 		left = " " + strings.Join(facts, separator)
 	}

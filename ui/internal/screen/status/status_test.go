@@ -16,7 +16,7 @@ import (
 
 func TestAMeterTellsSizeAndSpeed(t *testing.T) {
 	l, start := look.New(themes.Default(true), look.Options{}), time.Unix(0, 0)
-	facts := func(m *Meter) string { return look.Strip(strings.Join(m.Facts(l), " | ")) }
+	facts := func(m *Meter) string { return look.Strip(strings.Join(m.Facts(l, ""), " | ")) }
 	meter := &Meter{Context: session.Measured{Window: 32768}}
 	meter.Reset([]session.Entry{{
 		Kind: session.KindReply, Status: session.StatusDone, Started: start, Ended: start.Add(3 * time.Second),
@@ -49,6 +49,26 @@ func TestFactsGiveWayWhole(t *testing.T) {
 	line := look.Strip(Line(s, []string{"model", "context 1k", "84 tok/s"}, []shell.Hint{{Key: "f1", Text: "help"}}, 36))
 	if got := strings.Join(strings.Fields(line), " "); got != "model · context 1k f1 help" {
 		t.Errorf("line = %q", line)
+	}
+}
+
+func TestTheContextAndTheCostBothFitEightyColumns(t *testing.T) {
+	s := shell.New(t.Context(), look.New(themes.Default(true), look.Options{}), keys.Default())
+	meter := Meter{Context: session.Measured{Tokens: 6100, Window: 32768}, speed: 84}
+	line := look.Strip(Line(s, append([]string{"qwen3.5-4b"}, meter.Facts(s.Look, "$0.004")...), s.ScopeHints(keys.Global), 80))
+	if !strings.Contains(line, "context 6.1k/32k") || !strings.Contains(line, "$0.004") || !strings.Contains(line, "f1 help") {
+		t.Errorf("line = %q", line)
+	}
+}
+
+func TestAMeterForgetsTheSizeFromBeforeASummary(t *testing.T) {
+	var meter Meter
+	meter.Reset([]session.Entry{
+		{Kind: session.KindReply, Status: session.StatusDone, Model: &session.ModelCall{Usage: provider.Usage{Input: 7000}}},
+		{Kind: session.KindSummary, Status: session.StatusDone},
+	})
+	if meter.Context.Tokens != 0 {
+		t.Errorf("the context has %d tokens", meter.Context.Tokens)
 	}
 }
 
