@@ -12,6 +12,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn"
 	"github.com/triptych/triptych/provider"
+	"github.com/triptych/triptych/session/attached"
 )
 
 // ErrBlocked ends a turn whose prompt an [Interceptor] refused, or that one halted.
@@ -165,7 +166,7 @@ func (t *turn) admitPrompt(ctx context.Context, e Entry) error {
 	case added == "":
 		return nil
 	default:
-		e.Message.Content += "\n\n<attachment name=\"hook\">\n" + added + "\n</attachment>"
+		e.Message.Content += "\n\n" + attached.File{Name: "hook", Text: added}.String()
 		t.conv.opening = ""
 	}
 	t.update(e)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/attached"
 )
 
 // Info is what a listing shows of a chat.
@@ -103,7 +104,7 @@ const (
 
 // titleFrom makes a title of a prompt's first words.
 func titleFrom(prompt string) string {
-	prompt, _, _ = strings.Cut(strings.TrimSpace(prompt), "\n\n<attachment name=")
+	prompt = attached.Typed(strings.TrimSpace(prompt))
 	title := []rune(oneLine(prompt[:min(len(prompt), 8*titleLength)]))
 	if len(title) <= titleLength {
 		return string(title)

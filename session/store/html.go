@@ -20,6 +20,7 @@ import (
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/attached"
 )
 
 // The policy is a second guard: whatever the page holds, it runs nothing and fetches nothing.
@@ -134,11 +135,10 @@ func (p page) entry(entry session.Entry) {
 
 // prompt folds what was attached, which can be far longer than what was typed.
 func (p page) prompt(text string) {
-	parts := strings.Split("\n\n"+text, "\n\n<attachment name=")
-	p.element("div", "text", strings.TrimPrefix(parts[0], "\n\n"))
-	for _, part := range parts[1:] {
-		name, body, _ := strings.Cut(part, ">\n")
-		p.folded("Attached: "+strings.Trim(name, `"`), func() { p.element("pre", "", strings.TrimSuffix(body, "\n</attachment>")) })
+	typed, files := attached.Split(text)
+	p.element("div", "text", typed)
+	for _, file := range files {
+		p.folded("Attached: "+file.Name, func() { p.element("pre", "", file.Text) })
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/triptych/triptych/provider/base/runes"
 	"github.com/triptych/triptych/session"
-	"github.com/triptych/triptych/ui/internal/screen/composer"
+	"github.com/triptych/triptych/session/attached"
 	"github.com/triptych/triptych/ui/internal/widget/markdown"
 	"github.com/triptych/triptych/ui/internal/widget/picture"
 	"github.com/triptych/triptych/ui/internal/widget/toolview"
@@ -262,7 +262,7 @@ func source(e *session.Entry, of part) (text string, format markdown.Format) {
 	case isWritten(e):
 		return trimStart(e.Message.Content), markdown.Markdown
 	case e.Kind == session.KindPrompt:
-		text, _ = composer.SplitPrompt(e.Message.Content)
+		text, _ = attached.Split(e.Message.Content)
 	default:
 		text = e.Message.Content
 	}

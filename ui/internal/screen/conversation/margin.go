@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/attached"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
-	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
 	"github.com/triptych/triptych/ui/internal/widget/markdown"
@@ -117,9 +117,9 @@ func (t *marginWriter) promptHead() {
 func (t *marginWriter) promptFoot() {
 	bar := t.userBar()
 	t.more(bar)
-	_, files := composer.SplitPrompt(t.e.Message.Content)
+	_, files := attached.Split(t.e.Message.Content)
 	for _, file := range files {
-		t.line(bar, t.l.Accent.Paint("@"+termtext.OneLine(file.Name, maxNameBytes))+t.l.Dim.Paint(" "+look.Bytes(file.Size)), "")
+		t.line(bar, t.l.Accent.Paint("@"+termtext.OneLine(file.Name, maxNameBytes))+t.l.Dim.Paint(" "+look.Bytes(len(file.Text))), "")
 	}
 }
 

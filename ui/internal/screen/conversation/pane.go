@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/attached"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
-	"github.com/triptych/triptych/ui/internal/screen/composer"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/markdown"
 	"github.com/triptych/triptych/ui/internal/widget/shell"
@@ -162,7 +162,7 @@ func (p *Pane) add(e *session.Entry) {
 	p.register(last)
 	p.spoken = p.spoken || e.Kind != session.KindNote
 	if e.Kind == session.KindPrompt && p.firstPrompt == "" {
-		typed, _ := composer.SplitPrompt(e.Message.Content)
+		typed, _ := attached.Split(e.Message.Content)
 		p.firstPrompt = termtext.OneLine(typed, maxTitleBytes)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/triptych/triptych/provider/base/sqlitedb"
 	"github.com/triptych/triptych/provider/base/userpath"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/attached"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -48,7 +49,7 @@ func (b *browser) fetchPreview(item dialog.Item) {
 		chat, err := b.Store.Tail(ctx, b.User, item.ID, previewEntries)
 		p := &preview{err: err}
 		for _, entry := range chat.Entries {
-			text, _, _ := strings.Cut(entry.Message.Content, "\n\n<attachment name=")
+			text := attached.Typed(entry.Message.Content)
 			if entry.Tool != nil {
 				text = entry.Tool.Name + " " + entry.Tool.Arguments
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/triptych/triptych/mcpconn/builtin/manifest"
 	"github.com/triptych/triptych/session"
+	"github.com/triptych/triptych/session/attached"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -147,8 +148,7 @@ func (p *Pane) turnLabel(r *row) string {
 // typed is the start of a prompt.
 func (r *row) typed() string {
 	if r.preview == "" {
-		typed, _, _ := strings.Cut(head(r.Message.Content, 2*previewBytes), "\n\n<attachment name=")
-		r.preview = termtext.OneLine(typed, previewBytes)
+		r.preview = termtext.OneLine(attached.Typed(head(r.Message.Content, 2*previewBytes)), previewBytes)
 	}
 	return r.preview
 }
