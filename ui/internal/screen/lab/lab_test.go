@@ -208,6 +208,12 @@ func TestANarrowTableShowsWhatTellsOutcomesApart(t *testing.T) {
 	}
 }
 
+func TestAnArgumentWithNoNameIsShownAsSuch(t *testing.T) {
+	if got := look.Strip(callLabel(shelltest.New(t).Look, "alarms", `{"":{}}`, nil)); got != `alarms "": {}` {
+		t.Errorf("the label is %q", got)
+	}
+}
+
 func TestALateDifferenceIsOnTheFirstPage(t *testing.T) {
 	shared := append([]session.Entry{{Kind: session.KindPrompt}}, slices.Repeat(calling(`{"id":1}`), 8)...)
 	ending := func(arguments string) side {

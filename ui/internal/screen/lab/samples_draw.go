@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -163,7 +164,7 @@ func callLabel(l *look.Look, name, arguments string, first leading) string {
 	}
 	rest := ""
 	for key, value := range gjson.Parse(arguments).ForEach {
-		argument := " " + l.Dim.Paint(evalview.Label(key.Str)+":") + " " + evalview.Label(value.String())
+		argument := " " + l.Dim.Paint(cmp.Or(evalview.Label(key.Str), `""`)+":") + " " + evalview.Label(value.String())
 		if first != nil && first(name, key.Str, value) {
 			label += argument
 		} else {

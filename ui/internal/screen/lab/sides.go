@@ -188,7 +188,7 @@ func (v *sidesView) sides() []side {
 func (v *sidesView) open() {
 	l := v.lab
 	if len(v.sides()) < 2 {
-		l.s.Say(fmt.Sprintf("This turn has one branch; %s makes another, and %s runs it on other models.", l.s.Keys.Label(keys.TraceRerun), l.s.Keys.Label(keys.TraceVersus)))
+		l.s.Say("This turn has one branch. Rerun or edit it to make another, or try /versus.")
 		return
 	}
 	// right finds a tab's side. The last tab, of totals, stands for the last side.
