@@ -69,7 +69,7 @@ func TestAToolThatChangesInARestartIsAnnounced(t *testing.T) {
 	t.Parallel()
 	server := mcptest.New(t)
 	screen := storytest.New(t).Screen("--protocol", "2025-06-18", "--mcp", "plant="+server.URL).Match(`plant .*\d+ tools`)
-	screen.Press("shift+tab", "space").See("plant is off")
+	screen.Press("shift+tab", "space").See("plant is off", "○ plant")
 	server.AddTool("fresh", "It is new.", "", func(context.Context, json.RawMessage) (string, error) { return "", nil })
 	screen.Press("space").See("plant is ready: added fresh")
 }

@@ -110,7 +110,7 @@ func TestHelpOpensOnTheKeysThatWorkHere(t *testing.T) {
 	t.Parallel()
 	screen := storytest.New(t).ScreenIn(storytest.Terminal{Width: 80, Height: 30}).See("No model")
 	screen.Press("shift+tab", "ctrl+d", "?").See("Restart the server", "Moving in panes").Press("?").Gone("Restart the server")
-	screen.Press("w").See("Wire", "y copy").Press("f1").See("Clear the view").Press("esc").Gone("Clear the view").See("Wire")
+	screen.Press("w").See("Wire", "f1 more").Press("f1").See("Clear the view").Press("esc").Gone("Clear the view").See("Wire")
 }
 
 func TestAFailedServerShowsOnItsTab(t *testing.T) {

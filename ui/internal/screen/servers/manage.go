@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,7 +62,8 @@ func (p *Pane) toggle(r row) {
 	state := map[bool]string{true: " is on", false: " is off"}
 	switch {
 	case r.kind == serverRow && p.options.Switch != nil:
-		on := r.server.State == mcpconn.StateOff
+		// The row may not have caught up with the last press yet.
+		on := slices.ContainsFunc(p.hub.Servers(), func(s mcpconn.Status) bool { return s.Name == r.server.Name && s.State == mcpconn.StateOff })
 		p.work(r.server.Name+state[on], func(context.Context) error { return p.options.Switch(r.server.Name, on) })
 	case r.item == nil || r.item.tool == nil:
 		p.open(r)
