@@ -87,10 +87,13 @@ func encodeChat(p *plan, req Request) ([]byte, error) {
 	if p.StrictTurns {
 		messages = alternate(messages)
 	}
-	params.Messages = make([]openai.ChatCompletionMessageParamUnion, len(messages))
-	for i, m := range messages {
-		params.Messages[i] = p.chatMessage(m)
+	history, err := encodeHistory(p, messages, func(m Message) []openai.ChatCompletionMessageParamUnion {
+		return []openai.ChatCompletionMessageParamUnion{p.chatMessage(m)}
+	})
+	if err != nil {
+		return nil, err
 	}
+	extra.SetRaw("messages", history)
 	body, err := params.MarshalJSON()
 	return p.finishBody(body, err, extra, req, "messages")
 }

@@ -56,13 +56,12 @@ func encodeResponses(p *plan, req Request) ([]byte, error) {
 		function.SetExtraFields(tool.orderedSchema())
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: function})
 	}
-	input := make(responses.ResponseInputParam, 0, len(req.Messages))
-	for _, m := range req.Messages {
-		input = append(input, p.responsesItems(m)...)
+	history, err := encodeHistory(p, req.Messages, p.responsesItems)
+	if err != nil {
+		return nil, err
 	}
-	params.Input.OfInputItemList = input
 	body, err := params.MarshalJSON()
-	return p.finishBody(body, err, nil, req, "input")
+	return p.finishBody(body, err, jsonobj.Object{{Name: "input", Raw: history}}, req, "input")
 }
 
 func (p *plan) responsesItems(m Message) (items responses.ResponseInputParam) {
