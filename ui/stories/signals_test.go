@@ -77,7 +77,7 @@ func TestAPromptEnteredBeforeTheFirstFrameIsSent(t *testing.T) {
 	home, model := storytest.New(t), providertest.New(t, providertest.Text("Got it"))
 	script := `until [ -e typed ]; do sleep 0.05; done; exec "$@"`
 	command := home.Command("sh", append([]string{"-c", script, "sh", storytest.Binary(t)}, model.Flags()...)...)
-	screen := home.StartScreen(storytest.Terminal{Width: 120, Height: 30}, command).Say("early").Type("and more").See("and more")
+	screen := home.StartScreen(storytest.Terminal{Width: 120, Height: 30}, command).Type("early").Press("enter").Type("and more").See("and more")
 	home.Write("typed", "")
 	screen.See("Got it", "> and more").Gone("esc stop").Press("ctrl+c").Gone("and more").Quit()
 	if got := model.Requests()[0].Last(); got != "early" {

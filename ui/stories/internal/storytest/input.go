@@ -19,9 +19,11 @@ func (s *Screen) Type(text string) *Screen {
 	return s
 }
 
-// Say types a line and presses enter.
+// Say types a line and presses enter. It waits for the program to show something,
+// since an enter at the very moment that the terminal changes its mode is a line break.
 func (s *Screen) Say(line string) *Screen {
 	s.t.Helper()
+	s.Until("the program has started", func(string) bool { return s.Output() != "" })
 	return s.Type(line).Press("enter")
 }
 
