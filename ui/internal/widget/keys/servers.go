@@ -87,7 +87,7 @@ func serversKeys() []Section {
 			bind(ResultAgain, "Call or read it again", "again", "r"),
 			yielding(bind(ResultCheck, "Save the call as a check", "check", "x")),
 			yielding(bind(ResultCommand, "Copy the call as a triptych or curl command", "", "c")),
-			bind(ResultSubscribe, "Subscribe to the resource, or stop", "subscribe", "u"),
+			bind(ResultSubscribe, "Subscribe to the resource, or stop", "(un)subscribe", "u"),
 		}},
 		{Scope: Wire, Title: "Wire view", Inherits: List, Dialog: true, Bindings: []Binding{
 			bind(WireOpen, "Open the frame", "open", "enter"),
