@@ -41,9 +41,10 @@ func (r *Runner) Close() {
 
 // Review runs the hooks of a moment.
 func (r *Runner) Review(ctx context.Context, m session.Moment) (verdict session.Verdict) {
-	if m.Phase == session.PhaseCompact {
+	switch m.Phase {
+	case session.PhaseCompact:
 		r.compacted.Store(m.ConversationID, true)
-	} else if m.Phase == session.PhasePrompt {
+	case session.PhasePrompt:
 		// What SessionStart told the model may have gone with the older turns.
 		if _, compacted := r.compacted.LoadAndDelete(m.ConversationID); compacted {
 			verdict = r.runEvent(ctx, m, sessionStart, []string{"compact"})

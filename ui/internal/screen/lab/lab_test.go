@@ -150,9 +150,10 @@ func TestNewToolsGetOneColumn(t *testing.T) {
 func TestSidesAreLinedUpByStep(t *testing.T) {
 	entry := func(id, parent string, kind session.Kind, text string) session.Entry {
 		e := session.Entry{ID: id, Parent: parent, Kind: kind, Status: session.StatusDone, Message: provider.Message{Content: text}}
-		if kind == session.KindReply {
+		switch kind {
+		case session.KindReply:
 			e.Model = &session.ModelCall{Name: "m", Usage: provider.Usage{Input: 100, Cost: provider.Cost{Dollars: 0.5, Known: id != "r4"}}}
-		} else if kind == session.KindResult {
+		case session.KindResult:
 			e.Tool = &session.ToolCall{Name: "read", Arguments: "{}"}
 		}
 		return e
