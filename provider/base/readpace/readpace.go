@@ -4,6 +4,10 @@ package readpace
 
 import (
 	"context"
+	"crypto/tls"
+	"net"
+	"net/http/httptrace"
+	"syscall"
 	"time"
 
 	"github.com/triptych/triptych/provider/base/backoff"
@@ -16,6 +20,7 @@ const (
 	shortestWait, longestWait = 100 * time.Microsecond, 10 * time.Millisecond
 	// At so many bytes a second the reads are full anyway, and a rest would hold the sender up.
 	floodRate = 400_000
+	restBytes = 32 << 10 // more than arrives during a rest, short of a flood
 )
 
 type allowed struct{}
@@ -23,11 +28,41 @@ type allowed struct{}
 // Allow asks for the streams that are read under ctx to be paced. That suits a caller that draws in frames anyway.
 func Allow(ctx context.Context) context.Context { return context.WithValue(ctx, allowed{}, true) }
 
-// Rest waits after a read, if ctx allows it and the stream is worth it. Size counts the stream's bytes so far.
-func Rest(ctx context.Context, size int, streamAge, readTook time.Duration) {
-	if shouldRest(size, streamAge, readTook) && ctx.Value(allowed{}) != nil {
-		_ = backoff.Sleep(ctx, paceRest) // The next read meets the end of ctx.
+// A Pacer paces the reads of one response. A nil one never rests.
+type Pacer struct{ socket syscall.RawConn }
+
+// New returns the context for a request and the pacer for its response, if ctx allows pacing.
+func New(ctx context.Context) (context.Context, *Pacer) {
+	if ctx.Value(allowed{}) == nil {
+		return ctx, nil
 	}
+	p := new(Pacer)
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		p.socket = ownSocket(got.Conn)
+	}}), p
+}
+
+// ownSocket returns nil for HTTP/2, whose socket carries other responses too.
+func ownSocket(conn net.Conn) (socket syscall.RawConn) {
+	if secure, ok := conn.(*tls.Conn); ok && secure.ConnectionState().NegotiatedProtocol != "h2" {
+		conn = secure.NetConn()
+	}
+	if plain, ok := conn.(syscall.Conn); ok {
+		socket, _ = plain.SyscallConn() // It fails only once the connection is closed.
+	}
+	return socket
+}
+
+// Rest waits after a read, if the stream is worth it. Size counts the stream's bytes so far.
+func (p *Pacer) Rest(ctx context.Context, size int, streamAge, readTook time.Duration) {
+	if p == nil || !shouldRest(size, streamAge, readTook) {
+		return
+	}
+	if p.socket != nil { // Go's poller would wake for each chunk, although nothing reads it.
+		setLowWater(p.socket, restBytes)
+		defer setLowWater(p.socket, 1)
+	}
+	_ = backoff.Sleep(ctx, paceRest) // The next read meets the end of ctx.
 }
 
 func shouldRest(size int, streamAge, readTook time.Duration) bool {

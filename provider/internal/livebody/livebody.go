@@ -61,6 +61,7 @@ func (r *Reader) Open(ctx context.Context, request func(context.Context) (*http.
 
 func (r *Reader) pump(ctx context.Context, request func(context.Context) (*http.Response, error)) {
 	defer close(r.pieces)
+	ctx, pacer := readpace.New(ctx)
 	response, err := request(ctx)
 	if err != nil {
 		r.pieces <- piece{err: err}
@@ -79,7 +80,7 @@ func (r *Reader) pump(ctx context.Context, request func(context.Context) (*http.
 		size += n
 		r.pieces <- piece{data: buffer[:n], err: err}
 		if buffer, other = other, buffer; err == nil {
-			readpace.Rest(ctx, size, asked.Sub(began), took)
+			pacer.Rest(ctx, size, asked.Sub(began), took)
 		}
 	}
 }
