@@ -11,6 +11,10 @@ import (
 	"github.com/triptych/triptych/ui/internal/app/footprint"
 )
 
+// The first frame waits for a tick of this clock, and so does a key that closely follows a frame.
+// A faster clock costs more during a stream, since its empty ticks wake the program too.
+const frameRate = 90
+
 // A Crash is a panic on the screen, which ended it with the terminal restored.
 type Crash struct {
 	Cause string
@@ -26,7 +30,7 @@ func (m *Model) Run(ctx context.Context, stopWork func(), options ...tea.Program
 	defer tidier.Stop()
 	guard := &guard{model: m, busy: tidier.Busy}
 	// The caller catches signals.
-	program := tea.NewProgram(guard, append(options, tea.WithContext(ctx), tea.WithoutSignalHandler())...)
+	program := tea.NewProgram(guard, append(options, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(frameRate))...)
 	guard.quit = program.Quit
 	m.s.SetSender(program.Send)
 	_, err := program.Run()
