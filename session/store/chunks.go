@@ -42,6 +42,7 @@ func spareCompressor() *compressor {
 	c := spare.compressor.Value()
 	if c == nil {
 		encoder, _ := zstd.NewWriter(nil, // It fails only for a bad option.
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
 			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(reach), zstd.WithLowerEncoderMem(true))
 		c = &compressor{encoder, bufio.NewWriterSize(nil, chunkBytes)}
 		spare.compressor = weak.Make(c)

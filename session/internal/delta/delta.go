@@ -12,6 +12,10 @@ import (
 // characters, since what lies between is stored as text.
 func Ends(old, body []byte) (prefix, suffix int) {
 	most := min(len(old), len(body))
+	const block = 256 // Comparing blocks is many times faster than comparing bytes.
+	for prefix+block <= most && bytes.Equal(old[prefix:prefix+block], body[prefix:prefix+block]) {
+		prefix += block
+	}
 	for prefix < most && old[prefix] == body[prefix] {
 		prefix++
 	}
