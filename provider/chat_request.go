@@ -87,9 +87,11 @@ func encodeChat(p *plan, req Request) ([]byte, error) {
 	if p.StrictTurns {
 		messages = alternate(messages)
 	}
-	history, err := encodeHistory(p, messages, func(m Message) []openai.ChatCompletionMessageParamUnion {
-		return []openai.ChatCompletionMessageParamUnion{p.chatMessage(m)}
-	})
+	items := make([]openai.ChatCompletionMessageParamUnion, len(messages))
+	for i, m := range messages {
+		items[i] = p.chatMessage(m)
+	}
+	history, err := encodeHistory(p.history, items)
 	if err != nil {
 		return nil, err
 	}

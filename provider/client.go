@@ -36,7 +36,7 @@ type Client struct {
 	lessons lesson.Set // nil until recalled; replaced, never changed in place
 
 	description description
-	results     encodedResults
+	history     sentHistory
 	largest     atomic.Int64 // the size of the largest request that was answered
 }
 

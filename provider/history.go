@@ -2,44 +2,50 @@ package provider
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"sync/atomic"
 )
 
-// encodedResults holds the tool results of a client's last request as JSON. An agent sends
-// them all again at every step, and the SDK passes over each text several times to encode it.
-type encodedResults struct {
-	last atomic.Pointer[map[resultKey]string]
+// A sentHistory holds the items of a client's last request. An agent sends them all again
+// at every step, and the SDK passes over each text several times to encode it.
+type sentHistory struct {
+	items atomic.Pointer[[]sentItem]
 }
 
-type resultKey struct {
-	api          API
-	callID, text string
+type sentItem struct {
+	item    json.Marshaler
+	encoded string
 }
 
-// encodeHistory returns one JSON array of the items that a format makes of each message.
-func encodeHistory[S ~[]T, T json.Marshaler](p *plan, messages []Message, items func(Message) S) (string, error) {
-	var known map[resultKey]string
-	if last := p.results.last.Load(); last != nil {
-		known = *last
+// encodeHistory returns items as a JSON array. It encodes only those that the last request lacked in that place.
+func encodeHistory[T json.Marshaler](history *sentHistory, items []T) (string, error) {
+	var last []sentItem
+	if known := history.items.Load(); known != nil {
+		last = *known
 	}
-	kept, encoded := map[resultKey]string{}, make([]string, 0, len(messages))
-	for _, m := range messages {
-		key, isResult := resultKey{p.format.api, m.ToolCallID, m.Content}, m.Role == RoleTool && len(m.Images) == 0
-		if isResult && known[key] != "" {
-			kept[key], encoded = known[key], append(encoded, known[key])
-			continue
+	sent, size := make([]sentItem, len(items)), len("[]")
+	for i, item := range items {
+		if i < len(last) && reflect.DeepEqual(last[i].item, item) {
+			sent[i] = last[i]
+		} else if data, err := item.MarshalJSON(); err == nil {
+			sent[i] = sentItem{item, string(data)}
+		} else {
+			return "", err
 		}
-		for _, item := range items(m) {
-			data, err := item.MarshalJSON()
-			if err != nil {
-				return "", err
-			}
-			if encoded = append(encoded, string(data)); isResult { // A result is one item.
-				kept[key] = encoded[len(encoded)-1]
-			}
-		}
+		size += len(sent[i].encoded) + len(",")
 	}
-	p.results.last.Store(&kept)
-	return "[" + strings.Join(encoded, ",") + "]", nil
+	history.items.Store(&sent)
+
+	var array strings.Builder
+	array.Grow(size)
+	array.WriteByte('[')
+	for i, item := range sent {
+		if i > 0 {
+			array.WriteByte(',')
+		}
+		array.WriteString(item.encoded)
+	}
+	array.WriteByte(']')
+	return array.String(), nil
 }

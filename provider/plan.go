@@ -19,7 +19,7 @@ type plan struct {
 	origin    string // marks a Replay as made here
 	lessons   lesson.Set
 	resume    []byte // the replay of a reply that the endpoint has paused
-	results   *encodedResults
+	history   *sentHistory
 
 	// Set while the request is encoded.
 	ownNames   map[string]string          // tools' names by the names that were sent
@@ -48,7 +48,7 @@ func (c *Client) plan(learned lesson.Set) *plan {
 		provider:  server.Name,
 		model:     c.model,
 		lessons:   known,
-		results:   &c.results,
+		history:   &c.history,
 		ownNames:  map[string]string{},
 		renamed:   map[string]schema.Renaming{},
 	}

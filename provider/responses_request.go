@@ -56,7 +56,11 @@ func encodeResponses(p *plan, req Request) ([]byte, error) {
 		function.SetExtraFields(tool.orderedSchema())
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: function})
 	}
-	history, err := encodeHistory(p, req.Messages, p.responsesItems)
+	input := make(responses.ResponseInputParam, 0, len(req.Messages))
+	for _, m := range req.Messages {
+		input = append(input, p.responsesItems(m)...)
+	}
+	history, err := encodeHistory(p.history, input)
 	if err != nil {
 		return nil, err
 	}
