@@ -33,6 +33,7 @@ type archive struct {
 	lost    bool     // and no longer has it
 	failing bool
 	waited  bool // for a lock that is still held
+	recent  recent
 
 	mu      sync.Mutex // is never held while the disk works
 	unsaved map[string]*unsavedEntry
@@ -105,6 +106,7 @@ func (a *archive) take(changes session.Changes) {
 		a.order = nil // Every entry is about to come again.
 	}
 	for _, entry := range changes.Entries {
+		delete(a.recent, entry.ID)
 		known := a.unsaved[entry.ID]
 		if known == nil || a.lost {
 			a.order = append(a.order, entry.ID)
@@ -158,6 +160,7 @@ func (a *archive) commit(ctx context.Context, batch []*unsavedEntry, leaf string
 	defer a.mu.Unlock()
 	for _, entry := range entries {
 		delete(a.unsaved, entry.ID)
+		a.recent.add(entry)
 	}
 	if leaf != "" {
 		a.leaf = ""
@@ -208,7 +211,7 @@ func (a *archive) writeIn(ctx context.Context, tx querier, entries []session.Ent
 		if entry.Status.Active() {
 			writer = a.store.writer.name()
 		}
-		added, err := putEntry(ctx, tx, row.key, entry, writer)
+		added, err := putEntry(ctx, tx, row.key, entry, writer, a.recent)
 		if err != nil {
 			return err
 		}
@@ -226,7 +229,7 @@ func (a *archive) writeIn(ctx context.Context, tx querier, entries []session.Ent
 	if slices.ContainsFunc(entries, endsTurn) {
 		batch = 1
 	}
-	if err := indexWaiting(ctx, tx, batch); err != nil {
+	if err := indexWaiting(ctx, tx, batch, a.recent); err != nil {
 		return err
 	}
 	if err := a.keepSettings(ctx, tx, row.key); err != nil {

@@ -31,21 +31,21 @@ type compressor struct {
 	buffer *bufio.Writer
 }
 
-// SQLite takes one writer at a time, so one compressor serves all. It is not held between bursts of writes.
+// SQLite takes one writer at a time, so one compressor of each level serves all. None is held between bursts of writes.
 var spare struct {
 	sync.Mutex
-	compressor weak.Pointer[compressor]
+	compressors [zstd.SpeedDefault + 1]weak.Pointer[compressor]
 }
 
 // spareCompressor needs spare to be locked.
-func spareCompressor() *compressor {
-	c := spare.compressor.Value()
+func spareCompressor(level zstd.EncoderLevel) *compressor {
+	c := spare.compressors[level].Value()
 	if c == nil {
 		encoder, _ := zstd.NewWriter(nil, // It fails only for a bad option.
-			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
+			zstd.WithEncoderLevel(level), zstd.WithAllLitEntropyCompression(true),
 			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(reach), zstd.WithLowerEncoderMem(true))
 		c = &compressor{encoder, bufio.NewWriterSize(nil, chunkBytes)}
-		spare.compressor = weak.Make(c)
+		spare.compressors[level] = weak.Make(c)
 	}
 	return c
 }
@@ -89,10 +89,10 @@ func (c *chunkRows) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-func writeSections(ctx context.Context, tx querier, entry int64, sections ...[]byte) error {
+func writeSections(ctx context.Context, tx querier, entry int64, level zstd.EncoderLevel, sections ...[]byte) error {
 	spare.Lock()
 	defer spare.Unlock()
-	c := spareCompressor()
+	c := spareCompressor(level)
 	c.buffer.Reset(&chunkRows{ctx: ctx, tx: tx, entry: entry})
 	c.zstd.Reset(c.buffer)
 	for _, section := range sections {

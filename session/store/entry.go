@@ -52,7 +52,7 @@ func findEntry(ctx context.Context, tx querier, condition string, args ...any) (
 }
 
 // putEntry adds an entry, or replaces the one with its ID.
-func putEntry(ctx context.Context, tx querier, chat int64, entry session.Entry, writer string) (added bool, err error) {
+func putEntry(ctx context.Context, tx querier, chat int64, entry session.Entry, writer string, known recent) (added bool, err error) {
 	body := entryBody{Entry: entry.Light(), Writer: writer}
 	// An entry that comes light has nothing more to keep.
 	body.Chunked = body.WholeSize != nil && (entry.WholeSize == nil || !entry.WholeSize.Shortened)
@@ -64,7 +64,7 @@ func putEntry(ctx context.Context, tx querier, chat int64, entry session.Entry, 
 		_, err = tx.ExecContext(ctx, "DELETE FROM chunks WHERE entry = ?", key)
 	}
 	if err == nil && body.Chunked {
-		err = writePayload(ctx, tx, chat, key, entry)
+		err = writePayload(ctx, tx, chat, key, entry, known)
 	}
 	if err == nil {
 		err = indexSoon(ctx, tx, key, entry, added)

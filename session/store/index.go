@@ -53,7 +53,7 @@ func indexSoon(ctx context.Context, tx querier, key int64, entry session.Entry, 
 }
 
 // indexWaiting indexes the entries that wait, if there are at least so many.
-func indexWaiting(ctx context.Context, tx querier, least int) error {
+func indexWaiting(ctx context.Context, tx querier, least int, known recent) error {
 	if waiting, err := countUnindexed(ctx, tx); err != nil || waiting < least {
 		return err
 	}
@@ -62,11 +62,11 @@ func indexWaiting(ctx context.Context, tx querier, least int) error {
 		if err != nil {
 			return err
 		}
-		entry, err := row.read(ctx, tx, throughFields)
+		text, err := known.searchable(ctx, tx, row)
 		if err != nil {
 			return err
 		}
-		return index(ctx, tx, row.key, searchable(entry))
+		return index(ctx, tx, row.key, text)
 	}, "SELECT "+entryColumns+" FROM entries WHERE key IN unindexed ORDER BY key")
 	if err == nil {
 		_, err = tx.ExecContext(ctx, "DELETE FROM unindexed")
@@ -88,7 +88,7 @@ func (s *Store) catchUpIndex(ctx context.Context) {
 		return err
 	})
 	if waiting > 0 {
-		_ = s.tryWrite(ctx, ctx, func(tx querier) error { return indexWaiting(ctx, tx, 1) })
+		_ = s.tryWrite(ctx, ctx, func(tx querier) error { return indexWaiting(ctx, tx, 1, nil) })
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
@@ -61,7 +63,7 @@ func (q quotes) restore(source, rest []byte) (section []byte, ok bool) {
 	return section, err == nil && crc32.ChecksumIEEE(section) == q.Sum
 }
 
-func writePayload(ctx context.Context, tx querier, chat, key int64, entry session.Entry) (err error) {
+func writePayload(ctx context.Context, tx querier, chat, key int64, entry session.Entry, known recent) (err error) {
 	var message, result, request []byte
 	if entry.Message.Role != "" {
 		if message, err = entry.Message.MarshalJSON(); err != nil {
@@ -83,7 +85,7 @@ func writePayload(ctx context.Context, tx querier, chat, key int64, entry sessio
 		fields.Entry.Model = new(*entry.Model)
 		fields.Entry.Model.Wire = new(*entry.Model.Wire)
 		request, fields.Entry.Model.Wire.Middle = []byte(entry.Model.Wire.Middle), ""
-		source, ids, err := recentMessages(ctx, tx, chat, entry.Parent, len(request))
+		source, ids, err := recentMessages(ctx, tx, chat, entry.Parent, len(request), known)
 		if err != nil {
 			return err
 		}
@@ -93,7 +95,11 @@ func writePayload(ctx context.Context, tx querier, chat, key int64, entry sessio
 	if err != nil {
 		return err
 	}
-	return writeSections(ctx, tx, key, message, encoded, result, request)
+	level := zstd.SpeedFastest
+	if len(result) >= worthQuoting { // It may be the message again, escaped in another way, which the fastest level misses.
+		level = zstd.SpeedDefault
+	}
+	return writeSections(ctx, tx, key, level, message, encoded, result, request)
 }
 
 // quoteInFrames takes the result out of the frame that brought it.
@@ -111,7 +117,7 @@ func (f *payloadFields) quoteInFrames(result []byte) {
 }
 
 // recentMessages returns about size bytes of the long messages that lead up to an entry, oldest first.
-func recentMessages(ctx context.Context, tx querier, chat int64, id string, size int) (source []byte, ids []string, err error) {
+func recentMessages(ctx context.Context, tx querier, chat int64, id string, size int, known recent) (source []byte, ids []string, err error) {
 	const furthest = 200
 	var messages [][]byte
 	for walked := 0; id != "" && size >= worthQuoting && walked < furthest; walked++ {
@@ -124,19 +130,18 @@ func recentMessages(ctx context.Context, tx querier, chat int64, id string, size
 		}
 		id = row.Parent
 		sent := row.Kind == session.KindPrompt || row.Kind == session.KindReply || row.Kind == session.KindResult
-		mayChange := row.Status.Active() || row.Status == session.StatusUnknown
-		if whole := row.Size(); !sent || !row.Chunked || mayChange || !whole.Shortened && whole.Images == 0 {
+		if whole := row.Size(); !sent || !row.Chunked || mayChange(row.Entry) || !whole.Shortened && whole.Images == 0 {
 			size -= min(len(row.Message.Content), size)
 			continue
 		}
-		sections, err := readSections(ctx, tx, row.key, throughMessage)
+		message, err := known.message(ctx, tx, row)
 		if errors.Is(err, errBadPayload) {
 			continue
 		}
 		if err != nil {
 			return nil, nil, err
 		}
-		messages, ids, size = append(messages, sections[0]), append(ids, row.ID), size-len(sections[0])
+		messages, ids, size = append(messages, message), append(ids, row.ID), size-len(message)
 	}
 	slices.Reverse(messages)
 	slices.Reverse(ids)

@@ -98,7 +98,7 @@ func (s *Store) splitEntries(ctx context.Context, tx *sql.Tx) error {
 			if _, _, err := putRow(ctx, tx, row.chat, entryBody{Entry: light, Chunked: true}); err != nil {
 				return err
 			}
-			if err := writePayload(ctx, tx, row.chat, row.key, row.Entry); err != nil {
+			if err := writePayload(ctx, tx, row.chat, row.key, row.Entry, nil); err != nil {
 				return err
 			}
 		}

@@ -10,7 +10,7 @@ import (
 // ArchiveWith is [Store.Archive] that also keeps, with each save, the JSON object that
 // settings returns. It must hold no secret. No export has it, and no import sets it.
 func (s *Store) ArchiveWith(chat Chat, settings func() json.RawMessage) session.Archive {
-	return &archive{store: s, info: chat.Info, stored: len(chat.Entries) > 0, unsaved: map[string]*unsavedEntry{}, settings: settings}
+	return &archive{store: s, info: chat.Info, stored: len(chat.Entries) > 0, unsaved: map[string]*unsavedEntry{}, recent: recent{}, settings: settings}
 }
 
 // Settings returns what [Store.ArchiveWith] last kept for a chat, or an empty object.

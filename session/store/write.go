@@ -31,11 +31,11 @@ func (s *Store) Add(ctx context.Context, chat Chat) (Info, error) {
 			return err
 		}
 		for _, entry := range chat.Entries {
-			if _, err := putEntry(ctx, tx, row.key, entry, ""); err != nil {
+			if _, err := putEntry(ctx, tx, row.key, entry, "", nil); err != nil {
 				return err
 			}
 		}
-		if err := indexWaiting(ctx, tx, 1); err != nil {
+		if err := indexWaiting(ctx, tx, 1, nil); err != nil {
 			return err
 		}
 		for _, attachment := range slices.DeleteFunc(chat.Attachments, func(a Attachment) bool { return !a.exported() }) {
