@@ -9,6 +9,9 @@ import (
 	"github.com/triptych/triptych/session/lenient"
 )
 
+// fewTokens is more than the markers round an empty reply take.
+const fewTokens = 10
+
 // diagnose says what is wrong with a reply that arrived whole, or "".
 func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 	m := reply.Message
@@ -34,6 +37,8 @@ func (t *turn) diagnose(reply Entry, offered []provider.Tool) string {
 		return "The model wrote a tool call as text, but nothing ran: " + unrun
 	case empty && m.Reasoning != "":
 		return "The model thought but returned an empty answer. Retry, or lower --reasoning-effort."
+	case empty && !reply.Model.Estimated && reply.Model.Usage.Output > fewTokens && reply.Model.Usage.Reasoning == 0:
+		return fmt.Sprintf("The model wrote %d tokens, but the server returned nothing. It may have dropped a tool call that it could not read. Retry.", reply.Model.Usage.Output)
 	case empty:
 		return "The model returned nothing: an empty reply. Retry, or check the model's chat template."
 	}

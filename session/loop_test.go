@@ -261,6 +261,7 @@ func TestOddRepliesAreExplained(t *testing.T) {
 		"token limit":          providertest.Text("Half an ans").Finish(provider.FinishLength),
 		"while still thinking": providertest.Reasoning("Hm").Finish(provider.FinishLength),
 		"returned nothing":     providertest.Text(""),
+		"wrote 24 tokens":      providertest.Text("").Usage(provider.Usage{Input: 500, Output: 24}),
 	} {
 		conv := open(t, agentWith(t, providertest.New(t, reply), echoTool()))
 		send(t, conv, "go")

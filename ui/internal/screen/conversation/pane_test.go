@@ -8,7 +8,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
 	"github.com/triptych/triptych/ui/internal/widget/look"
@@ -112,13 +111,11 @@ func TestHowRepliesEnd(t *testing.T) {
 	for want, change := range map[string]func(*session.Entry){
 		"■ stopped":        func(e *session.Entry) { e.Status = session.StatusStopped },
 		"✗ the stream cut": func(e *session.Entry) { e.Status, e.Error = session.StatusFailed, "the stream \x1b[2Jcut" },
-		"token limit":      func(e *session.Entry) { e.Model.Finish = provider.FinishLength },
 	} {
 		e := reply("r", "Half")
 		change(&e)
 		r.apply(session.Updated{Entry: e}).shows("Half", want)
 	}
-	r.apply(session.Updated{Entry: reply("r", "")}).shows("gave no answer")
 }
 
 func TestACallByHandShowsItsResult(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/provider/base/lazyregexp"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
@@ -115,9 +114,6 @@ func (t *marginWriter) replyFoot() {
 		}
 	case e.Kind == session.KindReply:
 		t.sources()
-		if warning := finishWarning(e, partial); warning != "" {
-			t.paragraph(l.Warning.Paint(l.Glyph.Warning), l.Warning, warning)
-		}
 	}
 }
 
@@ -173,16 +169,4 @@ func (t *marginWriter) drafts(spinner string) {
 	if len(drafts) > 0 {
 		t.output(drafts[len(drafts)-1].Tail(t.room(), t.liveRows()))
 	}
-}
-
-func finishWarning(e *session.Entry, hasText bool) string {
-	switch {
-	case e.Model != nil && e.Model.Finish == provider.FinishLength:
-		return "The reply was cut off at the token limit. Ask the model to continue, or raise --max-tokens."
-	case e.Model != nil && e.Model.Finish == provider.FinishFiltered:
-		return "The provider's content filter withheld the rest of the reply."
-	case !hasText && len(e.Message.ToolCalls) == 0:
-		return "The model gave no answer. /retry asks again."
-	}
-	return ""
 }
