@@ -82,7 +82,7 @@ func Parse(data []byte) (Chat, error) {
 	var file struct {
 		Format   string
 		Version  json.RawMessage // other programs' files have versions of any type
-		Messages json.RawMessage
+		Messages rawSlice
 	}
 	var chat Chat
 	switch start := bytes.TrimSpace(data); {
@@ -116,8 +116,16 @@ func Parse(data []byte) (Chat, error) {
 	return chat, nil
 }
 
+// A rawSlice is a json.RawMessage that points into the input, which may be too large to copy.
+type rawSlice []byte
+
+func (r *rawSlice) UnmarshalJSON(data []byte) error {
+	*r = data
+	return nil
+}
+
 func parseMessages(data []byte) (Chat, error) {
-	var items []json.RawMessage
+	var items []rawSlice
 	if err := json.Unmarshal(data, &items); err != nil {
 		return Chat{}, errors.New(`"messages" is not an array`)
 	}
