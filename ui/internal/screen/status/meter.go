@@ -78,7 +78,7 @@ func SpeedOf(e session.Entry) float64 {
 	if e.Model.Speed.Output > 0 { // The server's own clock leaves out the network.
 		return e.Model.Speed.Output
 	}
-	const measurable = 50 * time.Millisecond
+	const measurable = 250 * time.Millisecond
 	streamed := e.Ended.Sub(e.Model.FirstToken)
 	if streamed < measurable { // It came in one piece, so the wait was the work.
 		streamed = e.Ended.Sub(e.Started)
