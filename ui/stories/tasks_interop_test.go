@@ -76,7 +76,7 @@ func (o office) serve(t *testing.T, task officeTask) (url string, called *atomic
 	return listener.URL, called
 }
 
-// TestRealTasksAmongSixtyTools gives the counts in docs/small-models.md.
+// TestRealTasksAmongSixtyTools gives the counts in docs/performance.md.
 func TestRealTasksAmongSixtyTools(t *testing.T) {
 	var o office
 	text, err := os.ReadFile("testdata/office.yaml")
