@@ -75,6 +75,7 @@ func TestWhetherAFailedCallRan(t *testing.T) {
 		}
 	})
 	far := newRemote(t, script{})
+	far.Config.SetKeepAlivesEnabled(false) // A call on a connection that has only just been closed may have run.
 	hub = mcptest.Hub(t, mcpconn.Options{}, far.entry(mcpconn.TransportHTTP))
 	far.Close()
 	if got := verdict(call(t, hub, "echo", "")); got != "not run, wait 0s" {
