@@ -10,14 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/triptych/triptych/provider"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/batch"
 	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/ui/internal/app/catalog"
 	"github.com/triptych/triptych/ui/internal/app/grants"
 	"github.com/triptych/triptych/ui/internal/app/junit"
 	"github.com/triptych/triptych/ui/internal/app/prices"
-	"github.com/triptych/triptych/ui/internal/app/traffic"
 	"github.com/triptych/triptych/ui/internal/plain/progress"
 )
 
@@ -151,7 +150,7 @@ func (a *app) evalModels(names []string) (models []eval.Model, err error) {
 		if err != nil {
 			return nil, err
 		}
-		models = append(models, evalModel(name, model))
+		models = append(models, catalog.EvalModel(name, model))
 	}
 	if models != nil {
 		return models, nil
@@ -163,11 +162,7 @@ func (a *app) evalModels(names []string) (models []eval.Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return []eval.Model{evalModel(model.Name(), model)}, nil
-}
-
-func evalModel(name string, model provider.Provider) eval.Model {
-	return eval.Model{Name: name, Provider: model, Remote: eval.IsRemote(traffic.Unwrap(model))}
+	return []eval.Model{catalog.EvalModel(model.Name(), model)}, nil
 }
 
 // evalApprover asks about one call at a time. With nobody to ask, it reports each tool's refusal once.

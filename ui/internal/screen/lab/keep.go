@@ -9,6 +9,7 @@ import (
 
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/ui/internal/app/catalog"
 	"github.com/triptych/triptych/ui/internal/app/termtext"
 	"github.com/triptych/triptych/ui/internal/widget/form"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -41,7 +42,7 @@ func (l *Lab) Keep(e session.Entry) {
 			c.Expect.MaxCalls = new(0)
 		}
 		tools := "Their results are recorded, so no tool will run."
-		if named("", l.s.Chat.Agent().Model).Remote {
+		if catalog.EvalModel("", l.s.Chat.Agent().Model).Remote {
 			c.Results, c.Expect.Calls, tools = nil, turn.Patterns(), "The remote agent's tools will really run."
 		}
 		note := "It expects this turn's " + look.Plural(len(c.Expect.Calls), "call") + ". " + tools

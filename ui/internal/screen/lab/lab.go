@@ -17,7 +17,7 @@ import (
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
 	"github.com/triptych/triptych/session/store"
-	"github.com/triptych/triptych/ui/internal/app/traffic"
+	"github.com/triptych/triptych/ui/internal/app/catalog"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/evalview"
 	"github.com/triptych/triptych/ui/internal/widget/keys"
@@ -198,10 +198,10 @@ func (l *Lab) nameOf(model provider.Provider) string {
 // model opens a model by the name that a column has for it.
 func (l *Lab) model(name string) (eval.Model, error) {
 	if known := l.models[name]; known != nil {
-		return named(name, known), nil
+		return catalog.EvalModel(name, known), nil
 	}
 	if own := l.s.Chat.Agent().Model; own != nil && (own.Name() == name || l.options.NameOf(own) == name) {
-		return named(name, own), nil
+		return catalog.EvalModel(name, own), nil
 	}
 	if l.options.OpenModel == nil {
 		return eval.Model{}, session.ErrNoModel
@@ -210,11 +210,7 @@ func (l *Lab) model(name string) (eval.Model, error) {
 	if err != nil {
 		return eval.Model{}, fmt.Errorf("%s: %w", evalview.Label(name), err)
 	}
-	return named(name, model), nil
-}
-
-func named(name string, model provider.Provider) eval.Model {
-	return eval.Model{Name: name, Provider: model, Remote: eval.IsRemote(traffic.Unwrap(model))}
+	return catalog.EvalModel(name, model), nil
 }
 
 // modelFor opens a model that can run a case.

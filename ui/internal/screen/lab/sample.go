@@ -17,6 +17,7 @@ import (
 	"github.com/triptych/triptych/provider/base/jsontext"
 	"github.com/triptych/triptych/session"
 	"github.com/triptych/triptych/session/eval"
+	"github.com/triptych/triptych/ui/internal/app/catalog"
 	"github.com/triptych/triptych/ui/internal/app/checks"
 	"github.com/triptych/triptych/ui/internal/widget/dialog"
 	"github.com/triptych/triptych/ui/internal/widget/evalview"
@@ -61,7 +62,7 @@ func (l *Lab) Sample(e session.Entry) {
 		if other := l.options.Opened(reply.Model.Name); other != nil && model.Name() != reply.Model.Name {
 			model = other
 		}
-		if err := named("", model).Admits(oneReply); err != nil {
+		if err := catalog.EvalModel("", model).Admits(oneReply); err != nil {
 			l.s.Warn(fmt.Errorf("not sampled: %w", err))
 			return
 		}
